@@ -1,0 +1,1 @@
+"""Gatekeeper judges a refactor by what the program does. Its public surface is the command line."""

@@ -1,0 +1,1 @@
+"""What is sent to a model: the prompt, its budget and the secret scan."""

@@ -1,0 +1,1 @@
+"""Where drafts come from: an endpoint, or the built-in drafter."""

@@ -1,0 +1,1 @@
+"""Whether the scenarios could have seen a mistake in a change."""

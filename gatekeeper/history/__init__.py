@@ -1,0 +1,1 @@
+"""Putting an accepted change into the user's repo."""

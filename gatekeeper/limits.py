@@ -1,0 +1,9 @@
+"""How large each input may be. The table in docs/limits.md gives the same figures."""
+
+MIB = 1024 * 1024
+
+REPLY_BYTES = 8 * MIB
+TARGET_BYTES = 2 * MIB
+SCENARIO_FILE_BYTES = 16 * MIB
+KEPT_OUTPUT_BYTES = 1 * MIB  # a longer stream or file is compared by its digest
+OUTPUT_BYTES = 1024 * MIB  # a program that prints more is stopped

@@ -1,0 +1,1 @@
+"""Scenarios, masks, gold, and comparing one result with another."""

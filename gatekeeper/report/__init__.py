@@ -1,0 +1,1 @@
+"""One verdict, as text or JSON."""

@@ -1,0 +1,1 @@
+"""Git, scratch trees, the sandbox, and running one process."""
