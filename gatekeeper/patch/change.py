@@ -10,6 +10,8 @@ class FileChange:
     path: str
     old: bytes | None
     new: bytes | None
+    old_mode: int | None = None  # git's modes, known only where the change comes from commits
+    new_mode: int | None = None
 
 
 Change = tuple[FileChange, ...]

@@ -1,0 +1,68 @@
+"""The entry point, and the one place that turns an error into a message and a status."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli.common import show
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"gatekeeper.cli.commands.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="patch-gatekeeper", prog_name="gatekeeper")
+def _gatekeeper() -> None:
+    """Accept a refactor only if the program behaves as before, and the check could have seen a mistake."""
+
+
+def _run(args: list[str]) -> Verdict | None:
+    """Run the command. A command prints its own verdict and exits, so one that is returned is a failure."""
+    try:
+        _gatekeeper.main(args, prog_name="gatekeeper", standalone_mode=False)
+    except GatekeeperError as error:
+        return error.verdict
+    except click.exceptions.NoArgsIsHelpError as error:
+        return Verdict(Status.USAGE, "bad-argument", "name a command.", listing=(error.format_message(),))
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        helper = f"{context.command_path if context else 'gatekeeper'} --help"
+        return Verdict(Status.USAGE, "bad-argument", f"{error.format_message()} See `{helper}`.")
+    except (KeyboardInterrupt, click.Abort):
+        return Verdict(Status.INTERRUPTED, "interrupted", "stopped before the end. Run it again to go on.")
+    except Exception as error:
+        if os.environ.get("GATEKEEPER_DEBUG"):
+            raise
+        message = (
+            f"{type(error).__name__}: {error}\nNothing is known. GATEKEEPER_DEBUG=1 shows the traceback."
+        )
+        return Verdict(Status.FAILED, "system-error" if isinstance(error, OSError) else "bug", message)
+    return None
+
+
+def main() -> None:
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    args = sys.argv[1:]
+    if failure := _run(args):
+        ours = args[: args.index("--")] if "--" in args else args
+        show(failure, "--json" in ours, err=failure.status in (Status.USAGE, Status.FAILED))
+        sys.exit(failure.status)

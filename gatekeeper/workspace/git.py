@@ -1,0 +1,85 @@
+"""Calling git, with nothing inherited that could aim it at another repo or make it run the repo's code."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatekeeper.verdict import GatekeeperError, Status
+
+# A hook inherits these, and they would point our calls at the index of the commit being made.
+_LOCATING = frozenset(
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_COMMON_DIR GIT_CONFIG GIT_DIR GIT_GRAFT_FILE "
+    "GIT_IMPLICIT_WORK_TREE GIT_INDEX_FILE GIT_NAMESPACE GIT_OBJECT_DIRECTORY GIT_PREFIX GIT_SHALLOW_FILE "
+    "GIT_WORK_TREE GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS".split()
+)
+_OPTIONS = (
+    "--literal-pathspecs",  # a file may be called "*.py"
+    "--no-optional-locks",  # reading must not refresh the user's index
+    *("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"),  # both name programs to run
+)
+
+
+def _call(
+    folder: Path, args: tuple[str, ...], stdin: bytes | None = None, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    try:
+        return subprocess.run(
+            ["git", "-C", str(folder), *_OPTIONS, *args],
+            input=stdin or b"",
+            env={**inherited, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            capture_output=True,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise GatekeeperError(Status.USAGE, "no-git", "git is not on PATH. Install it.") from None
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip()
+
+
+@dataclass(frozen=True)
+class Repo:
+    top: Path
+    git_dir: Path
+    common_dir: Path  # differs from `git_dir` in a linked worktree
+    object_format: str
+
+    @classmethod
+    def find(cls, start: Path) -> Repo:
+        asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format")
+        done = _call(start, ("rev-parse", *asked))
+        if done.returncode:
+            raise GatekeeperError(
+                Status.USAGE,
+                "no-repo",
+                f"git can't use {start} as a working tree:\n{_complaint(done)}\n"
+                "Run this inside a git repo; `git init` makes one.",
+            )
+        top, git_dir, common_dir, object_format = os.fsdecode(done.stdout).split("\n")[:4]
+        return cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
+
+    def attempt(
+        self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git, and leave its exit status to the caller."""
+        return _call(self.top, args, stdin, env)
+
+    def run(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            raise GatekeeperError(Status.FAILED, "git-failed", f"`git {args[0]}` failed: {_complaint(done)}")
+        return done.stdout
+
+    def paths(self, *args: str) -> list[str]:
+        """The NUL-separated names that a `-z` command prints."""
+        return [os.fsdecode(name) for name in self.run(*args).split(b"\0") if name]
+
+
+def is_tracked(path: Path) -> bool:
+    return _call(path.parent, ("ls-files", "--error-unmatch", "--", path.name)).returncode == 0

@@ -1,0 +1,113 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+BIN = Path(sys.executable).parent
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class GitProject:
+    """A real git repo, and Gatekeeper's real command line run inside it."""
+
+    def __init__(self, root, home):
+        self.root = root
+        self.env = {
+            "PATH": os.pathsep.join([str(BIN), "/usr/local/bin", "/usr/bin", "/bin"]),
+            "HOME": str(home),
+            "GATEKEEPER_DEBUG": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        if bwrap := shutil.which("bwrap"):
+            self.env["PATH"] += os.pathsep + os.path.dirname(bwrap)
+        else:
+            self.env["GATEKEEPER_SANDBOX"] = "off"
+        root.mkdir(parents=True)
+        home.mkdir(exist_ok=True)
+        self.git("init", "-q", "-b", "main")
+        self.git("config", "user.name", "Test")
+        self.git("config", "user.email", "test@example.com")
+
+    def git(self, *args):
+        done = subprocess.run(["git", *args], cwd=self.root, env=self.env, capture_output=True, check=True)
+        return done.stdout.decode()
+
+    def write(self, path, content):
+        """Write bytes as they are, or text with its common indent removed."""
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        return file
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def scenarios(self, scenarios):
+        self.write("oracles/scenarios.json", json.dumps(scenarios))
+
+    def commit(self, message="step"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def record(self, scenarios):
+        """Write the scenarios, record their gold and commit everything."""
+        self.scenarios(scenarios)
+        recorded = self.run("record")
+        assert recorded.code == 0, recorded.out + recorded.err
+        self.commit()
+
+    def start(self, *args, env=None, cwd=None):
+        return subprocess.Popen(
+            [BIN / "gatekeeper", *map(str, args)],
+            cwd=self.root / (cwd or ""),
+            env={**self.env, **(env or {})},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def run(self, *args, env=None, stdin=b"", cwd=None):
+        with self.start(*args, env=env, cwd=cwd) as process:
+            try:
+                out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, 600)
+            finally:
+                process.kill()
+        return Ran(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return GitProject(tmp_path / "repo", tmp_path / "home")
+
+
+@pytest.fixture
+def sandboxed(project):
+    if not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap")
+    project.env["GATEKEEPER_SANDBOX"] = "require"
+    return project
+
+
+@pytest.fixture(params=["require", "off"])
+def either(request, project):
+    """The project, once with the sandbox and once without."""
+    if request.param == "require":
+        return request.getfixturevalue("sandboxed")
+    project.env["GATEKEEPER_SANDBOX"] = "off"
+    return project
