@@ -1,0 +1,131 @@
+"""From a model's whole reply, or a patch from anywhere, to the target's new bytes.
+
+The text never goes to git or `patch`, which would follow it to other files and drop what they can't count.
+"""
+
+import codecs
+import posixpath
+import re
+
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
+
+from gatekeeper import limits
+from gatekeeper.patch.blocks import apply_blocks, drafts_among
+from gatekeeper.patch.change import FileChange
+from gatekeeper.patch.diff import split_lines, unified_diff
+from gatekeeper.patch.hunks import apply_hunks, apply_replacements
+from gatekeeper.patch.refusal import Refusal, Unreadable, cut_off
+from gatekeeper.patch.scan import Block, Edits, scan
+from gatekeeper.patch.source import Source, is_python, joined, parse, syntax_error
+
+__all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
+
+_GIT_PREFIX = re.compile(r"^[abciow]/")  # a/ and b/, and those of diff.mnemonicPrefix
+
+
+def read_reply(reply: bytes, target: str, source: bytes, prefix: str = "") -> FileChange | Refusal:
+    """The edit of `target`, whose bytes are `source`.
+
+    `prefix` is the project's folder below git's root, such as "app/": `git diff` names paths from there.
+    """
+    if len(reply) > limits.REPLY_BYTES:
+        return Refusal("reply-too-large", f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+    try:
+        return checked_change(target, source, _new_bytes(reply, target, source, prefix))
+    except Unreadable as unreadable:
+        return unreadable.refusal
+    except UnicodeEncodeError as error:
+        character = ascii(error.object[error.start])
+        return Refusal("wrong-encoding", f"{target} is in {error.encoding}, which can't hold {character}")
+
+
+def checked_change(target: str, old: bytes, new: bytes) -> FileChange | Refusal:
+    """What holds for any draft: it changes something, it compiles, and its diff is of one file."""
+    if new == old:
+        return Refusal("no-change", "the edit changes nothing")
+    # A file that our own interpreter can't compile may be written for a newer one.
+    if is_python(target, old) and (error := syntax_error(new)) and not syntax_error(old):
+        return Refusal("does-not-compile", f"{target} would not compile: {error}")
+    change = FileChange(target, old, new)
+    try:
+        files = PatchSet([line.decode("latin-1") for line in split_lines(unified_diff((change,)))])
+    except UnidiffParseError as invalid:
+        return Refusal("broken-diff", f"the edit can't be written as a diff: {invalid}")
+    return change if len(files) == 1 else Refusal("broken-diff", "the edit's diff is not of one file")
+
+
+def named_paths(reply: bytes) -> tuple[str, ...] | Refusal:
+    """The files that a reply says it edits, without git's a/ and b/. `read_reply` has the last word."""
+    try:
+        edits = scan(_lines(reply, "utf-8"), ())
+    except Unreadable as unreadable:
+        return unreadable.refusal
+    names = [_GIT_PREFIX.sub("", path).removesuffix(".orig") for path in edits.paths] + edits.labels
+    names = names or [block.label for block in edits.blocks if block.label]
+    return tuple(dict.fromkeys(map(posixpath.normpath, names)))
+
+
+def _lines(reply: bytes, fallback_encoding: str) -> list[str]:
+    if reply.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = reply.decode("utf-16", "replace")
+    else:
+        reply = reply.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = reply.decode("utf-8")
+        except UnicodeDecodeError:
+            text = reply.decode(fallback_encoding, "surrogateescape")
+    if text.count("\r\n") == text.count(
+        "\n"
+    ):  # saved on Windows; a diff of a CRLF file has LF in its headers
+        text = text.replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n")
+
+
+def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
+    source, python = Source.read(data), is_python(target, data)
+    lines = _lines(reply, source.encoding)
+    if python and (bare := parse(joined(lines))) and bare.body:
+        edits = Edits(blocks=[Block(tuple(line.removesuffix("\r") for line in lines))])
+    else:
+        edits = scan(lines, source.lines)
+    blocks = drafts_among(edits.blocks, source.lines, python)
+    _check_names(edits, [block.label for block in blocks if block.label], target, prefix)
+    if edits.hunks and edits.replacements:
+        raise Unreadable("ambiguous-edit", "the reply holds both a diff and SEARCH blocks")
+    if edits.hunks:
+        mark, text = edits.hunks[-1].body[-1]
+        if not reply.endswith((b"\n", b"\n\0")) and (mark, lines[-1]) == ("+", mark + text):
+            raise cut_off()
+        if any(text.endswith("\r") for hunk in edits.hunks for _, text in hunk.body):
+            source = Source.read(
+                data, keep_cr=True
+            )  # the diff spells out its line ends, so take it at its word
+        final = next((hunk.final_newline for hunk in edits.hunks if hunk.final_newline is not None), None)
+        return source.rewritten(apply_hunks(source.lines, edits.hunks), final)
+    if edits.replacements:
+        return source.rewritten(apply_replacements(source.lines, edits.replacements))
+    if blocks:
+        return source.rewritten(apply_blocks(source.lines, blocks, target, python))
+    raise Unreadable("no-edit", "the reply holds no diff, SEARCH/REPLACE block, function or file")
+
+
+def _check_names(edits: Edits, block_labels: list[str], target: str, prefix: str) -> None:
+    allowed = {target, prefix + target, target + ".orig"}
+    for path in edits.paths:
+        bare = _GIT_PREFIX.sub("", path)
+        if not {posixpath.normpath(path), posixpath.normpath(bare)} & allowed:
+            raise _other_file(bare, target)
+    for label in edits.labels + block_labels:
+        if not f"/{prefix}{target}".endswith("/" + posixpath.normpath(label)):
+            raise _other_file(label, target)
+    if edits.file_operations:
+        raise Unreadable(
+            "file-operation",
+            f"the reply adds, deletes, moves or changes the mode of a file, or is binary"
+            f" ({edits.file_operations[0][:100]}); it may only edit the text of {target}",
+        )
+
+
+def _other_file(path: str, target: str) -> Unreadable:
+    return Unreadable("other-file", f"the reply touches {path[:200]}; it may edit {target} alone")
