@@ -30,7 +30,10 @@ def read_bytes(path: Path, shown: str) -> bytes:
 
 
 def read_text(path: Path, shown: str) -> str:
-    data = read_bytes(path, shown)
+    return decode(read_bytes(path, shown), shown)
+
+
+def decode(data: bytes, shown: str) -> str:
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in data[:2]:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"

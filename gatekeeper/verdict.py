@@ -118,3 +118,9 @@ class GatekeeperError(Exception):
     def __init__(self, status: Status, reason: str, message: str) -> None:
         super().__init__(message)
         self.verdict = Verdict(status, reason, message)
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> GatekeeperError:
+        error = cls(verdict.status, verdict.reason, verdict.message)
+        error.verdict = verdict
+        return error

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli.common import progress, reported
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.recording import record
+from gatekeeper.verdict import Verdict
+
+
+@click.command("record")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--update", is_flag=True, help="Overwrite gold that exists. Needs --reason.")
+@click.option("--reason", metavar="TEXT", default="", help="Why behaviour may change; kept in gold.lock.")
+@reported
+def command(names: tuple[str, ...], update: bool, reason: str) -> Verdict:
+    """Run the scenarios and store what they do as gold.
+
+    Only missing gold is written, unless you say --update.
+    """
+    if update != bool(reason.strip()):
+        raise click.UsageError("--update and --reason go together: gold is overwritten only with a reason.")
+    return record(Project.find(Path.cwd()), names, reason.strip() or None, progress)

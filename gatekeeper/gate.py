@@ -1,0 +1,98 @@
+"""The gate: whether a change keeps the program's behaviour. Step 1, a green baseline, is behind us."""
+
+from dataclasses import replace
+
+from gatekeeper.baseline import Baseline
+from gatekeeper.evidence.source import compile_error, is_python
+from gatekeeper.evidence.weigh import weigh
+from gatekeeper.limits import MIB, TARGET_BYTES
+from gatekeeper.oracle.globs import matches
+from gatekeeper.patch.change import Change
+from gatekeeper.patch.diff import unified_diff
+from gatekeeper.verdict import Drift, Evidence, Status, Verdict
+from gatekeeper.words import listed
+
+_ADVICE = {
+    "not-run": "Add a scenario that uses it; if one does, it is loading another copy of the file.",
+    "no-sandbox": "Install bubblewrap; or, if the program can do no harm here, set GATEKEEPER_SANDBOX=off.",
+    "not-python": "Only Python can be weighed line by line.",
+    "out-of-time": "Make the scenarios quicker, or the step smaller.",
+    "too-large": "Split it into smaller steps.",
+}
+_ADD_SCENARIO = "Add a scenario whose output depends on those lines, and run `gatekeeper record`."
+
+
+def judge(change: Change, baseline: Baseline, allow_unproven: bool = False) -> Verdict:
+    if not change:
+        return Verdict(Status.OK, "no-change", "nothing differs from the base, and the oracle is green.")
+    judged = tuple(file for file in change if not baseline.project.protects(file.path))
+    verdict = _protected(change, baseline)
+    # Commits that edit the oracle still meet the base's own, since drift is the more useful thing to hear.
+    if not verdict or (baseline.of_commits and judged):
+        tried = _try(judged, baseline, allow_unproven)
+        verdict = tried if not verdict or tried.status is Status.DRIFT else verdict
+    return replace(verdict, diff=unified_diff(change), sandbox=baseline.bench.workspace.sandbox)
+
+
+def _try(change: Change, baseline: Baseline, allow_unproven: bool) -> Verdict:
+    if refusal := _unfit(change, baseline):  # step 2
+        return refusal
+    if drift := baseline.drift_of(change):  # step 3
+        return Verdict(
+            Status.DRIFT, "drift", "the patch changes behaviour. Mend it, or drop it.", drift=drift
+        )
+    found = weigh(change, baseline)  # steps 4 to 6
+    if isinstance(found, Drift):
+        message = (
+            "the scenarios agree, but another input shows a change. Add it as a scenario, and mend the patch."
+        )
+        return Verdict(Status.DRIFT, "counterexample", message, drift=(found,))
+    return _decide(found, ("**",) if allow_unproven else baseline.project.config.allow_unproven)
+
+
+def _protected(change: Change, baseline: Baseline) -> Verdict | None:
+    for file in change:
+        if why := baseline.project.protects(file.path):
+            message = f"a patch never changes what judges it, and {file.path} does: {why}. Change it in a step of its own."
+            return Verdict(Status.REFUSED, "protected", message)
+    return None
+
+
+def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
+    for file in change:
+        python = is_python(file.path, file.new or b"")
+        if file.old == file.new and file.old_mode == file.new_mode:
+            reason, problem = "no-change", "is left as it is. Give a patch that changes it"
+        elif not baseline.of_commits and file.old != baseline.read(file.path):
+            reason, problem = "stale", "is not the file that this patch was made for. Make the patch again"
+        elif len(file.new or b"") > TARGET_BYTES and (python or not baseline.of_commits):
+            reason, problem = "too-large", f"is over the limit of {TARGET_BYTES // MIB} MiB. Split it first"
+        elif python and (error := compile_error(file.new or b"")) and not compile_error(file.old or b""):
+            reason, problem = "does-not-compile", f"does not compile once patched ({error}). Mend the patch"
+        else:
+            continue
+        return Verdict(Status.REFUSED, reason, f"{file.path} {problem}.")
+    return None
+
+
+def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
+    unproven = [file for file in evidence.files if file.gaps]
+    if blocking := [file for file in unproven if not any(matches(file.path, glob) for glob in allowed)]:
+        reason = blocking[0].gaps[0].reason
+        message = (
+            f"the bytes match, but a mistake in {listed([file.path for file in blocking])} could have gone unseen. "
+            f"{_ADVICE.get(reason, _ADD_SCENARIO)} To accept on identical bytes alone, pass --allow-unproven."
+        )
+        return Verdict(Status.UNPROVEN, reason, message, evidence=evidence)
+    if unproven:
+        message = (
+            f"on identical bytes alone, as allowed: {listed([file.path for file in unproven])} is not proven."
+        )
+        return Verdict(Status.OK, "allowed-unproven", message, evidence=evidence)
+    if all(file.proof for file in evidence.files):
+        return Verdict(
+            Status.OK, "shown", "the bytes match, and the change is shown to be safe.", evidence=evidence
+        )
+    return Verdict(
+        Status.OK, "tested", "the bytes match, and a slip there would have shown.", evidence=evidence
+    )

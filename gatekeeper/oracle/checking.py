@@ -1,0 +1,106 @@
+"""Comparing a tree with gold, and saying when something other than the program explains a drift."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gatekeeper.oracle.bench import Bench, Progress, last_words, open_bench
+from gatekeeper.oracle.compare import how_it_ended
+from gatekeeper.oracle.config import CONFIG, Check
+from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.runner import as_scenario
+from gatekeeper.oracle.unfit import cannot_start
+from gatekeeper.verdict import Difference, Drift, Status, Verdict
+from gatekeeper.words import count, listed
+from gatekeeper.workspace.environment import withheld_variables
+from gatekeeper.workspace.scratch import Overlay
+
+_DIAGNOSED = 3  # finding the variables costs runs, and the first few scenarios tell the story
+
+
+def check(project: Project, names: Sequence[str], progress: Progress) -> Verdict:
+    expected, checks = load_expected(project, names), () if names else project.checks
+    with open_bench(project, progress) as bench:
+        progress(f"running {count(len(expected), 'scenario')}")
+        results = bench.run([each.scenario for each in expected])
+        drift = explained(bench, expected, results) + failed_checks(bench, checks)
+    if drift:
+        advice = f"If that is meant, accept it with {RECORD_AGAIN}."
+        if all(each.kind == "check" for each in drift):
+            advice = "Run it by hand to see more."
+        verdict = Verdict(
+            Status.DRIFT, "drift", f"the working tree fails {named(drift)}. {advice}", drift=drift
+        )
+    else:
+        ran = [count(len(expected), "scenario"), *([count(len(checks), "check")] if checks else [])]
+        verdict = stale(expected) or Verdict(Status.OK, "clean", f"{listed(ran)} passed.")
+    warnings = tuple(
+        f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
+        for each, result in zip(expected, results, strict=True)
+        if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data and verdict.ok
+    )
+    details = {"scenarios": [each.scenario.name for each in expected]}
+    return replace(verdict, sandbox=bench.workspace.sandbox, warnings=warnings, details=details)
+
+
+def named(drift: Sequence[Drift]) -> str:
+    return listed([f'"{each.name}"' for each in drift])
+
+
+def stale(expected: Sequence[Expected]) -> Verdict | None:
+    if edits := [f'"{each.scenario.name}": {why}' for each in expected if (why := each.tampering())]:
+        message = f"{listed(edits, 3)}. Undo the edit, or accept it with {RECORD_AGAIN}."
+        return Verdict(Status.NO_ORACLE, "stale-gold", message)
+    return None
+
+
+def failed_checks(bench: Bench, checks: Sequence[Check], overlay: Overlay | None = None) -> tuple[Drift, ...]:
+    if checks:
+        bench.progress(f"running {count(len(checks), 'check')}")
+    return tuple(
+        Drift(
+            check.name, (Difference("exit_code", f"its exit code (0 -> {end})", last_words(result)),), "check"
+        )
+        for check, result in zip(checks, bench.run(list(map(as_scenario, checks)), overlay), strict=True)
+        if (end := how_it_ended(result)) != "0"
+    )
+
+
+def explained(bench: Bench, expected: Sequence[Expected], results: Sequence[Result]) -> tuple[Drift, ...]:
+    """The drift of the baseline itself from gold, each with its cause where one can be found."""
+    drift: list[Drift] = []
+    for each, result in zip(expected, results, strict=True):
+        if found := each.differences(result):
+            cause = each.tampering() or each.changed_environment(bench.workspace.setting.env)
+            if not cause and len(drift) < _DIAGNOSED and result.ending != "timeout":
+                cause = _missing_variables(bench, each)
+            cause = cause or cannot_start(result, bench.workspace.sandbox)
+            drift.append(Drift(each.scenario.name, found, hidden=each.scenario.hidden, cause=cause))
+    return tuple(drift)
+
+
+def _missing_variables(bench: Bench, expected: Expected) -> str | None:
+    """Find the fewest of the caller's variables with which classic gold passes. Ours never saw them."""
+    scenario, withheld = expected.scenario, withheld_variables(bench.workspace.setting.env)
+
+    def passes(names: Sequence[str]) -> bool:
+        env = {**{name: withheld[name] for name in names}, **scenario.env}
+        return not expected.differences(bench.run([replace(scenario, env=env)])[0])
+
+    def fewest(kept: list[str], names: list[str]) -> list[str]:
+        if len(names) == 1:
+            return names
+        left, right = names[: len(names) // 2], names[len(names) // 2 :]
+        for half in (left, right):
+            if passes(kept + half):
+                return fewest(kept, half)
+        left = fewest(kept + right, left)
+        return left + fewest(kept + left, right)
+
+    if expected.recorded_by_us or not withheld or not passes(list(withheld)) or passes([]):
+        return None
+    needed = fewest([], list(withheld))
+    line = f"pass_env = {json.dumps([*bench.project.config.pass_env, *needed])}"
+    return f"it passes only with {listed(needed)} from your environment. Put this in {CONFIG}: {line}"

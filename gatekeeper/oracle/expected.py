@@ -1,0 +1,75 @@
+"""What the scenarios are expected to do: their gold, and what the lock says of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gatekeeper.oracle.compare import differences
+from gatekeeper.oracle.gold import Gold, gold_path, load_gold, orphans
+from gatekeeper.oracle.lock import Entry, environment_of, gold_digest, load_lock, scenario_digest
+from gatekeeper.oracle.masks import map_streams, without
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.verdict import Difference, GatekeeperError, Status
+from gatekeeper.words import listed
+from gatekeeper.workspace.stream import Stream
+
+RECORD_AGAIN = "`gatekeeper record NAME --update --reason TEXT`"
+
+
+@dataclass(frozen=True)
+class Expected:
+    project: Project
+    scenario: Scenario
+    gold: Gold
+    entry: Entry | None
+
+    @property
+    def recorded_by_us(self) -> bool:
+        return bool(self.entry and self.entry.gold == gold_digest(self.gold))
+
+    def differences(self, result: Result) -> tuple[Difference, ...]:
+        gold, masked = without(self.scenario.ignore, self.gold.result), self.project.masks.masked(result)
+        found = differences(gold, masked)
+        if found and not self.recorded_by_us:
+            # The classic oracle reads output as text, so its gold has LF for every kind of line end.
+            as_text = differences(gold, self.project.masks.masked(map_streams(result, _as_text)))
+            return found if as_text else ()
+        return found
+
+    def tampering(self) -> str | None:
+        """What was edited since the gold was recorded, if anything was."""
+        if self.gold.argv != self.scenario.argv:
+            return "the scenario's argv was edited after its gold was recorded"
+        if self.entry and self.entry.scenario != scenario_digest(self.scenario):
+            return "the scenario (stdin, env, cwd, files or ignore) was edited after its gold was recorded"
+        if self.entry and not self.recorded_by_us:
+            return f"{gold_path(self.scenario.name)} was edited or re-recorded, and gold.lock has no reason for it"
+        return None
+
+    def changed_environment(self, env: Mapping[str, str]) -> str | None:
+        then = self.entry.environment if self.entry else {}
+        changes = [
+            f"Python was {then[fact]} and is {now}" if fact == "python" else f"{fact} has another value"
+            for fact, now in environment_of(self.project, self.scenario, env).items()
+            if then.get(fact, now) != now
+        ]
+        return f"the environment changed since the gold was recorded: {listed(changes)}" if changes else None
+
+
+def _as_text(stream: Stream) -> Stream:
+    return stream if stream.digest else Stream(stream.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+
+
+def load_expected(project: Project, names: Sequence[str] = ()) -> tuple[Expected, ...]:
+    """The gold of the named scenarios, or of all. An oracle with parts missing can't judge."""
+    scenarios, lock = project.select(names), load_lock(project)
+    golds = [load_gold(project, scenario) for scenario in scenarios]
+    if missing := [f'"{s.name}"' for s, gold in zip(scenarios, golds, strict=True) if not gold]:
+        message = f"there is no gold for {listed(missing)}. Run `gatekeeper record`."
+        raise GatekeeperError(Status.NO_ORACLE, "missing-gold", message)
+    if not names and (stray := orphans(project)):
+        message = f"no scenario belongs to {listed(stray)}. Put the scenario back, or delete its gold."
+        raise GatekeeperError(Status.NO_ORACLE, "orphan-gold", message)
+    pairs = zip(scenarios, golds, strict=True)
+    return tuple(Expected(project, s, gold, lock.get(s.name)) for s, gold in pairs if gold)

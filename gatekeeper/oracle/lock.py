@@ -1,0 +1,69 @@
+"""`oracles/gold.lock`: what each scenario and its gold were when the gold was recorded, and why."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from gatekeeper.oracle.fields import Fields, parse_json
+from gatekeeper.oracle.gold import Gold, as_file
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.setting_sources import looks_secret
+from gatekeeper.workspace.installs import python_version
+
+LOCK = "oracles/gold.lock"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    scenario: str
+    gold: str
+    reason: str
+    environment: Mapping[str, str]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def scenario_digest(scenario: Scenario) -> str:
+    """Of all that decides the result. Stored in users' repos: what goes in must never change."""
+    inputs = [scenario.argv, _digest(scenario.stdin), sorted(scenario.env.items()), scenario.cwd]
+    return _digest(json.dumps([*inputs, sorted(scenario.files), sorted(scenario.ignore)]).encode())
+
+
+def gold_digest(gold: Gold) -> str:
+    """Of the content, so that a checkout with other line ends has the same one. Stored, like the above."""
+    streams = [(name, s and (s.digest or _digest(s.data))) for (_, name), s in gold.result.streams().items()]
+    return _digest(json.dumps([gold.argv, gold.result.exit_code, streams]).encode())
+
+
+def environment_of(project: Project, scenario: Scenario, env: Mapping[str, str]) -> dict[str, str]:
+    """The few facts that may later explain a drift. A variable's value is never written down."""
+    names = [name for name in project.config.pass_env if not looks_secret(name)]
+    facts = {f"${name}": _digest(os.fsencode(env.get(name, "")))[:4] for name in names}
+    if version := python_version(scenario.argv[0], project.root / scenario.cwd, env):
+        facts["python"] = version
+    return facts
+
+
+def load_lock(project: Project) -> dict[str, Entry]:
+    if (text := project.text(LOCK)) is None:
+        return {}
+    data = parse_json(text, LOCK)
+    fields = Fields(data, LOCK, data if isinstance(data, dict) else ())
+    if (found := fields.get("format", int, "a number")) != FORMAT:
+        raise fields.error(f"has format {found}, and this Gatekeeper reads {FORMAT}. Upgrade Gatekeeper.")
+    entries = {}
+    for name, table in fields.get("scenarios", dict, "a table").items():
+        entry = Fields(table, f'{LOCK}, scenario "{name}"', ("scenario", "gold", "reason", "environment"))
+        facts = entry.get("environment", dict, "a table", {})
+        entries[name] = Entry(entry.text("scenario"), entry.text("gold"), entry.text("reason"), facts)
+    return entries
+
+
+def dump_lock(entries: Mapping[str, Entry]) -> bytes:
+    return as_file({"format": FORMAT, "scenarios": {name: asdict(entry) for name, entry in entries.items()}})

@@ -1,0 +1,150 @@
+"""A project: its root, its oracle, and its files as the baseline has them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from gatekeeper.oracle.config import CONFIG, Check, Config, parse_config
+from gatekeeper.oracle.masks import Masks
+from gatekeeper.oracle.protection import CLASSIC_SCRIPT, Protection
+from gatekeeper.oracle.scenario import SCENARIOS, Scenario, parse_scenarios
+from gatekeeper.text import bad_file, decode, read_bytes
+from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.words import listed
+from gatekeeper.workspace import files
+from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.snapshot import holds_secrets
+
+
+@dataclass(frozen=True)
+class Project:
+    """`earlier` holds, by path from git's root, the files in which the baseline is not the working tree."""
+
+    root: Path
+    repo: Repo
+    earlier: Mapping[str, files.Content | None] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, start: Path, earlier: Mapping[str, files.Content | None] | None = None) -> Project:
+        start = start.resolve()
+        repo = Repo.find(start)
+        for folder in (start, *start.parents):
+            if folder.is_relative_to(repo.top):
+                project = cls(folder, repo, earlier or {})
+                if project.read(SCENARIOS) is not None:
+                    project._check_folders()
+                    return project
+        where = "the base has" if earlier else f"{start} and the folders above it have"
+        raise GatekeeperError(
+            Status.NO_ORACLE,
+            "no-scenarios",
+            f"{where} no {SCENARIOS}. Write one, such as\n"
+            '  [{"name": "help", "argv": ["python", "tool.py", "--help"]}]\n'
+            "then run `gatekeeper record`, and commit oracles/.",
+        )
+
+    def _check_folders(self) -> None:
+        for scenario in self.scenarios:
+            if (folder := self.from_top(scenario.cwd)).partition("/")[0] == "..":
+                problem = "lies outside the repo"
+            elif self.config.setup or self.earlier or (self.repo.top / folder).is_dir():
+                continue
+            else:
+                problem = "is no folder"
+            raise bad_file(
+                f'{SCENARIOS}, scenario "{scenario.name}"',
+                f'"cwd" {problem}: {scenario.cwd}. Name a folder of the repo, from the project root.',
+            )
+
+    @cached_property
+    def scenarios(self) -> tuple[Scenario, ...]:
+        return parse_scenarios(self.text(SCENARIOS) or "", self.read)
+
+    @cached_property
+    def config(self) -> Config:
+        return parse_config(text) if (text := self.text(CONFIG)) else Config()
+
+    @cached_property
+    def masks(self) -> Masks:
+        return Masks(self.config.volatile)
+
+    @cached_property
+    def classic_script(self) -> Path | None:
+        return None if self.read(CLASSIC_SCRIPT) is None else self.root / CLASSIC_SCRIPT
+
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        if not self.classic_script:
+            return self.config.checks
+        return (*self.config.checks, Check(CLASSIC_SCRIPT, ("python3", CLASSIC_SCRIPT, "check")))
+
+    @cached_property
+    def _protection(self) -> Protection:
+        return Protection(self.root, self.scenarios, self.config)
+
+    def protects(self, path: str) -> str | None:
+        """Why a patch may not change `path`, if it may not."""
+        return self._protection.why(path)
+
+    def select(self, names: Sequence[str]) -> tuple[Scenario, ...]:
+        """The scenarios with these names; all of them if no name is given."""
+        if not self.scenarios:
+            message = f"{SCENARIOS} is empty, so nothing can be judged. Add a scenario, and record it."
+            raise GatekeeperError(Status.NO_ORACLE, "no-scenarios", message)
+        known = [scenario.name for scenario in self.scenarios]
+        if unknown := [name for name in names if name not in known]:
+            message = f'there is no scenario "{unknown[0]}". Choose from {listed(known, 20)}.'
+            raise GatekeeperError(Status.USAGE, "unknown-scenario", message)
+        return tuple(scenario for scenario in self.scenarios if not names or scenario.name in names)
+
+    def from_top(self, path: str) -> str:
+        return os.path.relpath(self.root / path, self.repo.top)
+
+    def from_root(self, path: str) -> str:
+        return os.path.relpath(self.repo.top / path, self.root)
+
+    def relative(self, typed: str | os.PathLike[str]) -> str:
+        """A path as the user typed it, from the project root and with links followed."""
+        real = Path(os.path.realpath(typed))
+        if not real.is_relative_to(self.root):
+            message = f"{typed} is outside the project at {self.root}. Name a file within it."
+            raise GatekeeperError(Status.USAGE, "bad-target", message)
+        return real.relative_to(self.root).as_posix()
+
+    def read(self, path: str) -> bytes | None:
+        """A file of the baseline. Nothing outside the repo counts as one, nor `.env`, nor git's own."""
+        if (key := self.from_top(path)) in self.earlier:
+            return content.data if (content := self.earlier[key]) else None
+        real = Path(os.path.realpath(self.root / path))
+        if not real.is_relative_to(self.repo.top) or not os.path.isfile(real):
+            return None
+        private = holds_secrets(real.name) or real.is_relative_to(self.repo.git_dir)
+        return None if private else read_bytes(real, path)
+
+    def text(self, path: str) -> str | None:
+        return None if (data := self.read(path)) is None else decode(data, path)
+
+    def below(self, folder: str) -> list[str]:
+        """The baseline's files below a folder."""
+        top = self.from_top(folder)
+        found = {
+            path for path, _ in files.walk(str(self.repo.top), top) if os.path.isfile(self.repo.top / path)
+        }
+        found.update(path for path in self.earlier if path.startswith(f"{top}/"))
+        kept = (path for path in found if self.earlier.get(path, True) and "__pycache__" not in path)
+        return sorted(map(self.from_root, kept))
+
+    def oracle_paths(self) -> list[str]:
+        fed = (scenario.stdin_file for scenario in self.scenarios if scenario.stdin_file)
+        return sorted({*self.below("oracles"), *fed, *([CLASSIC_SCRIPT] if self.classic_script else [])})
+
+    def digest(self) -> str:
+        whole = hashlib.sha256()
+        for path in self.oracle_paths():
+            whole.update(os.fsencode(path) + b"\0" + hashlib.sha256(self.read(path) or b"").digest())
+        return whole.hexdigest()

@@ -1,0 +1,97 @@
+"""Which files judge a patch, and so can't be changed by one."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gatekeeper.oracle.config import Config
+from gatekeeper.oracle.globs import matches
+from gatekeeper.oracle.scenario import Scenario
+
+CLASSIC_SCRIPT = "tools/cli_oracle.py"
+
+_RUNS_A_FILE = re.compile(r"(python|pypy|node|ruby|perl|php|lua)[\d.]*|(ba|da|z|k)?sh|env|exec|run|source")
+_SHELL = re.compile(r"(ba|da|z|k)?sh")
+_TAKES_A_VALUE = ("-W", "-X", "-o")
+_TEST_RUNNERS = frozenset({"pytest", "py.test", "unittest", "tox", "nox"})
+_TEST_FILES = "test tests **/test_*.py **/*_test.py **/conftest.py pytest.ini tox.ini noxfile.py".split()
+
+
+def commands_in(argv: Sequence[str]) -> list[list[str]]:
+    """The command itself, or the commands in a shell's `-c` line, as well as a rough split can tell."""
+    for at, word in enumerate(argv[:-2]):
+        if _SHELL.fullmatch(os.path.basename(word)) and re.fullmatch(r"-\w*c", argv[at + 1]):
+            lines = [re.findall(r"""[^\s'"<>()]+""", line) for line in re.split(r"[;&|\n]+", argv[at + 2])]
+            return [*filter(None, lines), ["sh", "-c", *argv[at + 3 :]]]
+    return [list(argv)]
+
+
+def program_words(argv: Sequence[str]) -> set[int]:
+    """The places in `argv` that say what to run, as against what to run it on."""
+    places, expected = set(), True
+    for at, word in enumerate(argv):
+        before = argv[at - 1] if at else ""
+        if expected and (word.startswith("-") or "=" in word or before in _TAKES_A_VALUE) and before != "-c":
+            places.add(at)
+        elif expected:
+            places.add(at)
+            expected = bool(_RUNS_A_FILE.fullmatch(os.path.basename(word))) and before not in ("-m", "-c")
+        elif _RUNS_A_FILE.fullmatch(os.path.basename(word)) and len(places) == 1 and at < 4:
+            places.update(range(at + 1))  # a launcher came first, as in `timeout 5 python x.py`
+            expected = True
+    return places
+
+
+class Protection:
+    def __init__(self, root: Path, scenarios: Sequence[Scenario], config: Config) -> None:
+        self._root = root
+        self._whole = {"oracles": "it is part of the oracle", CLASSIC_SCRIPT: "it is the oracle script"}
+        self._data: dict[str, str] = {}  # named folders, in which only what isn't Python is protected
+        programs: set[str] = set()
+        for scenario in scenarios:
+            why = "a hidden scenario names it" if scenario.hidden else f'scenario "{scenario.name}" names it'
+            for path, is_program in self._named(scenario.argv, scenario.cwd):
+                if is_program:
+                    programs.add(path)
+                else:
+                    (self._data if (root / path).is_dir() else self._whole).setdefault(path, why)
+            for value in scenario.env.values():
+                if (file := self._path(scenario.cwd, value)) and (root / file).is_file():
+                    self._data.setdefault(file, why)
+            if scenario.stdin_file:
+                self._whole.setdefault(scenario.stdin_file, why)
+        for name, argv in [(check.name, check.argv) for check in config.checks]:
+            self._protect_check(f'it stands behind the check "{name}"', argv, programs)
+        if config.setup:
+            self._whole |= {path: "`setup` runs it" for path, runs in self._named(config.setup, ".") if runs}
+        self._data = {
+            path: why for path, why in self._data.items() if not any(matches(p, path) for p in programs)
+        }
+
+    def _protect_check(self, why: str, argv: Sequence[str], programs: set[str]) -> None:
+        words = {os.path.basename(word) for command in commands_in(argv) for word in command}
+        self._whole |= dict.fromkeys([*_TEST_FILES, *(["Makefile"] if "make" in words else [])], why)
+        for path, is_program in self._named(argv, "."):
+            # A linter's or compiler's arguments are the code under judgement, not the judge.
+            if not any(matches(program, path) for program in programs):
+                (self._whole if is_program or words & _TEST_RUNNERS else self._data).setdefault(path, why)
+
+    def _named(self, argv: Sequence[str], cwd: str) -> Iterator[tuple[str, bool]]:
+        for command in commands_in(argv):
+            programs = program_words(command)
+            for at, word in enumerate(command):
+                names = [word, word.partition("=")[2], word.removeprefix("@"), word.partition("::")[0]]
+                if at and command[at - 1] == "-m":
+                    names += [word.replace(".", "/"), word.replace(".", "/") + ".py"]
+                yield from ((path, at in programs) for name in names if (path := self._path(cwd, name)))
+
+    def _path(self, cwd: str, word: str) -> str | None:
+        if not word or not os.path.exists(full := self._root / cwd / word):
+            return None
+        path = os.path.relpath(os.path.realpath(full), self._root)
+        return None if set(path.split("/")) <= {".", ".."} else path
+
+    def why(self, path: str) -> str | None:
+        guarded = self._whole if path.endswith(".py") else self._data | self._whole
+        return next((why for glob, why in guarded.items() if matches(path, glob)), None)

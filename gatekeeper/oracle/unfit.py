@@ -1,0 +1,39 @@
+"""Results that say more about the machine than about the program, and so must not become gold."""
+
+import re
+import signal
+
+from gatekeeper.oracle.compare import how_it_ended
+from gatekeeper.oracle.result import Result
+
+_DEADLY = {
+    128 + number: number.name
+    for number in (
+        signal.Signals[f"SIG{name}"] for name in "ILL TRAP ABRT BUS FPE KILL SEGV TERM SYS".split()
+    )
+}
+# Python gives these the same statuses as a program's own errors, so only its last line tells them apart.
+_PYTHON_FAILED = re.compile(
+    r"ModuleNotFoundError: .*|\S*python[\d.]*: (No module named|can't open file|Error while finding module).*"
+)
+
+
+def cannot_start(result: Result, sandbox: str) -> str | None:
+    last = result.stderr.data.decode(errors="replace").strip().rpartition("\n")[2]
+    by_shell = result.exit_code == 127 and last.endswith(("not found", "No such file or directory"))
+    if not (result.ending == "missing" or by_shell or (result.exit_code and _PYTHON_FAILED.fullmatch(last))):
+        return None
+    advice = "Check argv, and that the program is installed and on PATH"
+    if sandbox != "none":
+        advice += "; if it needs a folder outside the repo, add that to GATEKEEPER_SANDBOX_PATHS"
+    return f"the program did not start ({last.removeprefix('bwrap: ').removeprefix('execvp ')}). {advice}"
+
+
+def why_unfit(result: Result, sandbox: str) -> str | None:
+    if result.ending == "timeout":
+        return 'it timed out. Raise its "timeout_sec", or give it less to do'
+    if result.ending == "flood":
+        return f"it {how_it_ended(result)}. Give it less to do"
+    if result.exit_code in _DEADLY:
+        return f"it was killed by the signal {_DEADLY[result.exit_code]}. Mend the crash first"
+    return cannot_start(result, sandbox)

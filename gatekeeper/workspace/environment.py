@@ -1,0 +1,34 @@
+"""The fixed environment that scenarios run in."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from gatekeeper.setting_sources import looks_secret
+
+_FIXED = {"TZ": "UTC", "LANG": "C", "PYTHONHASHSEED": "0"}
+_KEPT = "PATH VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONUSERBASE LD_LIBRARY_PATH".split()
+KEYS = ("GATEKEEPER_API_KEY", "OPENAI_API_KEY")
+
+
+def scenario_environment(passed: Iterable[str]) -> dict[str, str]:
+    """The fixed values, what it takes to find the user's interpreter, and the variables in `pass_env`."""
+    env = {"PATH": os.defpath, **_FIXED}
+    if os.path.isdir(user_base := Path.home() / ".local/lib"):  # HOME changes, and must not lose it
+        env["PYTHONUSERBASE"] = str(user_base.parent)
+    if folders := os.environ.get("PYTHONPATH"):
+        env["PYTHONPATH"] = folders
+    keys = {os.environ[name] for name in KEYS if os.environ.get(name)}
+    given = {name: os.environ[name] for name in (*_KEPT, *passed) if name in os.environ}
+    return env | {name: value for name, value in given.items() if value not in keys}
+
+
+def withheld_variables(env: dict[str, str]) -> dict[str, str]:
+    """The caller's variables that scenarios don't get, leaving out any that may hold a secret."""
+    keys = [os.environ[name] for name in KEYS if os.environ.get(name)]
+    return {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if env.get(name) != value and not looks_secret(name) and not name.startswith("GATEKEEPER_")
+        if name != "PWD" and not any(key in value for key in keys)
+    }

@@ -1,0 +1,144 @@
+"""The workspace of one run: a snapshot of the repo, and scratch trees to work in side by side."""
+
+import os
+import queue
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from gatekeeper.setting_sources import cache_folder, config_folder, layers
+from gatekeeper.workspace import files, sandbox
+from gatekeeper.workspace.environment import scenario_environment
+from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.installs import Installs, survey
+from gatekeeper.workspace.process import Supervisor
+from gatekeeper.workspace.scratch import Overlay, Scratch, Setting
+from gatekeeper.workspace.snapshot import Listing, Snapshot, list_tree
+from gatekeeper.workspace.store import Store, open_store
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+_SMALL_REPO = 2000  # entries; a further copy of so few costs next to nothing
+
+
+class Workspace:
+    def __init__(self, store: Store, setting: Setting, consent: bool) -> None:
+        self._store, self.setting, self.snapshot = store, setting, setting.snapshot
+        self.sandbox = "bubblewrap" if setting.sandbox else "none"
+        self.may_experiment = bool(setting.sandbox) or consent
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        small = len(self.snapshot.manifest) < _SMALL_REPO
+        self._size = min(max(cores, 4), 8) if small else min(max(cores, 2), 4)
+        self._open: dict[int, Scratch] = {}
+        self._free: queue.PriorityQueue[int] = queue.PriorityQueue()
+        for number in range(self._size):
+            self._free.put(number)
+        # One pool for the whole run: bubblewrap dies with the thread that started it.
+        self._threads = ThreadPoolExecutor(self._size)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Scratch]:
+        """A scratch tree for the caller alone."""
+        number = self._free.get()
+        try:
+            if number not in self._open:
+                stale = self._store.stale.pop(number, None)
+                self._open[number] = Scratch(str(self._store.folder / str(number)), self.setting, stale)
+            yield self._open[number]
+        finally:
+            self._free.put(number)
+
+    def map(self, work: Callable[[Item, Scratch], Done], items: Iterable[Item]) -> list[Done]:
+        def in_scratch(item: Item) -> Done:
+            with self.scratch() as scratch:
+                return work(item, scratch)
+
+        return self.at_once(in_scratch, items)
+
+    def at_once(self, work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
+        return list(self._threads.map(work, items))
+
+    def rebase(self, overlay: Overlay) -> None:
+        """Make `overlay` part of the snapshot."""
+        self._spread(self.snapshot.put(overlay))
+
+    def keep(self, scratch: Scratch) -> None:
+        """Make what a command has written in `scratch` part of the snapshot."""
+        touched = [path for path in scratch.touched() if path.partition("/")[0] != ".git"]
+        self.snapshot.take(scratch.tree, touched)
+        self._spread(set(touched))
+        scratch.reset()
+
+    def _spread(self, changed: set[str]) -> None:
+        for stale in self._store.stale.values():
+            stale |= changed
+        for scratch in self._open.values():
+            scratch.refresh(changed)
+
+    def close(self, *, tidy: bool) -> None:
+        self.setting.supervisor.stop()
+        self._threads.shutdown(cancel_futures=True)
+        for number, scratch in self._open.items():
+            scratch.close()
+            self._store.stale[number] = set()
+        if tidy:
+            self._store.manifest = self.snapshot.manifest
+            self._store.save()
+
+
+@contextmanager
+def open_workspace(
+    repo: Repo, root: Path, commands: Sequence[Sequence[str]], pass_env: Sequence[str], installs_itself: bool
+) -> Iterator[Workspace]:
+    """`commands` are those that will run. `installs_itself` says that one will write into ignored folders."""
+    named = {name: value for layer in reversed(layers(root)) for name, value in layer.items() if value}
+    mode = named.get("GATEKEEPER_SANDBOX", "auto").strip().lower()
+    bubblewrap = sandbox.choose(mode)
+    env = scenario_environment(pass_env)
+    installs = survey(repo.top, root, commands, env)
+    with open_store(repo.top, "sandbox" if bubblewrap else "plain") as store:
+        listing = list_tree(
+            repo,
+            lend_installs=not installs_itself,
+            lend_ignored=bool(bubblewrap) and not installs_itself,
+            avoid={str(cache_folder().resolve()), str(config_folder().resolve())},
+        )
+        _add_built_files(listing, repo, installs)
+        snapshot = Snapshot(str(store.folder / "snapshot"), store.manifest)
+        changed = snapshot.update(listing, link_lent=not bubblewrap)
+        if ".git" in changed:
+            snapshot.add_git(repo, sandbox.OBJECTS if bubblewrap else str(repo.common_dir / "objects"))
+        for stale in store.stale.values():
+            stale |= changed
+        extra = [
+            root / Path(p).expanduser() for p in named.get("GATEKEEPER_SANDBOX_PATHS", "").split(":") if p
+        ]
+        box = sandbox.Sandbox(bubblewrap, repo, installs, listing.lent, extra) if bubblewrap else None
+        setting = Setting(repo.top, snapshot, box, Supervisor(), env, installs.import_roots)
+        workspace = Workspace(store, setting, consent=mode == "off")
+        tidy = True
+        try:
+            yield workspace
+        except (KeyboardInterrupt, OSError):
+            tidy = False  # it may have struck in the middle of a copy
+            raise
+        finally:
+            workspace.close(tidy=tidy)
+
+
+def _add_built_files(listing: Listing, repo: Repo, installs: Installs) -> None:
+    """The repo's package stands in for a wheel's copy, so it needs the files that only the build made."""
+    for source, copy in installs.twins:
+        package = source.relative_to(repo.top).as_posix()
+        built = {
+            f"{package}/{path}": str(copy / path)
+            for path, _ in files.walk(str(copy))
+            if "__pycache__" not in path and f"{package}/{path}" not in listing.manifest
+        }
+        deleted = set(repo.paths("ls-files", "-z", "--", package)) if built else set()
+        for path, file in built.items():
+            if path not in deleted:
+                listing.borrow(path, file)

@@ -1,0 +1,239 @@
+"""A scratch tree: a copy of the snapshot that programs run in, put back as it was after each one."""
+
+import os
+import re
+import stat
+import subprocess
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from gatekeeper.workspace import files, process
+from gatekeeper.workspace.files import Content
+from gatekeeper.workspace.process import Outcome, Supervisor
+from gatekeeper.workspace.sandbox import RUN, Sandbox
+from gatekeeper.workspace.snapshot import Snapshot
+from gatekeeper.workspace.stream import Capture, Mask, Stream
+from gatekeeper.workspace.watch import watch
+
+Overlay = Mapping[str, Content | None]
+"""Files to write over the snapshot's, or to delete, by their path from git's root."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    cwd: str  # from git's root
+    env: Mapping[str, str] = field(default_factory=dict)
+    stdin: bytes = b""
+    timeout: float = 15
+    network: bool = False
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the scratch trees of one run share."""
+
+    top: Path
+    snapshot: Snapshot
+    sandbox: Sandbox | None
+    supervisor: Supervisor
+    env: dict[str, str]
+    import_roots: tuple[Path, ...]
+
+
+class Scratch:
+    def __init__(self, folder: str, setting: Setting, stale: Collection[str] | None) -> None:
+        """`stale` are the paths in which a tree left by an earlier run differs; None if there is no tree."""
+        self.setting = setting
+        self.tree = os.path.join(folder, "tree", setting.top.name)
+        self.run_folder = os.path.join(folder, "run")
+        self.overlay: Overlay = {}
+        self._overlay_bytecode: set[str] = set()
+        if stale is None or not files.is_folder(self.tree):
+            files.remove(folder)
+            os.makedirs(self.tree)
+            stale = os.listdir(setting.snapshot.path)
+        files.remove(self.run_folder)
+        self._clear_home()
+        self._restore(stale)
+        manifest = setting.snapshot.manifest
+        self._watch = watch(self.tree, len(manifest), files.folders(self.tree))
+
+    def seen_as(self, name: str) -> str:
+        """The path by which a program reaches a file in the run folder."""
+        return os.path.join(RUN if self.setting.sandbox else self.run_folder, name)
+
+    def lay(self, overlay: Overlay) -> None:
+        """Make the tree the snapshot with `overlay` on top."""
+        before, self.overlay = self.overlay, overlay
+        paths = {path for path in {*before, *overlay} if before.get(path, ...) != overlay.get(path, ...)}
+        if paths:
+            self.refresh(paths | self._overlay_bytecode)
+            self._overlay_bytecode.clear()
+
+    def refresh(self, paths: Collection[str]) -> None:
+        if paths:
+            self._watch.settle(self._restore(paths))
+
+    def feed(self, inputs: Mapping[str, bytes]) -> None:
+        """Write input files, which the next `reset` takes away."""
+        for path, data in inputs.items():
+            files.put(self.tree, path, Content(data))
+            self._drop_bytecode(path)
+
+    def touched(self) -> list[str]:
+        return files.outermost(self._watch.touched())
+
+    def written(self) -> Iterator[str]:
+        """The files that the last program wrote or deleted."""
+        for top in self.touched():
+            before, after = (
+                {
+                    p: (s.st_mtime_ns, s.st_size)
+                    for p, s in files.walk(tree, top)
+                    if not stat.S_ISDIR(s.st_mode)
+                }
+                for tree in (self.setting.snapshot.path, self.tree)
+            )
+            yield from sorted({path for path, _ in before.items() ^ after.items()})
+
+    def read(self, path: str, mask: Mask) -> Stream | None:
+        """A file that `written` named; None if it is gone."""
+        full, capture = os.path.join(self.tree, path), self.capture(mask)
+        if not all(files.is_folder(os.path.join(self.tree, parent)) for parent in files.parents(path)):
+            return None
+        if not (found := files.lstat(full)) or stat.S_ISDIR(found.st_mode):
+            return None
+        if stat.S_ISLNK(found.st_mode):
+            capture.add(b"link to " + os.fsencode(os.readlink(full)))
+        elif stat.S_ISREG(found.st_mode):
+            os.chmod(full, 0o600)
+            with open(full, "rb") as file:
+                while chunk := file.read(1 << 20):
+                    capture.add(chunk)
+        return capture.finish()
+
+    def reset(self, *, keep_bytecode: bool = False) -> None:
+        """Undo what the last program did. Bytecode is worth keeping, but never past the overlay that made it."""
+        os.chmod(self.tree, 0o755)
+        self._clear_home()
+        if touched := self.touched():
+            kept = [path for path in touched if keep_bytecode and "__pycache__" in path.split("/")[-2:]]
+            self._overlay_bytecode.update(kept if self.overlay else ())
+            self._watch.settle([*kept, *self._restore({*touched} - {*kept})])
+
+    def close(self) -> None:
+        self.reset()
+        self.lay({})
+        self._watch.close()
+
+    def capture(self, mask: Mask) -> Capture:
+        if self.setting.sandbox:
+            return Capture(mask)
+        renames = {self.tree: str(self.setting.top), self.run_folder: RUN}
+        return Capture(mask, {os.fsencode(old): os.fsencode(new) for old, new in renames.items()})
+
+    def localise(self, command: Command) -> tuple[list[str], str, dict[str, str]]:
+        """The argv, folder and environment as the program will see them."""
+        setting = self.setting
+        cwd = os.path.normpath(os.path.join(setting.top if setting.sandbox else self.tree, command.cwd))
+        own = {"HOME": self.seen_as("home"), "TMPDIR": self.seen_as("tmp"), "PWD": cwd}
+        env = {**own, **setting.env, **command.env}
+        if setting.sandbox:
+            return list(command.argv), cwd, env
+        # Nothing can be mounted, so whatever names the repo must name the scratch tree instead.
+        if setting.import_roots:
+            roots = [*filter(None, [env.get("PYTHONPATH")]), *map(str, setting.import_roots)]
+            env["PYTHONPATH"] = ":".join(roots)
+        repo = re.compile(rf"(?<![\w./-]){re.escape(str(setting.top))}(?![^/:\s'\"])")
+        moved = partial(repo.sub, lambda _: self.tree)
+        return list(map(moved, command.argv)), cwd, {name: moved(value) for name, value in env.items()}
+
+    def start(
+        self, command: Command, stdio: Sequence[int], keep: Sequence[int] = (), status_fd: int | None = None
+    ) -> subprocess.Popen[bytes]:
+        argv, cwd, env = self.localise(command)
+        if not (sandbox := self.setting.sandbox):
+            return self.setting.supervisor.start(argv, cwd, env, stdio, keep)
+        options = [*sandbox.options(self.tree, self.run_folder, command.network), "--chdir", cwd]
+        options += [word for name, value in env.items() for word in ("--setenv", name, value)]
+        if status_fd is not None:
+            options, keep = [*options, "--json-status-fd", str(status_fd)], [*keep, status_fd]
+        with open(os.memfd_create("options"), "w+b") as file:  # values on a command line show in `ps`
+            file.write(b"".join(os.fsencode(option) + b"\0" for option in options))
+            file.seek(0)
+            wrapped = [sandbox.program, "--args", str(file.fileno()), "--", *argv]
+            return self.setting.supervisor.start(wrapped, "/", {}, stdio, [*keep, file.fileno()])
+
+    def run(self, command: Command, mask: Mask = bytes) -> Outcome:
+        captures = self.capture(mask), self.capture(mask)
+        with process.pipes() as pipes, ExitStack() as stack:
+            status = os.memfd_create("status") if self.setting.sandbox else None
+            if status is not None:
+                stack.callback(os.close, status)
+            try:
+                child = self.start(command, pipes.theirs, status_fd=status)
+            except OSError as error:
+                why = f"{error.filename or command.argv[0]}: {error.strerror}"
+                return Outcome("missing", 127, Stream(b""), Stream(os.fsencode(why)))
+            ending = pipes.pump(
+                command.stdin,
+                captures,
+                command.timeout,
+                lambda patience: process.has_exited(child, patience),
+                lambda: self.setting.supervisor.end(child.pid),
+            )
+            code = child.wait()
+            # bubblewrap exits with 1 if it can't start the program, and then reports no exit code.
+            if status is not None and code == 1 and b'"exit-code"' not in os.pread(status, 4096, 0):
+                ending, code = "missing", 127
+        return Outcome(ending, 128 - code if code < 0 else code, captures[0].finish(), captures[1].finish())
+
+    def _clear_home(self) -> None:
+        os.makedirs(self.run_folder, exist_ok=True)
+        os.chmod(self.run_folder, 0o700)
+        for name in ("home", "tmp"):
+            files.remove(folder := os.path.join(self.run_folder, name))
+            os.mkdir(folder)
+
+    def _restore(self, paths: Collection[str]) -> list[str]:
+        source = self.setting.snapshot.path
+        # An overlay may need folders that the snapshot lacks; they come and go with it.
+        tops = files.outermost(files.first_missing(source, path) for path in paths)
+        for top in tops:
+            files.remove(os.path.join(self.tree, top))
+            self._drop_bytecode(top)
+            for path, found in files.walk(source, top):
+                files.copy_one(os.path.join(source, path), os.path.join(self.tree, path), found)
+                if stat.S_ISLNK(found.st_mode) and not self.setting.sandbox:
+                    self._aim_link(path)
+        for path, content in self.overlay.items():
+            if path in tops or not {*tops}.isdisjoint(files.parents(path)):
+                files.put(self.tree, path, content)
+                if content and content.mode != files.LINK_MODE:
+                    # Bytecode is trusted by size and second, and a wheel's cache lies outside this tree.
+                    os.utime(os.path.join(self.tree, path), (time.time() + 2,) * 2)
+        return tops
+
+    def _drop_bytecode(self, path: str) -> None:
+        folder, name = os.path.split(os.path.join(self.tree, path))
+        if name.endswith(".py") and files.is_folder(cache := os.path.join(folder, "__pycache__")):
+            for cached in os.listdir(cache):
+                if cached.startswith(name[:-2]):
+                    files.remove(os.path.join(cache, cached))
+
+    def _aim_link(self, path: str) -> None:
+        """Away from the repo's own path, a link must still lead to this tree's file, or to the same outside."""
+        link, top = os.path.join(self.tree, path), self.setting.top
+        aim = os.readlink(link)
+        named = Path(os.path.normpath(top / os.path.dirname(path) / aim))
+        inside = named.is_relative_to(top) and named != top / path  # a lent folder links to its own name
+        if inside == os.path.isabs(aim):
+            os.unlink(link)
+            with suppress(ValueError):
+                named = Path(self.tree, named.relative_to(top))
+            os.symlink(named, link)
