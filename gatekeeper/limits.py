@@ -8,3 +8,4 @@ SCENARIO_FILE_BYTES = 16 * MIB
 KEPT_OUTPUT_BYTES = 1 * MIB  # a longer stream or file is compared by its digest
 OUTPUT_BYTES = 1024 * MIB  # a program that prints more is stopped
 STEP_LINES = 200  # added plus removed, in a draft that has no goal
+RECEIPTS_BYTES = 64 * MIB  # all of a repo together; the oldest are dropped
