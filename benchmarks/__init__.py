@@ -1,0 +1,1 @@
+"""Measurements on real programs. Run each as `python -m benchmarks.<name>`."""
