@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 
-.PHONY: install test lint demo lock
+.PHONY: install test lint demo llama lock
 
 install: $(VENV)/.installed
 
@@ -24,8 +24,12 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" sh examples/demo.sh
 
+# Serves a small real model. Needs micromamba.
+llama:
+	PYTHON=$(PYTHON) sh examples/llama/serve.sh
+
 # Needs uv.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml
 lock:
 	$(LOCK) -o requirements/runtime.txt
-	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(LOCK) --all-extras --group dev -c requirements/runtime.txt -o requirements/dev.txt
