@@ -11,6 +11,7 @@ from gatekeeper.oracle.compare import hidden_differences
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.patch.change import Change, FileChange
 from gatekeeper.verdict import Drift, GatekeeperError, Status, Verdict
 from gatekeeper.words import count
@@ -37,6 +38,9 @@ class Baseline:
 
     def read(self, path: str) -> bytes | None:
         return self.bench.workspace.snapshot.read(self.project.from_top(path))
+
+    def known_results(self) -> list[tuple[Scenario, Result]]:
+        return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
 
     def overlay(self, change: Change) -> Overlay:
         return {

@@ -9,3 +9,5 @@ KEPT_OUTPUT_BYTES = 1 * MIB  # a longer stream or file is compared by its digest
 OUTPUT_BYTES = 1024 * MIB  # a program that prints more is stopped
 STEP_LINES = 200  # added plus removed, in a draft that has no goal
 RECEIPTS_BYTES = 64 * MIB  # all of a repo together; the oldest are dropped
+CHANGED_STATEMENTS = 300  # old and new together; a larger change that is not shown statically is unproven
+SEARCH_SECONDS = 300  # a search that takes longer ends as unproven

@@ -83,3 +83,12 @@ class Repo:
 
 def is_tracked(path: Path) -> bool:
     return _call(path.parent, ("ls-files", "--error-unmatch", "--", path.name)).returncode == 0
+
+
+def grep(folder: Path, word: str) -> list[str]:
+    """The text files below `folder` that hold `word` as a whole word, whether git tracks them or not."""
+    options = ("--no-index", "--no-exclude-standard", "--no-color", "-I", "-l", "-z", "-w", "-F")
+    done = _call(folder, ("grep", *options, "-e", word), env={"GIT_DIR": os.devnull})
+    if done.returncode > 1:
+        raise GatekeeperError(Status.FAILED, "git-failed", f"`git grep` failed: {_complaint(done)}")
+    return [os.fsdecode(name) for name in done.stdout.split(b"\0") if name]

@@ -61,6 +61,19 @@ class Workspace:
     def at_once(self, work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
         return list(self._threads.map(work, items))
 
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        """On Ctrl-C or an error, end all work before what it uses is closed."""
+        try:
+            yield
+        except BaseException:
+            self._stop()
+            raise
+
+    def _stop(self) -> None:
+        self.setting.supervisor.stop()
+        self._threads.shutdown(cancel_futures=True)
+
     def rebase(self, overlay: Overlay) -> None:
         """Make `overlay` part of the snapshot."""
         self._spread(self.snapshot.put(overlay))
@@ -79,8 +92,7 @@ class Workspace:
             scratch.refresh(changed)
 
     def close(self, *, tidy: bool) -> None:
-        self.setting.supervisor.stop()
-        self._threads.shutdown(cancel_futures=True)
+        self._stop()
         for number, scratch in self._open.items():
             scratch.close()
             self._store.stale[number] = set()

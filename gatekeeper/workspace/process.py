@@ -93,7 +93,8 @@ class Supervisor:
             self._stopped = True
         for group in list(self._groups):
             self.end(group)
-        self._reaper.communicate()
+        if self._reaper.returncode is None:
+            self._reaper.communicate()
 
     def _tell_reaper(self) -> None:
         if self._reaper.stdin:

@@ -7,11 +7,12 @@ import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 
 from gatekeeper.limits import MIB
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import Content
-from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.git import Repo, grep
 
 Manifest = dict[str, tuple[int, ...]]
 """For each path, facts about its source that change whenever the source does."""
@@ -176,6 +177,9 @@ class Snapshot:
         altered = files.first_missing(self.path, path)
         self.manifest[altered] = _UNKNOWN
         return altered
+
+    def files_with(self, word: str) -> list[str]:
+        return grep(Path(self.path), word)
 
     def read(self, path: str) -> bytes | None:
         """A regular file's bytes. A link, or a path through one, is no file of the project."""

@@ -1,0 +1,1 @@
+"""Inputs derived from the scenarios."""

@@ -1,0 +1,95 @@
+"""The inputs tried so far, and which to derive the next ones from."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gatekeeper.evidence.inputs.deriving import Deriver
+from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.evidence.inputs.vocabulary import Vocabulary
+from gatekeeper.evidence.rig import Rig, Run
+
+_BASES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    given: Input
+    runs: tuple[Run, ...]  # one for each rig
+
+
+def learn_flags(vocabulary: Vocabulary, seeds: Sequence[Input], rig: Rig) -> None:
+    """Read each program's `--help`, and that of the subcommands that the scenarios use."""
+
+    def ask(given: Input, *words: str) -> None:
+        if (key := (given.program, words)) not in asked:
+            asked.add(key)
+            result = rig.run(given.with_arguments(*words, "--help")).result
+            vocabulary.add_help((result.stdout.data + result.stderr.data)[:50_000].decode(errors="replace"))
+
+    asked: set[Hashable] = set()
+    for given in seeds:
+        ask(given)
+        if given.arguments and given.arguments[0] in vocabulary.commands:
+            ask(given, given.arguments[0])
+
+
+class Corpus:
+    """Keeps the inputs that set a new mark, and favours those that come nearest to the `focus` of a rig's plan."""
+
+    def __init__(
+        self, rigs: Sequence[Rig], seeds: Sequence[Trial], deriver: Deriver, sandboxed: bool
+    ) -> None:
+        self.trials: list[Trial] = []
+        self.marks = [rig.at_import for rig in rigs]
+        self._focus = [rig.plan.focus for rig in rigs]
+        self._deriver, self._sandboxed = deriver, sandboxed
+        self._novel: list[Trial] = []
+        self._tried: set[Hashable] = {trial.given.key for trial in seeds}
+        self._known_words = {word for trial in seeds for word in trial.given.arguments}
+        self._hanging: set[str] = set()
+        # An input that runs ten times as long as its scenario is given up on.
+        self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[0].seconds for trial in seeds}
+        for trial in seeds:
+            self.add(trial, novel=True)
+        nearest = sorted(seeds, key=lambda trial: (-self._nearness(trial), -trial.runs[0].marks.bit_count()))
+        self._planned: Iterator[Input] = deriver.planned([trial.given for trial in nearest[:_BASES]])
+
+    def _nearness(self, trial: Trial) -> int:
+        return sum(
+            (run.marks & focus).bit_count() for run, focus in zip(trial.runs, self._focus, strict=True)
+        )
+
+    def add(self, trial: Trial, novel: bool = False) -> None:
+        self.trials.append(trial)
+        marks = [known | run.marks for known, run in zip(self.marks, trial.runs, strict=True)]
+        if novel or marks != self.marks:
+            self._novel.append(trial)
+        self.marks = marks
+
+    def hung(self, given: Input) -> None:
+        """Don't try again a flag such as `--watch`."""
+        self._hanging.update(set(given.arguments) - self._known_words)
+
+    def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
+        """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
+        random = self._deriver.random
+        near = [trial for trial in self._novel if self._nearness(trial)]
+        made: list[Input] = []
+        for _ in range(count * 10):
+            pool = random.choice([each for each in (aimed, aimed, near, near, self._novel) if each])
+            parent = max(random.choices(pool, k=2), key=self._nearness)
+            given = (next(self._planned, None) if len(made) % 2 else None) or self._deriver.varied(
+                parent.given
+            )
+            if given.key not in self._tried and self._is_harmless(given):
+                self._tried.add(given.key)
+                patience = self._patience[given.scenario.name]
+                made.append(given.with_timeout(min(patience, given.scenario.timeout_sec)))
+            if len(made) == count:
+                break
+        return made
+
+    def _is_harmless(self, given: Input) -> bool:
+        new_words = set(given.arguments) - self._known_words
+        leaves_the_tree = any(word.startswith(("/", "~")) or ".." in word for word in new_words)
+        return self._hanging.isdisjoint(new_words) and (self._sandboxed or not leaves_the_tree)

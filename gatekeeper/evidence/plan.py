@@ -1,0 +1,137 @@
+"""What must be seen of a change before it is accepted, and the numbered marks that will show it."""
+
+import ast
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from gatekeeper.evidence.delta.hazards import crossed
+from gatekeeper.evidence.delta.kept import kept_by_side, quote
+from gatekeeper.evidence.delta.matching import Delta
+from gatekeeper.evidence.delta.statements import BLOCKS, Function, Loop, Statement
+from gatekeeper.evidence.faults import Fault, conditions, faults_in
+
+_DECLARATIONS = ast.Global | ast.Nonlocal
+
+
+@dataclass(frozen=True)
+class Need:
+    """A mark that some input must set. `unseen` is what to say if none does."""
+
+    statement: Statement
+    mark: int
+    unseen: str
+    is_branch: bool = False
+
+
+@dataclass
+class Plan:
+    """The marks of one version of the changed files. Nodes are known by their `id`; marks start at 1."""
+
+    size: int = 1
+    loaded: dict[str, int] = field(default_factory=dict)  # by path
+    ran: dict[int, int] = field(default_factory=dict)
+    tests: dict[int, int] = field(default_factory=dict)  # the mark for false; the next one is for true
+    repeats: dict[int, int] = field(default_factory=dict)
+    watched: dict[int, int] = field(default_factory=dict)  # a number that both versions give the statement
+    faults: dict[int, Fault] = field(default_factory=dict)  # by the mark that says it was reached
+    needs: list[Need] = field(default_factory=list)
+    focus: int = 0  # the marks of the changed statements, as a set in the form of `bit`
+
+    def mark(self, count: int = 1) -> int:
+        self.size += count
+        return self.size - count
+
+    def cover(self, paths: Iterable[str], statements: Iterable[Statement]) -> None:
+        self.loaded = {path: self.mark() for path in paths}
+        self.ran = {id(statement.node): self.mark() for statement in statements if _can_run(statement)}
+
+    def must_run(self, statement: Statement) -> None:
+        if mark := self.ran.get(id(statement.node)):
+            self.needs.append(Need(statement, mark, f"{statement.place} never ran"))
+
+    def must_branch(self, statement: Statement) -> None:
+        for test in (test for node in statement.nodes for test in conditions(node)):
+            if id(test) not in self.tests:
+                mark = self.tests[id(test)] = self.mark(2)
+                for way, word in enumerate(("false", "true")):
+                    unseen = f"{quote(test)} on {statement.place} was never {word}"
+                    self.needs.append(Need(statement, mark + way, unseen, is_branch=True))
+        if isinstance(statement.node, Loop) and id(statement.node) not in self.repeats:
+            mark = self.repeats[id(statement.node)] = self.mark()
+            self.needs.append(
+                Need(statement, mark, f"the loop on {statement.place} never went round twice", True)
+            )
+
+    def plant(self, faults: Iterable[Fault]) -> None:
+        self.faults.update((self.mark(), fault) for fault in faults)
+
+
+def bit(mark: int) -> int:
+    """A set of marks is one number, with a byte for each mark, so that it is read from a run in one step."""
+    return 1 << 8 * mark
+
+
+def _can_run(statement: Statement) -> bool:
+    return (
+        not isinstance(statement.node, _DECLARATIONS)
+        and getattr(statement.node, "module", "") != "__future__"
+    )
+
+
+def plan_for(
+    delta: Delta, trees: Mapping[str, Mapping[str, ast.Module]], unshown: Collection[str]
+) -> dict[str, Plan]:
+    """A plan for each side. Files that the static proof has shown get only the marks that guide the search."""
+    plans = {side: Plan() for side in trees}
+    for side, plan in plans.items():
+        plan.cover(trees[side], delta.side(side))
+    touched = [*delta.changed, *delta.moved]
+    for statement in touched:
+        plan = plans[statement.side]
+        plan.focus |= bit(plan.ran.get(id(statement.node), 0))
+    kept = kept_by_side(delta.changed)
+    for statement in (statement for statement in touched if statement.path in unshown):
+        plan = plans[statement.side]
+        plan.must_run(statement)
+        if not statement.twin:
+            plan.must_branch(statement)
+            plan.plant(faults_in(statement, kept[statement.side]))
+        for home, _ in crossed(statement) if statement.twin else ():
+            plan.must_branch(home)
+        if isinstance(statement.node, Function):  # a `def` runs long before anything calls it
+            body = (s for s in delta.side(statement.side) if s.function is statement.node and _can_run(s))
+            if (first := next(body, None)) and first not in touched:
+                plan.must_run(first)
+    _watch(delta, plans, unshown)
+    return plans
+
+
+def _watch(delta: Delta, plans: Mapping[str, Plan], unshown: Collection[str]) -> None:
+    """Near a change, the statements that stay must run as often as before, on the same values."""
+    near = [
+        s for s in (*delta.old, *delta.new) if s.scope in delta.scopes and s.path in unshown and _can_run(s)
+    ]
+    counts = Counter((statement.side, statement.key) for statement in near)
+    for statement in near:
+        node = statement.node
+        if isinstance(node, ast.Return):
+            shared = statement.function and statement.function.name not in delta.helpers
+            name = statement.function and statement.names.get(
+                statement.function.name, statement.function.name
+            )
+            key = name if shared else None
+        else:
+            simple = not any(hasattr(node, block) for block in BLOCKS)
+            busy = any(isinstance(each, ast.Call) for each in statement.nodes) or statement.variables(
+                ast.Load
+            )
+            steady = counts["old", statement.key] == counts["new", statement.key]
+            key = (
+                " ".join(statement.key)
+                if simple and steady and (busy or isinstance(node, ast.AugAssign))
+                else None
+            )
+        if key:
+            plans[statement.side].watched[id(node)] = zlib.crc32(key.encode())
