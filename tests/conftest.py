@@ -1,3 +1,4 @@
+import difflib
 import json
 import os
 import shutil
@@ -8,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from tests.endpoint import serving
+from tests.orders import set_up
 
 BIN = Path(sys.executable).parent
 
@@ -72,6 +76,17 @@ class GitProject:
         assert recorded.code == 0, recorded.out + recorded.err
         self.commit()
 
+    def judge(self, path, old, new, *options, **how):
+        """Verify a diff that replaces `old` by `new` in a file, and return the JSON verdict."""
+        before = self.read(path)
+        assert old in before
+        lines = [text.splitlines(keepends=True) for text in (before, before.replace(old, new))]
+        diff = "".join(difflib.unified_diff(*lines, f"a/{path}", f"b/{path}"))
+        ran = self.run("verify", "-", "--json", *options, stdin=diff, **how)
+        assert ran.out, ran.err
+        assert ran.json["exit_code"] == ran.code
+        return ran.json
+
     def start(self, *args, env=None, cwd=None):
         return subprocess.Popen(
             [BIN / "gatekeeper", *map(str, args)],
@@ -111,3 +126,15 @@ def either(request, project):
         return request.getfixturevalue("sandboxed")
     project.env["GATEKEEPER_SANDBOX"] = "off"
     return project
+
+
+@pytest.fixture
+def endpoint():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def orders(project):
+    """The example program, recorded and committed."""
+    return set_up(project)

@@ -1,0 +1,70 @@
+"""A chat endpoint on the loopback interface, which answers from a script."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """A response as it is. With `drip`, blank lines follow it for ever."""
+
+    status: int
+    body: object = b""
+    headers: dict = field(default_factory=dict)
+    drip: bool = False
+
+
+def completion(content, finish="stop", usage=None, **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
+    return Raw(200, {"choices": [choice], "usage": usage})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
+        answer = self.server.script[min(len(self.server.requests), len(self.server.script)) - 1]
+        answer = answer() if callable(answer) else answer
+        answer = answer if isinstance(answer, Raw) else completion(answer)
+        with suppress(OSError):
+            self.send_response(answer.status)
+            for header in answer.headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(
+                answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
+            )
+            while answer.drip:
+                self.wfile.write(b"\n")
+                time.sleep(0.02)
+
+    def log_message(self, *args):
+        pass
+
+
+class Endpoint(ThreadingHTTPServer):
+    """`script` holds a reply's text, a `Raw`, or a function that gives one. Its last entry repeats."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.requests = ["no"], []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.env = {"GATEKEEPER_BASE_URL": self.url, "GATEKEEPER_MODEL": "scripted"}
+
+    @property
+    def prompts(self):
+        return [request["body"]["messages"][0]["content"] for request in self.requests]
+
+
+@contextmanager
+def serving():
+    with Endpoint() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
