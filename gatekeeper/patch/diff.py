@@ -40,10 +40,10 @@ def changed_spans(old: Sequence[object], new: Sequence[object]) -> list[Span]:
 
 def unified_diff(change: Change) -> bytes:
     """The diff of every file that differs, in the order given."""
-    files = [file for file in change if file.old != file.new]
+    files = [file for file in change if file.old != file.new or _mode_differs(file)]
     # In a folder below git's root, `git apply` silently skips a diff that has git's own headers, and takes
     # a plain one. So they are written only where a plain diff can't say what happened.
-    extended = any(file.old is None or file.new is None or _is_binary(file) for file in files)
+    extended = any(None in (file.old, file.new) or _is_binary(file) or _mode_differs(file) for file in files)
     return b"".join(line for file in files for line in _file_diff(file, extended))
 
 
@@ -51,14 +51,22 @@ def _is_binary(file: FileChange) -> bool:
     return b"\0" in (file.old or b"") or b"\0" in (file.new or b"")
 
 
+def _mode_differs(file: FileChange) -> bool:
+    return bool(file.old_mode and file.new_mode and file.old_mode != file.new_mode)
+
+
 def _file_diff(file: FileChange, extended: bool) -> Iterator[bytes]:
     before, after = _quoted("a/" + file.path), _quoted("b/" + file.path)
     if extended:
         yield b"diff --git %s %s\n" % (before, after)
     if file.old is None:
-        yield b"new file mode 100644\n"
+        yield b"new file mode %o\n" % (file.new_mode or 0o100644)
     if file.new is None:
-        yield b"deleted file mode 100644\n"
+        yield b"deleted file mode %o\n" % (file.old_mode or 0o100644)
+    if _mode_differs(file):
+        yield b"old mode %o\nnew mode %o\n" % (file.old_mode or 0, file.new_mode or 0)
+    if file.old == file.new:
+        return
     if _is_binary(file):
         yield b"index %s..%s\nGIT binary patch\n" % (_blob_id(file.old), _blob_id(file.new))
         yield from _literal(file.new or b"")

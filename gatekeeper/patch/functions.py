@@ -1,10 +1,13 @@
 """The functions and methods of a Python module."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
+from gatekeeper.patch.source import is_python, parse
+
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_DECISIONS = (ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.match_case)
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,21 @@ class Function:
     def length(self) -> int:
         return self.last - self.node.lineno + 1
 
+    @property
+    def body(self) -> list[ast.stmt]:
+        """Its statements, without the docstring."""
+        return self.node.body[ast.get_docstring(self.node) is not None :]
+
+    @property
+    def complexity(self) -> int:
+        """McCabe's: one more than the number of decisions."""
+        return 1 + decisions(self.node.body)
+
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.node.name)
+
+    def ran(self, reached: Container[int]) -> bool:
+        return any(statement.lineno in reached for statement in self.body)
 
 
 def functions(scope: ast.AST, prefix: str = "") -> Iterator[Function]:
@@ -35,6 +51,28 @@ def functions(scope: ast.AST, prefix: str = "") -> Iterator[Function]:
             yield from functions(node, prefix)
 
 
+def functions_in(path: str, source: bytes) -> list[Function]:
+    """None, where the file is not Python."""
+    tree = parse(source) if is_python(path, source) else None
+    return list(functions(tree)) if tree else []
+
+
 def first_line(node: ast.stmt) -> int:
     decorators: list[ast.expr] = getattr(node, "decorator_list", [])
     return decorators[0].lineno if decorators else node.lineno
+
+
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    return (inner for node in nodes for inner in ast.walk(node))
+
+
+def decisions(statements: Iterable[ast.stmt]) -> int:
+    total = 0
+    for node in walk(statements):
+        if isinstance(node, ast.BoolOp):
+            total += len(node.values) - 1
+        elif isinstance(node, ast.comprehension):
+            total += 1 + len(node.ifs)
+        else:
+            total += isinstance(node, _DECISIONS)
+    return total

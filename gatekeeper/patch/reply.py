@@ -21,6 +21,8 @@ from gatekeeper.patch.source import Source, is_python, joined, parse, syntax_err
 
 __all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
 
+_TOO_LARGE = Refusal("reply-too-large", f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+_NO_EDIT = Refusal("no-edit", "the reply holds no diff, SEARCH/REPLACE block, function or file")
 _GIT_PREFIX = re.compile(r"^[abciow]/")  # a/ and b/, and those of diff.mnemonicPrefix
 
 
@@ -30,7 +32,7 @@ def read_reply(reply: bytes, target: str, source: bytes, prefix: str = "") -> Fi
     `prefix` is the project's folder below git's root, such as "app/": `git diff` names paths from there.
     """
     if len(reply) > limits.REPLY_BYTES:
-        return Refusal("reply-too-large", f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+        return _TOO_LARGE
     try:
         return checked_change(target, source, _new_bytes(reply, target, source, prefix))
     except Unreadable as unreadable:
@@ -57,10 +59,17 @@ def checked_change(target: str, old: bytes, new: bytes) -> FileChange | Refusal:
 
 def named_paths(reply: bytes) -> tuple[str, ...] | Refusal:
     """The files that a reply says it edits, without git's a/ and b/. `read_reply` has the last word."""
+    if len(reply) > limits.REPLY_BYTES:
+        return _TOO_LARGE
+    lines = _lines(reply, "utf-8")
+    if _is_bare_code(lines):
+        return ()
     try:
-        edits = scan(_lines(reply, "utf-8"), ())
+        edits = scan(lines, ())
     except Unreadable as unreadable:
         return unreadable.refusal
+    if edits == Edits():
+        return _NO_EDIT
     names = [_GIT_PREFIX.sub("", path).removesuffix(".orig") for path in edits.paths] + edits.labels
     names = names or [block.label for block in edits.blocks if block.label]
     return tuple(dict.fromkeys(map(posixpath.normpath, names)))
@@ -82,10 +91,16 @@ def _lines(reply: bytes, fallback_encoding: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
+def _is_bare_code(lines: list[str]) -> bool:
+    """A new version of the file, or of a function, with no fence. One word of prose is Python too."""
+    tree = parse(joined(lines)) if sum(map(len, lines)) <= limits.TARGET_BYTES else None
+    return bool(tree and tree.body and len(lines) > 1)
+
+
 def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
     source, python = Source.read(data), is_python(target, data)
     lines = _lines(reply, source.encoding)
-    if python and (bare := parse(joined(lines))) and bare.body:
+    if python and _is_bare_code(lines):
         edits = Edits(blocks=[Block(tuple(line.removesuffix("\r") for line in lines))])
     else:
         edits = scan(lines, source.lines)
@@ -107,7 +122,7 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
         return source.rewritten(apply_replacements(source.lines, edits.replacements))
     if blocks:
         return source.rewritten(apply_blocks(source.lines, blocks, target, python))
-    raise Unreadable("no-edit", "the reply holds no diff, SEARCH/REPLACE block, function or file")
+    raise Unreadable(_NO_EDIT.reason, _NO_EDIT.message)
 
 
 def _check_names(edits: Edits, block_labels: list[str], target: str, prefix: str) -> None:

@@ -144,7 +144,8 @@ def test_the_paths_that_a_reply_names():
     assert named_paths(DIFF.encode()) == ("lib/m.py",)
     assert named_paths(b"**lib/m.py**\n" + fenced(RESULT).encode()) == ("lib/m.py",)
     assert named_paths(DIFF.replace("b/lib/m.py", '"b/caf\\303\\251.py"').encode()) == ("lib/m.py", "café.py")
-    assert named_paths(b"nothing") == ()
+    assert named_paths(RESULT.encode()) == ()
+    assert named_paths(b"nothing").reason == "no-edit"
 
 
 PIECES = [

@@ -1,0 +1,147 @@
+"""The prompt. Nothing comes out of here that is over the budget or has not been scanned."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from gatekeeper import limits
+from gatekeeper.bundle.excerpt import excerpt
+from gatekeeper.bundle.secrets import Secret, find_secrets, own_secrets
+from gatekeeper.bundle.task import Form, Task
+from gatekeeper.bundle.templates import fill, overrides
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.protection import CLASSIC_SCRIPT
+from gatekeeper.oracle.scenario import SCENARIOS
+from gatekeeper.patch.functions import Function, functions_in
+from gatekeeper.patch.source import Source
+from gatekeeper.setting_sources import layers
+from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.words import count, listed
+
+_RUNNER = "gatekeeper/oracle/runner.py"
+
+
+class Bundler:
+    """The oracle's script, the scenarios that are not hidden, and one target. No gold and no other source."""
+
+    def __init__(self, project: Project, max_bytes: int) -> None:
+        self._project, self._max_bytes = project, max_bytes
+        self._templates = overrides(project)
+        self._own = own_secrets(layers(project.root))
+        self._scenarios = [scenario.as_json() for scenario in project.scenarios if not scenario.hidden]
+        if (script := project.read(CLASSIC_SCRIPT)) is not None:
+            self._oracle_name, self._oracle = CLASSIC_SCRIPT, Source.read(script).text
+        else:
+            self._oracle_name = _RUNNER
+            self._oracle = (Path(__file__).parents[2] / _RUNNER).read_text("utf-8")
+
+    def edit(self, task: Task, reached: frozenset[int] | None, form: Form = Form.DIFF, why: str = "") -> str:
+        """Ask for an edit. `reached` must come from visible scenarios alone; `why` the last draft failed."""
+        source, functions = Source.read(task.source), functions_in(task.target, task.source)
+        asked = task.goal or fill("step", self._templates, max_lines=limits.STEP_LINES)
+        values = {
+            "target": task.target,
+            "oracle_name": self._oracle_name,
+            "oracle": _fenced(self._oracle),
+            "scenarios": _fenced("\n".join(json.dumps(each, ensure_ascii=False) for each in self._scenarios)),
+            "reach": _reach(functions, reached),
+            "task": asked + (f"\nWork on the function {task.function}." if task.function else ""),
+            "form": fill(form.value, self._templates, target=task.target),
+            "feedback": self._feedback(why),
+        }
+
+        def around(code: str) -> str:
+            return fill("edit", self._templates, source=_fenced(code), **values)
+
+        prompt = around(source.text)
+        if _size(prompt) > self._max_bytes:
+            fences = _size(_fenced(source.text)) - _size(source.text)
+            room = self._max_bytes - _size(around("")) - fences
+            part = excerpt(source.lines, functions, _wanted(task, functions, reached), room)
+            prompt = around(part) if part else prompt
+        return self._cleared(prompt, task, why, self._scenarios)
+
+    def plan(self, task: Task, blocks: Sequence[str], why: str = "") -> str:
+        """Ask only for a choice of block and a name. It is short, since the models that need it are small."""
+        shown = "\n\n".join(f"Block {number}:\n{_fenced(block)}" for number, block in enumerate(blocks, 1))
+        prompt = fill("plan", self._templates, target=task.target, blocks=shown, feedback=self._feedback(why))
+        return self._cleared(prompt, task, why, [])
+
+    def _feedback(self, why: str) -> str:
+        return fill("feedback", self._templates, why=why) + "\n" if why else ""
+
+    def _cleared(self, prompt: str, task: Task, why: str, scenarios: Sequence[Mapping[str, object]]) -> str:
+        if (size := _size(prompt)) > self._max_bytes:
+            raise GatekeeperError(
+                Status.WITHHELD,
+                "prompt-too-large",
+                f"the prompt is {size:,} bytes, {len(task.source):,} of them {task.target}, and can't be cut "
+                f"to the budget of {self._max_bytes:,}. Nothing was sent.\n"
+                'Raise GATEKEEPER_MAX_PROMPT_BYTES, or mark large scenarios "hidden".',
+            )
+        # JSON's escapes and base 64 would hide a scenario's secret from the scanner, but not from a reader.
+        decoded = {f'{SCENARIOS}, scenario "{each["name"]}"': "\n".join(_strings(each)) for each in scenarios}
+        found = find_secrets("\n".join([prompt, *decoded.values()]), self._own)
+        if secrets := [s for s in found if s.fingerprint not in self._project.config.allowed_secrets]:
+            files = {task.target: Source.read(task.source).text, self._oracle_name: self._oracle}
+            files |= {SCENARIOS: self._project.text(SCENARIOS) or "", **self._templates}
+            raise _withheld(secrets, files, {**decoded, "the goal": task.goal or "", "the feedback": why})
+        return prompt.encode(errors="replace").decode()
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return "\n".join([fence, text.removesuffix("\n"), fence])
+
+
+def _reach(functions: Sequence[Function], reached: frozenset[int] | None) -> str:
+    if reached is None or not functions:
+        return "Change only code that the scenarios run."
+    names = [function.name for function in functions if function.ran(reached)]
+    if not names:
+        return "The scenarios reach none of its functions."
+    return f"The scenarios reach these functions, so change no other: {listed(names, most=100)}."
+
+
+def _wanted(task: Task, functions: Sequence[Function], reached: frozenset[int] | None) -> list[Function]:
+    """The function that was named, or else those in the goal, then those that are reached, longest first."""
+    if task.function:
+        return [function for function in functions if function.is_called(task.function)]
+    words = set(re.findall(r"\w+", task.goal or ""))
+    return sorted(functions, key=lambda f: (f.node.name not in words, not f.ran(reached or ()), -f.length))
+
+
+def _strings(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _strings(inner, name)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _strings(inner)
+    elif isinstance(value, str):
+        yield base64.b64decode(value).decode(errors="replace") if key == "stdin_base64" else value
+
+
+def _withheld(
+    secrets: Sequence[Secret], files: Mapping[str, str], others: Mapping[str, str]
+) -> GatekeeperError:
+    def place(secret: Secret) -> str:
+        for path, text in files.items():
+            if (at := text.find(secret.value.partition("\n")[0])) >= 0:
+                return f"{path}:{text.count(chr(10), 0, at) + 1}"
+        return next((name for name, text in others.items() if secret.value in text), "the prompt")
+
+    finds = "".join(f"  {place(s)}: {s.kind} (fingerprint {s.fingerprint})\n" for s in secrets[:20])
+    return GatekeeperError(
+        Status.WITHHELD,
+        "secret",
+        f"the prompt holds {count(len(secrets), 'secret')}, so it was not sent.\n{finds}"
+        "Move each to the environment. If one is no secret, add this to oracles/gatekeeper.toml:\n"
+        f'  [[allow_secret]]\n  fingerprint = "{secrets[0].fingerprint}"\n  reason = "why it is harmless"',
+    )
