@@ -1,0 +1,101 @@
+"""The drafter that is no model: it ranks the blocks that the scenarios reach, and rope extracts one."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from gatekeeper.baseline import Baseline
+from gatekeeper.bundle.task import Task
+from gatekeeper.drafters.candidates import SHORTEST_FUNCTION, Candidate, candidates
+from gatekeeper.drafters.draft import Draft
+from gatekeeper.drafters.extract import extract
+from gatekeeper.drafters.naming import name_for
+from gatekeeper.evidence.proof import prove
+from gatekeeper.evidence.reach import reached_lines
+from gatekeeper.patch.change import FileChange
+from gatekeeper.patch.functions import functions_in
+from gatekeeper.patch.source import Source
+from gatekeeper.patch.step import not_one_step
+from gatekeeper.verdict import Status, Verdict
+
+LOOK_AHEAD = 6  # extracts to make in search of one that the static proof can show
+
+
+class Blocks:
+    """The blocks of a run that have not been tried yet."""
+
+    def __init__(self) -> None:
+        self._tried: set[tuple[str, ...]] = set()
+
+    def left(self, task: Task, reached: frozenset[int] | None) -> list[Candidate]:
+        functions = [
+            function
+            for function in functions_in(task.target, task.source)
+            if not task.function or function.is_called(task.function)
+        ]
+        ranked = candidates(Source.read(task.source).lines, functions, reached)
+        return [each for each in ranked if (task.target, *each.key) not in self._tried]
+
+    def cross_off(self, task: Task, candidate: Candidate) -> None:
+        self._tried.add((task.target, *candidate.key))
+
+    def extracted(self, task: Task, candidate: Candidate, name: str) -> FileChange | None:
+        """rope's edit, if it makes one and that is a step forward."""
+        change = extract(task, candidate, name)
+        if isinstance(change, FileChange) and not not_one_step(change):
+            return change
+        self.cross_off(task, candidate)
+        return None
+
+
+def is_shown(change: FileChange) -> bool:
+    """A forecast, for ranking. The gate asks again, knowing the project's other files."""
+    return prove(change.old or b"", change.new or b"", lambda text: False).shown
+
+
+def nothing_left(task: Task, advice: str) -> Verdict:
+    place = f"{task.function} in {task.target}" if task.function else task.target
+    message = f"no block of {place} is left that is worth extracting. {advice}"
+    return Verdict(Status.REFUSED, "nothing-to-draft", message)
+
+
+class BuiltinDrafter:
+    name = "built-in (no model)"
+    hint = ""
+
+    def __init__(self) -> None:
+        self._blocks = Blocks()
+
+    def draft(self, task: Task, baseline: Baseline, last: Verdict | None) -> Draft | Verdict:
+        reached = reached_lines(baseline, task.target, hidden=True)  # nothing here leaves the machine
+        best = None
+        for candidate, change in islice(self._extracts(task, reached), LOOK_AHEAD):
+            if is_shown(change):
+                best = candidate, change
+                break
+            best = best or (candidate, change)
+        if best:
+            self._blocks.cross_off(task, best[0])
+            return Draft(best[1])
+        if reached is not None and next(self._extracts(task, None), None):
+            return Verdict(
+                Status.UNPROVEN,
+                "not-reached",
+                f"no scenario runs the blocks of {task.target} that are worth extracting. "
+                "Add one that does to oracles/scenarios.json, and run `gatekeeper record`.",
+            )
+        return nothing_left(
+            task,
+            f"The built-in drafter only splits Python functions of {SHORTEST_FUNCTION} lines or more; "
+            "for other steps, name a model with --base-url and --model.",
+        )
+
+    def _extracts(self, task: Task, reached: frozenset[int] | None) -> Iterator[tuple[Candidate, FileChange]]:
+        """Best first. One that overlaps an earlier one waits, since it would share that one's flaw."""
+        lines = Source.read(task.source).lines
+        given: list[Candidate] = []
+        for candidate in self._blocks.left(task, reached):
+            if any(candidate.overlaps(other) for other in given) or not (name := name_for(candidate, lines)):
+                continue
+            if change := self._blocks.extracted(task, candidate, name):
+                given.append(candidate)
+                yield candidate, change

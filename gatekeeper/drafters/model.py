@@ -1,0 +1,87 @@
+"""A model as the drafter. When it can't write one form of edit, it is asked for an easier one."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from gatekeeper.baseline import Baseline
+from gatekeeper.bundle.feedback import feedback
+from gatekeeper.bundle.prompt import Bundler
+from gatekeeper.bundle.task import Form, Task
+from gatekeeper.drafters import plan
+from gatekeeper.drafters.builtin import Blocks, nothing_left
+from gatekeeper.drafters.draft import Draft
+from gatekeeper.drafters.extract import extract
+from gatekeeper.drafters.protocol import Answer
+from gatekeeper.evidence.reach import reached_lines
+from gatekeeper.patch.change import FileChange
+from gatekeeper.patch.reply import Refusal, read_reply
+from gatekeeper.patch.source import is_python
+from gatekeeper.verdict import Verdict
+
+Ask = Callable[[str, Mapping[str, object] | None], Answer]
+
+_STOPPED = {
+    "length": Refusal("cut-off", "the reply was cut off at the limit on output tokens"),
+    "declined": Refusal("declined", "the model or its filter declined to answer"),
+}
+_PIECE = re.compile(r"\w+|[^\w\s]+")
+
+
+class ModelDrafter:
+    def __init__(self, name: str, ask: Ask, max_prompt_bytes: int) -> None:
+        self.name, self._ask, self._max_bytes = name, ask, max_prompt_bytes
+        self._form, self._planned = Form.DIFF, False
+        self._blocks = Blocks()
+
+    @property
+    def hint(self) -> str:
+        if self._form is Form.PLAN and not self._planned:
+            return "With --attempts 4 or more, this model need only choose a block and a name."
+        return ""
+
+    def draft(self, task: Task, baseline: Baseline, last: Verdict | None) -> Draft | Verdict:
+        project = baseline.project
+        bundler, reached = Bundler(project, self._max_bytes), reached_lines(baseline, task.target)
+        why = feedback(last, any(scenario.hidden for scenario in project.scenarios)) if last else ""
+        forms = list(Form)
+        if task.goal or not is_python(task.target, task.source):
+            forms.remove(Form.PLAN)  # a plan can only extract
+        form = self._form if self._form in forms else forms[-1]
+        if form is Form.PLAN:
+            self._planned = True
+            return self._plan(task, bundler, reached, why)
+        prompt = bundler.edit(task, reached, form, why)
+        answer = self._ask(prompt, None)
+        outcome = _STOPPED.get(answer.stopped or "") or read_reply(
+            answer.text.encode(), task.target, task.source
+        )
+        if isinstance(outcome, Refusal):
+            self._form = forms[min(forms.index(form) + 1, len(forms) - 1)]
+        return _draft(outcome, prompt, answer)
+
+    def _plan(
+        self, task: Task, bundler: Bundler, reached: frozenset[int] | None, why: str
+    ) -> Draft | Verdict:
+        offered = plan.offer(task, self._blocks, reached)
+        if not offered:
+            return nothing_left(task, "This model wrote no usable edit of its own; try a stronger one.")
+        prompt = bundler.plan(task, [plan.text_of(task, candidate) for candidate in offered], why)
+        answer = self._ask(prompt, plan.schema(offered))
+        choice = _STOPPED.get(answer.stopped or "") or plan.read_plan(answer.text, task, offered)
+        if isinstance(choice, Refusal):
+            return _draft(choice, prompt, answer)
+        self._blocks.cross_off(task, choice[0])
+        return _draft(extract(task, *choice), prompt, answer)
+
+
+def _draft(outcome: FileChange | Refusal, prompt: str, answer: Answer) -> Draft:
+    """Where the server counts no tokens they are estimated, so that a budget still holds."""
+    pieces = len(_PIECE.findall(prompt))
+    warnings: tuple[str, ...] = ()
+    if answer.prompt_tokens and answer.prompt_tokens < pieces * 0.6:
+        warnings = (
+            f"the server read {answer.prompt_tokens} tokens of a prompt of about {pieces}, so it may have "
+            "cut it short. Give it a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+        )
+    reply_tokens = answer.reply_tokens or len(_PIECE.findall(answer.text))
+    return Draft(outcome, prompt, answer.text, answer.prompt_tokens or pieces, reply_tokens, warnings)
