@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.cli.common import progress, reported
+from gatekeeper.verdict import Verdict
+
+
+@click.command("doctor")
+@options.endpoint
+@reported
+def command(base_url: str | None, model: str | None) -> Verdict:
+    """Try git, the sandbox, the oracle and the endpoint, and say how to mend each.
+
+    The endpoint gets one short question, and none of your code.
+    """
+    from gatekeeper.doctor import examine
+
+    return examine(Path.cwd(), progress, base_url=base_url, model=model)

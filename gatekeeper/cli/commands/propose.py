@@ -1,0 +1,94 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.cli.common import progress, reported
+from gatekeeper.oracle.project import Project
+from gatekeeper.target import check_target
+from gatekeeper.verdict import Verdict
+
+
+@click.command("propose")
+@click.argument("target")
+@options.goal
+@options.function
+@click.option(
+    "--attempts", type=click.IntRange(min=1), default=3, metavar="N", help="Drafts to try. Default: 3."
+)
+@options.landing
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="If accepted, write the diff to FILE."
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be sent; send and write nothing.")
+@options.allow_unproven
+@options.endpoint
+@reported
+def command(
+    target: str,
+    goal: str | None,
+    function: str | None,
+    attempts: int,
+    apply: bool,
+    commit: bool,
+    output: Path | None,
+    dry_run: bool,
+    allow_unproven: bool,
+    base_url: str | None,
+    model: str | None,
+) -> Verdict:
+    """Draft one step in TARGET, and judge it.
+
+    With no model named, the built-in drafter extracts one function. Your files stay as they are unless you
+    pass --apply or --commit.
+    """
+    from gatekeeper import settings
+    from gatekeeper.baseline import open_baseline
+    from gatekeeper.cli.landing import conclude
+    from gatekeeper.drafters.choose import choose_drafter
+    from gatekeeper.history.commits import require_committable
+    from gatekeeper.propose import Proposer, preview
+
+    project = Project.find(Path.cwd())
+    target = project.relative(target)
+    check_target(project, target, function)
+    chosen = settings.load(project.root, base_url=base_url, model=model)
+    endpoint = chosen.endpoint()
+    if dry_run:
+        verdict = preview(project, target, goal, function, chosen.max_prompt_bytes, progress)
+        where = f"It would go to {endpoint.model} at {endpoint.shown}." if endpoint else "No model is named."
+        return replace(
+            verdict, message=f"{verdict.message} {where}", listing=(str(verdict.details["prompt"]),)
+        )
+    drafter = choose_drafter(chosen, goal, progress)
+    if output:
+        _check_output(project, output, target)
+    warnings = require_committable(project, [target]) if commit else ()
+    with open_baseline(project, progress) as baseline:
+        proposer = Proposer(baseline, drafter, progress, allow_unproven)
+        step = proposer.propose(proposer.task(target, goal, function), attempts)
+    if output and step.change:
+        output.write_bytes(step.verdict.diff or b"")
+    tried = [
+        {"verdict": each.word, "reason": each.reason, "receipt": each.details.get("receipt")}
+        for each in proposer.history
+    ]
+    verdict = replace(
+        step.verdict,
+        warnings=step.verdict.warnings + warnings,
+        listing=(f"drafter: {drafter.name}", *step.verdict.listing),
+        details={**step.verdict.details, **proposer.totals(), "target": target, "attempts": tried},
+    )
+    if not verdict.ok and (hint := drafter.hint):
+        verdict = replace(verdict, message=f"{verdict.message} {hint}")
+    return conclude(project, verdict, step.change, apply, commit)
+
+
+def _check_output(project: Project, output: Path, target: str) -> None:
+    real = output.resolve()
+    inside = project.relative(real) if real.is_relative_to(project.root) else None
+    if inside and (inside == target or project.protects(inside)):
+        raise click.BadParameter("it would overwrite the target or the oracle.", param_hint="--output")
+    if not real.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {output.parent}.", param_hint="--output")

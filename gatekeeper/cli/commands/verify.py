@@ -1,0 +1,61 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from gatekeeper import limits
+from gatekeeper.cli import options
+from gatekeeper.cli.common import progress, reported
+from gatekeeper.oracle.project import Project
+from gatekeeper.target import check_target
+from gatekeeper.verdict import Verdict
+
+
+@click.command("verify")
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option("--target", metavar="PATH", help="The one file that it may edit. Default: the one it names.")
+@click.option("--receipt", metavar="ID", help="Judge the diff of an earlier run again.")
+@click.option("--base", metavar="REF", help="Judge what has changed since the merge base with REF.")
+@click.option("--head", metavar="REF", help="With --base, judge up to REF and not the working tree.")
+@options.landing
+@options.allow_unproven
+@reported
+def command(
+    file: BinaryIO | None,
+    target: str | None,
+    receipt: str | None,
+    base: str | None,
+    head: str | None,
+    apply: bool,
+    commit: bool,
+    allow_unproven: bool,
+) -> Verdict:
+    """Judge a patch, a model's whole reply, or commits.
+
+    FILE holds a unified diff, SEARCH/REPLACE blocks, whole functions or a whole file; - reads stdin.
+    """
+    from gatekeeper import verify
+    from gatekeeper.cli.landing import conclude
+    from gatekeeper.history import receipts
+    from gatekeeper.history.commits import require_committable
+
+    if sum(given is not None for given in (file, receipt, base)) != 1:
+        raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")
+    if (head is not None and base is None) or (target is not None and not file):
+        raise click.UsageError("--head goes with --base, and --target with FILE.")
+    if base is not None:
+        if apply or commit:
+            raise click.UsageError("--base judges what is already there, so there is nothing to apply.")
+        return verify.verify_range(Path.cwd(), base, head, progress, allow_unproven)
+    project, drafter = Project.find(Path.cwd()), None
+    if file:
+        reply = file.read(limits.REPLY_BYTES + 1)
+        target = project.relative(target) if target else verify.target_of(project, reply)
+    else:
+        earlier = receipts.find(project.repo, receipt)
+        (target, reply), drafter = verify.replayable(project, earlier), earlier.drafter
+    check_target(project, target)
+    warnings = require_committable(project, [target]) if commit else ()
+    verdict, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter)
+    return conclude(project, replace(verdict, warnings=verdict.warnings + warnings), change, apply, commit)

@@ -1,0 +1,67 @@
+"""The loop's own branch. It is never checked out, so the user can go on working."""
+
+from gatekeeper.history import commits
+from gatekeeper.history.apply import trailers
+from gatekeeper.oracle.project import Project
+from gatekeeper.patch.change import Change, FileChange
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+
+
+class Branch:
+    """gatekeeper/NAME, where NAME is the user's branch. It comes to exist with its first step."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, repo = project, project.repo
+        theirs = (
+            repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="surrogateescape").strip()
+        )
+        self.name = f"gatekeeper/{theirs.removeprefix('refs/heads/') or 'detached'}"
+        self._ref = f"refs/heads/{self.name}"
+        self._head = commits.head(repo) or "HEAD"
+        self._stored = commits.resolve(repo, self._ref)
+        merged = not self._stored or not repo.run("rev-list", "-n1", f"{self._head}..{self._stored}")
+        self.tip = self._head if merged else self._stored or self._head
+        if commits.resolve(repo, "refs/heads/gatekeeper"):
+            raise self._unusable("can't be made beside a branch called gatekeeper", "Rename that one.")
+        self._require_not_checked_out()
+
+    def unmerged(self) -> Change:
+        """What an earlier run left on the branch, as a change to the working tree."""
+        project, repo = self._project, self._project.repo
+        base = repo.attempt("merge-base", self._head, self.tip).stdout.decode().strip()
+        if not base:
+            raise self.diverged("shares no history with yours")
+        change = []
+        for path in repo.paths("diff-tree", "-r", "-z", "--name-only", base, self.tip):
+            target = project.from_root(path)
+            old = project.read(target)
+            before, after = (commits.entry_in(repo, commit, path) for commit in (base, self.tip))
+            filters = commits.filters_for(repo, before, old)
+            if not filters or not after or target.startswith("../"):
+                raise self.diverged(f"holds steps on {target}, which is not as it was when they were made")
+            how = ["blob"] if filters == "--no-filters" else ["--filters", filters]
+            change.append(FileChange(target, old, repo.run("cat-file", *how, after.blob)))
+        return tuple(change)
+
+    def add(self, change: FileChange, verdict: Verdict) -> str:
+        commit, _ = commits.write_commit(self._project, self.tip, change, trailers(verdict))
+        self._require_not_checked_out()
+        moved = self._project.repo.attempt(
+            "update-ref", "-m", "gatekeeper loop", self._ref, commit, self._stored or ""
+        )
+        if moved.returncode:
+            why = moved.stderr.decode(errors="replace").strip()
+            raise self._unusable(f"could not be moved ({why})", "Let any other loop end, and run this again.")
+        self.tip = self._stored = commit
+        return commit
+
+    def diverged(self, why: str) -> GatekeeperError:
+        return self._unusable(why, f"Merge it, or drop it with `git branch -D {self.name}`.")
+
+    def _require_not_checked_out(self) -> None:
+        """Moving it then would make its working tree look edited."""
+        if self._project.repo.run("for-each-ref", "--format=%(worktreepath)", self._ref).strip():
+            raise self._unusable("is checked out", "Switch that working tree to another branch.")
+
+    def _unusable(self, why: str, advice: str) -> GatekeeperError:
+        return GatekeeperError(Status.USAGE, "bad-branch", f"the loop's branch, {self.name}, {why}. {advice}")

@@ -1,0 +1,99 @@
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from gatekeeper import limits
+from gatekeeper.history import receipts
+from gatekeeper.oracle.project import Project
+from gatekeeper.report.html import as_page
+from gatekeeper.verdict import (
+    Difference,
+    Drift,
+    Evidence,
+    FileEvidence,
+    Gap,
+    GatekeeperError,
+    Status,
+    Verdict,
+)
+from tests.orders import WRONG
+
+VERDICT = Verdict(
+    Status.UNPROVEN,
+    "not-run",
+    "<script>",
+    diff=b"--- a/m.py\n+++ b/m.py\n@@ -4,2 +4,3 @@\n same\n--- a/old\n+<img src=x>\xe9\n+fine\n",
+    drift=(Drift("one", (Difference("stdout", "its stdout", ("-a",)),), scenario={"argv": ["x"]}),),
+    evidence=Evidence(1, 0, 2, (FileEvidence("m.py", True, gaps=(Gap("not-run", "never ran", 5),)),)),
+)
+
+
+@pytest.fixture
+def found(project):
+    project.scenarios([])
+    return Project.find(project.root)
+
+
+def keep(found, **more):
+    return receipts.keep(found, receipts.Receipt(VERDICT, "verify", "m.py", 1.0, **more))
+
+
+def test_a_receipt_gives_back_the_same_verdict(found):
+    name = keep(found).details["receipt"]
+    assert receipts.find(found.repo, name[:4]).verdict == VERDICT
+
+
+def test_the_oldest_are_dropped_at_the_bound(found, monkeypatch):
+    monkeypatch.setattr(limits, "RECEIPTS_BYTES", 25_000)
+    names = [keep(found, reply="x" * 10_000).details["receipt"] for _ in range(4)]
+    assert [receipt.id for receipt in receipts.newest_first(found.repo)] == [names[3], names[2]]
+
+
+def test_later_fields_are_passed_over_and_a_later_format_is_named(found):
+    keep(found)
+    [path] = (found.repo.git_dir / "gatekeeper/receipts").iterdir()
+    data = json.loads(path.read_text())
+    path.write_text(json.dumps({**data, "added_later": 1}))
+    assert receipts.find(found.repo, None).target == "m.py"
+    for text, said in ((json.dumps({**data, "format": 2}), "format 2"), ("{", "can't be read")):
+        path.write_text(text)
+        assert list(receipts.newest_first(found.repo)) == []
+        with pytest.raises(GatekeeperError, match=said):
+            receipts.find(found.repo, None)
+
+
+def test_a_receipt_that_cannot_be_written_costs_only_a_warning(found):
+    (found.repo.git_dir / "gatekeeper").write_text("")
+    assert "no receipt was kept" in keep(found).warnings[0]
+
+
+def test_the_page_marks_each_line_and_runs_nothing():
+    page, tags = as_page(VERDICT, {"goal": "<a href=x>"}, {"Reply": "</pre><iframe>"}), set()
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.add(tag)
+    parser.feed(page)
+    assert not tags & {"script", "img", "a", "iframe", "link"}
+    rows = [row for row in page.split("\n") if row.startswith(('<tr class="added', '<tr class="removed'))]
+    assert [row.rpartition(">")[2] for row in rows] == [
+        "no gap on this line",
+        "never ran",
+        "no gap on this line",
+    ]
+
+
+def test_log_and_show_give_the_exact_prompt_and_reply(orders, endpoint):
+    endpoint.script = ["\x1b[2Jno", WRONG]
+    orders.run("propose", "orders.py", "--attempts", "2", env=endpoint.env)
+    last, first = orders.run("log", "--json").json["receipts"]
+    assert (first["verdict"], last["verdict"]) == ("refused", "drift")
+    receipt = orders.run("show", "--json").json["receipt"]
+    assert (receipt["prompt"], receipt["reply"], receipt["drafter"]) == (
+        endpoint.prompts[1],
+        WRONG,
+        "scripted",
+    )
+    assert receipt["result"]["drift"][0]["name"] == "office"
+    assert "\\x1b[2Jno" in orders.run("show", first["id"]).out
+    assert "behaviour drifts" in Path(orders.run("show", "--html", "--json").json["html"]).read_text()

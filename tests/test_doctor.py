@@ -1,0 +1,17 @@
+from tests.endpoint import Raw
+
+
+def faults(ran):
+    return ran.code, [check["name"] for check in ran.json["checks"] if not check["ok"]]
+
+
+def test_it_tries_the_endpoint_with_none_of_the_code(orders, endpoint):
+    endpoint.script = ["ready", Raw(401)]
+    assert faults(orders.run("doctor", "--json", env=endpoint.env)) == (0, [])
+    assert "orders" not in endpoint.prompts[0]
+    assert faults(orders.run("doctor", "--json", env=endpoint.env)) == (9, ["endpoint"])
+
+
+def test_one_fault_does_not_hide_the_next(project):
+    ran = project.run("doctor", "--json", "--model", "m", cwd="../home", env={"GATEKEEPER_SANDBOX": "maybe"})
+    assert faults(ran) == (9, ["git", "sandbox", "oracle", "endpoint"])
