@@ -1,0 +1,68 @@
+"""The gate as tools for an agent. A result goes to a model, so it says no more than feedback to one may."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
+
+from gatekeeper.bundle.feedback import feedback
+from gatekeeper.oracle.checking import check as check_tree
+from gatekeeper.oracle.project import Project
+from gatekeeper.report.data import SCHEMA
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.verify import target_of, verify_reply
+
+_INSTRUCTIONS = (
+    "Gatekeeper says whether a refactor keeps a program's behaviour. Call `verify` with an edit before you "
+    "make it, or `check` afterwards. Only an exit_code of 0 is a pass. Never edit oracles/ to get one."
+)
+_PLAIN_ERRORS = ("bad-target", "no-scenarios", "no-repo", "no-sandbox")  # others may quote a scenario
+
+
+def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
+    """No tool records gold, applies a change or waives evidence: those are the user's to do."""
+    server: MCPServer = MCPServer("gatekeeper", instructions=_INSTRUCTIONS, log_level="WARNING")
+    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+
+    @tool
+    def check() -> dict[str, object]:
+        """Run the project's scenarios on the working tree, and say whether they still match their gold."""
+        return _answer(start, lambda project: check_tree(project, (), progress))
+
+    @tool
+    def verify(patch: str, target: str | None = None) -> dict[str, object]:
+        """Judge an edit of one file, without making it.
+
+        `patch` is a unified diff, SEARCH/REPLACE blocks, whole functions or the whole file. `target` is the
+        file's path from the project root, and may be left out if the patch names it.
+        """
+
+        def judge(project: Project) -> Verdict:
+            reply = patch.encode(errors="replace")
+            path = project.relative(project.root / target) if target else target_of(project, reply)
+            return verify_reply(project, path, reply, progress, drafter="an MCP client")[0]
+
+        return _answer(start, judge, "receipt")
+
+    return server
+
+
+def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dict[str, object]:
+    """`fields` names the verdict's details that the model may see."""
+    has_hidden = True
+    try:
+        project = Project.find(start)  # afresh, since the agent is editing it
+        has_hidden = any(scenario.hidden for scenario in project.scenarios)
+        verdict = run(project)
+    except GatekeeperError as error:
+        verdict = error.verdict
+    may_be_hidden = has_hidden and verdict.status in (Status.DRIFT, Status.UNPROVEN)
+    return {
+        "schema": SCHEMA,
+        "verdict": verdict.word,
+        "exit_code": int(verdict.status),
+        "reason": verdict.word if may_be_hidden else verdict.reason,
+        "message": verdict.message if verdict.reason in _PLAIN_ERRORS else feedback(verdict, has_hidden),
+        **{name: verdict.details.get(name) for name in fields},
+    }
