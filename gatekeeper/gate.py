@@ -53,7 +53,9 @@ def _try(change: Change, baseline: Baseline, allow_unproven: bool) -> Verdict:
 def _protected(change: Change, baseline: Baseline) -> Verdict | None:
     for file in change:
         if why := baseline.project.protects(file.path):
-            message = f"a patch never changes what judges it, and {file.path} does: {why}. Change it in a step of its own."
+            message = (
+                f"{file.path} judges patches, so none may change it: {why}. Change it in a step of its own."
+            )
             return Verdict(Status.REFUSED, "protected", message)
     return None
 

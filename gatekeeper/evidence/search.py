@@ -17,6 +17,7 @@ from gatekeeper.verdict import Drift
 _BATCH = 16
 _ROUND = 96  # further inputs between two tries of the surviving faults
 _TRIES_A_ROUND = 40
+_IDLE_ROUNDS = 3  # with no new mark and no further fault noticed
 _MOST_FALSE_ALARMS = 8
 _QUIET_SECONDS = 5
 
@@ -56,6 +57,7 @@ class Search:
 
     def run(self, budget: Budget) -> None:
         self._explore(budget.least)
+        gains: list[int] = []
         while self._is_open():
             self._pair.both(
                 lambda rig: self.plantings[rig is self._pair.new].hunt(
@@ -63,6 +65,12 @@ class Search:
                 )
             )
             before = self.tried
+            gains.append(
+                sum(marks.bit_count() for marks in self.corpus.marks)
+                + sum(len(p.noticed) for p in self.plantings)
+            )
+            if gains.count(gains[-1]) > _IDLE_ROUNDS:
+                return
             if self.inner_difference or self.tried >= budget.most or (aimed := self._aims()) is None:
                 return
             self._explore(self.tried + _ROUND, aimed)

@@ -32,7 +32,10 @@ _UNCOMPARED = frozenset({"ctx", "kind", "type_comment", "annotation", "returns"}
 
 def lookalikes(delta: Delta) -> Iterator[tuple[str, Gap]]:
     kept = kept_by_side(delta.changed)
+    between_files = any(s.twin and s.path != s.twin.path for s in delta.moved)
     for old, new in _similar(delta.changed):
+        if between_files and isinstance(new.node, ast.ImportFrom):  # it follows what has moved
+            continue
         sides = (
             _Side(old, kept["old"], _own_names(delta, old)),
             _Side(new, kept["new"], _own_names(delta, new)),
@@ -106,6 +109,8 @@ class _Side:
         """Whether all that `outer` adds round `inner` comes from other changed statements."""
         if self.key(outer) == inner or self.kept.condition(self.statement, outer) or self.is_own(outer):
             return True
+        if isinstance(outer, ast.Name | ast.Constant):
+            return False
         joins = isinstance(outer, ast.BoolOp | ast.IfExp) or not isinstance(outer, ast.expr)
         return (joins or self.kept.in_outline(outer)) and all(
             self.regroups(c, inner) for c in children(outer)

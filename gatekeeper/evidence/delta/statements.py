@@ -53,7 +53,10 @@ class Statement:
     @cached_property
     def written(self) -> Key:
         hinted = isinstance(self.node, Function) and not self.node.decorator_list
-        return tuple(_words(self.head, _UNSEEN | {"annotation", "returns"} if hinted else _UNSEEN))
+        words = tuple(_words(self.head, _UNSEEN | {"annotation", "returns"} if hinted else _UNSEEN))
+        # A helper's `return` leaves the caller too only if the caller returns the call.
+        stays = isinstance(self.node, ast.Return) and self.call and not isinstance(self.call.node, ast.Return)
+        return (*words, "to the caller") if stays else words
 
     @property
     def key(self) -> Key:

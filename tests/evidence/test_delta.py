@@ -1,0 +1,78 @@
+import ast
+import textwrap
+
+import pytest
+
+from gatekeeper.evidence.delta.hazards import hazards
+from gatekeeper.evidence.delta.lookalikes import lookalikes
+from gatekeeper.evidence.delta.matching import compare
+from gatekeeper.evidence.plan import plan_for
+
+
+def function(body):
+    return "def f(a, b):\n" + textwrap.indent(body.replace("; ", "\n"), "    ") + "\n"
+
+
+def read(old, new):
+    trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
+    delta = compare(trees["old"], trees["new"], lambda word: False)
+    doubts = [gap.message for _, gap in (*lookalikes(delta), *hazards(delta))]
+    return doubts, plan_for(delta, trees, ["m.py"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("return a < b", "return a <= b"),
+        ("return a.strip()", "return a"),
+        ("return g(a, b)", "return g(b, a)"),
+        ("return g(a)", "return g(a, strict=True)"),
+        ("return a in ('x', 'y')", "return a in {'x', 'z'}"),
+        ("if a and b:\n  g()", "if a:\n  g()"),
+        ("x = a + 1; y = b; return x", "x = a + 1; y = b; return y"),
+        ("x = 1; g(x); return x", "y = 1; g(y); return x"),
+        ("a.write(1); b.write(2)", "b.write(2); a.write(1)"),
+        ("if a:\n  return 1\nif b:\n  return 2", "if b:\n  return 2\nif a:\n  return 1"),
+        ("try:\n  g(); " + "  h()\nexcept E:\n  pass", "try:\n  g()\nexcept E:\n  pass\nh()"),
+        ("try:\n  g()\nexcept KeyError:\n  h()", "try:\n  g()\nexcept Exception:\n  h()"),
+        ("global n; n = a", "n = a"),
+        ("return g(a, 80)", "width = 79; return g(a, width)"),
+    ],
+)
+def test_an_edit_that_looks_like_a_slip_is_doubted(old, new):
+    assert read(function(old), function(new))[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("return a * 2", "return a + a"),
+        ("return a * 2", "return 2 * a"),
+        ("if len(a) > 0:\n  g()", "if a:\n  g()"),
+        ("if a:\n  if b:\n    g()", "if a and b:\n  g()"),
+        ("if a > b:\n  g()", "if a <= b:\n  return\ng()"),
+        ("x = g(a); x = h(x); return x", "x = h(g(a)); return x"),
+        ("return g(a, 80)", "width = 80; return g(a, width)"),
+        ("return sum([x for x in a])", "return sum(x for x in a)"),
+        ("out = []; g(); out.append(a)", "g(); out = []; out.append(a)"),
+        ("return '%s' % a", "return f'{a}'"),
+    ],
+)
+def test_a_rewrite_is_left_to_the_inputs(old, new):
+    assert read(function(old), function(new))[0] == []
+
+
+HELPER = "def tidy(a, b):\n    a = a.strip()\n    g(a, b)\n"
+WHOLE = function("a = a.strip(); g(a, b); return a")
+
+
+def test_moved_code_must_run_but_gets_no_faults():
+    doubts, plans = read(WHOLE, HELPER + "    return a\n" + function("a = tidy(a, b); return a"))
+    assert doubts == []
+    assert {fault.statement.line for fault in plans["new"].faults.values()} == {4, 6}
+    assert {2, 3} <= {need.statement.line for need in plans["new"].needs}
+
+
+@pytest.mark.parametrize("call", ["tidy(a, b)", "a = tidy(b, a)"], ids=["not written back", "swapped"])
+def test_a_slip_in_an_extract_is_doubted(call):
+    assert read(WHOLE, HELPER + "    return a\n" + function(f"{call}; return a"))[0]
