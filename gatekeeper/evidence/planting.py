@@ -1,7 +1,7 @@
 """Switching each planted fault on, and seeing whether an input notices."""
 
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.plan import bit
@@ -12,12 +12,12 @@ _MOST_TRIES, _MOST_COLD_TRIES = 200, 12  # inputs for each fault
 
 
 class Planting:
-    """The faults of one rig, whose runs are at `side` in each trial."""
+    """Some faults of one rig, whose runs are at `side` in each trial."""
 
-    def __init__(self, rig: Rig, side: int, masks: Masks) -> None:
+    def __init__(self, rig: Rig, side: int, masks: Masks, marks: Iterable[int]) -> None:
         self._rig, self._side, self._masks = rig, side, masks
         self.noticed: dict[int, Trial] = {}
-        self._tried: dict[int, set[Trial]] = {mark: set() for mark in rig.plan.faults}
+        self._tried: dict[int, set[Trial]] = {mark: set() for mark in marks}
 
     def survivors(self, reached: int) -> list[int]:
         """A value that has no near neighbour, such as an object, makes no fault."""

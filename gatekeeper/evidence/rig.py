@@ -48,7 +48,7 @@ def comparable(result: Result) -> Result:
     """The result with the exception in place of its frames."""
     result = without(("frames",), result)
     stderr = _WARNING.sub(rb"\1: \2", result.stderr.data)
-    if b"Traceback (most recent call last):" in stderr:
+    if result.crashed:
         stderr = _OWN_WORDING.sub(rb"\1\n", stderr)
     return replace(
         result,

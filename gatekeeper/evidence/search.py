@@ -37,7 +37,10 @@ class Search:
         self._started = self._spoke = time.monotonic()
         self._timeouts = {given.scenario.name: given.scenario.timeout_sec for given in seeds}
         self._rigs = (pair.old, pair.new)
-        self.plantings = [Planting(rig, side, baseline.project.masks) for side, rig in enumerate(self._rigs)]
+        self.plantings = [
+            Planting(rig, side, baseline.project.masks, rig.plan.faults)
+            for side, rig in enumerate(self._rigs)
+        ]
         self.drift: Drift | None = None
         self.inner_difference: Input | None = None  # the output agrees on it, but not the values within
         self.tried = self.agreed = self._false_alarms = self._state_alarms = 0

@@ -40,10 +40,11 @@ class Bench:
 
 
 @contextmanager
-def open_bench(project: Project, progress: Progress) -> Iterator[Bench]:
+def open_bench(project: Project, progress: Progress, also: Sequence[Sequence[str]] = ()) -> Iterator[Bench]:
+    """`also` are commands that will run besides the oracle's own."""
     config = project.config
     commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
-    commands.append(config.setup)
+    commands += [config.setup, *map(tuple, also)]
     with open_workspace(
         project.repo, project.root, commands, config.pass_env, bool(config.setup)
     ) as workspace:

@@ -128,7 +128,7 @@ def write_files(root: Path, contents: Mapping[str, bytes]) -> None:
 
 def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[str]:
     name = f'"{scenario.name}"'
-    if b"Traceback (most recent call last):" in result.stderr.data and "frames" not in scenario.ignore:
+    if result.crashed and "frames" not in scenario.ignore:
         yield (
             f"{name} prints a traceback, whose line numbers even a right patch will move. "
             'Give it "ignore": ["frames"] and a "reason".'

@@ -17,6 +17,11 @@ class Result:
     files: Mapping[str, Stream | None] = field(default_factory=dict)
     ending: Ending = "exited"
 
+    @property
+    def crashed(self) -> bool:
+        """Whether it printed a Python traceback."""
+        return b"Traceback (most recent call last):" in self.stderr.data
+
     def streams(self) -> dict[tuple[str, str], Stream | None]:
         """Each stream under its channel and its name, in the order in which they are reported."""
         return {

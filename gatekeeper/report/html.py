@@ -1,7 +1,7 @@
 """A verdict as one page that needs no other file: the diff, with the evidence marked on each line."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from html import escape
 
@@ -33,21 +33,29 @@ def as_page(verdict: Verdict, facts: Mapping[str, str], texts: Mapping[str, str 
     """`facts` head the page, and `texts` are folded away at its foot."""
     found = as_lines(replace(verdict, diff=None, message=""))[:-1]
     parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>Gatekeeper: {verdict.word}</title><style>{_STYLE}</style>",
-        f'<h1 class="{verdict.word}">{verdict.word}</h1><p class="message">{_text(verdict.message)}</p>',
-        "<dl>" + "".join(f"<dt>{_text(name)}<dd>{_text(value)}" for name, value in facts.items()) + "</dl>",
-        "<pre>" + _text("\n".join(found)) + "</pre>",
+        f'<h1 class="{verdict.word}">{verdict.word}</h1><p class="message">{as_text(verdict.message)}</p>',
+        "<dl>"
+        + "".join(f"<dt>{as_text(name)}<dd>{as_text(value)}" for name, value in facts.items())
+        + "</dl>",
+        "<pre>" + as_text("\n".join(found)) + "</pre>",
         diff_table(verdict),
         *(
-            f"<details><summary>{name}</summary><pre>{_text(text)}</pre></details>"
+            f"<details><summary>{name}</summary><pre>{as_text(text)}</pre></details>"
             for name, text in texts.items()
             if text
         ),
     ]
-    return "\n".join([*parts, "</html>\n"])
+    return page(verdict.word, parts)
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    opening = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        f"<title>Gatekeeper: {title}</title><style>{_STYLE}</style>",
+    ]
+    return "\n".join([*opening, *parts, "</html>\n"])
 
 
 def diff_table(verdict: Verdict) -> str:
@@ -56,7 +64,7 @@ def diff_table(verdict: Verdict) -> str:
     return "\n".join(["<table><tr><th>old<th>new<th>change<th>evidence", *_rows(verdict), "</table>"])
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     return escape(visible(text))
 
 
@@ -72,7 +80,7 @@ def _rows(verdict: Verdict) -> Iterator[str]:
             yield (
                 f'<tr class="{_KINDS.get(sign, "context")}"><td class="number">{old if in_old else ""}'
                 f'<td class="number">{new if in_new else ""}'
-                f'<td class="code">{_text(line.removesuffix(chr(13)))}{mark}'
+                f'<td class="code">{as_text(line.removesuffix(chr(13)))}{mark}'
             )
             old, new, left = old + in_old, new + in_new, left - in_old - in_new
             continue
@@ -81,7 +89,7 @@ def _rows(verdict: Verdict) -> Iterator[str]:
             left = old_count + new_count
         elif line.startswith(("--- a/", "+++ b/")):
             file = files.get(line[6:].removesuffix("\t"))
-        yield f'<tr class="hunk"><td><td><td class="code" colspan="2">{_text(line)}'
+        yield f'<tr class="hunk"><td><td><td class="code" colspan="2">{as_text(line)}'
 
 
 def _mark(verdict: Verdict, file: FileEvidence | None, places: set[tuple[str, int]], sign: str) -> str:
@@ -99,4 +107,4 @@ def _mark(verdict: Verdict, file: FileEvidence | None, places: set[tuple[str, in
         kind, words = "", "no gap on this line"
     else:
         kind, words = "good", "shown to be the same" if file.proof else "tested"
-    return f'<td class="mark {kind}">{_text(words)}'
+    return f'<td class="mark {kind}">{as_text(words)}'

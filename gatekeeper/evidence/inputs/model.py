@@ -59,6 +59,13 @@ class Input:
             self.fixtures
         )
 
+    def arguments_with(self, name: str) -> list[str]:
+        """The arguments, with `name` in place of each fixture's."""
+        return [
+            word[: word.rfind("=") + 1] + name if self.names_fixture(word) else word
+            for word in self.arguments
+        ]
+
     def with_arguments(self, *arguments: str) -> Input:
         return replace(self, scenario=replace(self.scenario, argv=(*self.program, *arguments)))
 

@@ -19,11 +19,7 @@ def self_contained(given: Input, read: Callable[[str], bytes | None]) -> Iterato
         [(path, data)] = changed.items()
         one = replace(given, fixtures=((path, data),))
         for name in ("-", "/dev/stdin"):
-            words = (
-                word[: word.rfind("=") + 1] + name if one.names_fixture(word) else word
-                for word in one.arguments
-            )
-            yield bare.with_arguments(*words).with_text(STDIN, data)
+            yield bare.with_arguments(*one.arguments_with(name)).with_text(STDIN, data)
     if not changed:
         yield bare
         return

@@ -40,6 +40,9 @@ class Vocabulary:
         options = (word for word in self.tiers[-1] if _OPTION.fullmatch(word) and " " not in word)
         self.flags += [Flag(word, False) for word in options if word not in named and word not in _HELP]
 
+    def replace_closest(self, words: Iterable[str]) -> None:
+        self.tiers[0] = list(filter(_is_fit, dict.fromkeys(words)))
+
     def add_help(self, text: str) -> None:
         flags = {flag.name: flag for flag in self.flags}
         for entry in re.split(r"\n(?=\s*-)", text):
