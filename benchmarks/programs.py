@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.releases import release
+from benchmarks.releases import CACHE, release
 
 BIN = Path(sys.executable).parent
 
@@ -204,6 +204,7 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "GIT_"))}
     for name in ("GATEKEEPER_BASE_URL", "GATEKEEPER_MODEL", "GATEKEEPER_API_KEY", "PYTHONDONTWRITEBYTECODE"):
         kept.pop(name, None)
+    kept["XDG_CONFIG_HOME"] = str(CACHE / "no-settings")
     return {**kept, "PATH": f"{BIN}{os.pathsep}{kept.get('PATH', os.defpath)}", **(extra or {})}
 
 

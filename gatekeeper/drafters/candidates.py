@@ -98,16 +98,20 @@ class _Survey:
         block = suite[start:stop]
         first, last = block[0].lineno, block[-1].end_lineno or 0
         inside = [node for node in walk(block) if isinstance(node, ast.stmt)]
-        if any(isinstance(node, ast.Return) and node is not block[-1] for node in inside):
+        returns = [node for node in inside if isinstance(node, ast.Return)]
+        if any(node is not block[-1] or not isinstance(node.value, ast.Name | ast.Tuple) for node in returns):
             return None
         names = _names(block)
         inputs = {name.id for name in names if self.first_bound.get(name.id, first) < first} - {"self", "cls"}
         bound = dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store))
         outputs = tuple(name for name in bound if self._is_read_after(name, last))
-        if len(inputs) > MOST_INPUTS or len(outputs) > MOST_OUTPUTS or self.statements - len(inside) < 2:
+        if len(inputs) > MOST_INPUTS or len(outputs) > MOST_OUTPUTS:
             return None
-        if len(inside) < 2:
+        if len(inside) < 2 or self.statements - len(inside) < max(2, self.statements / 4):
             return None
+        headings = sum(self.lines[node.lineno - 2].lstrip().startswith("#") for node in block[1:])
+        if not decisions(block) and (headings or (len(inside) < 4 and last - first < 8)):
+            return None  # a few calls in a row are what an extract leaves behind, and read well as they are
         # A paragraph, or the whole of a branch, is what the author already saw as one thing.
         edges = (start == 0 or self._is_break(first - 1)) + (stop == len(suite) or self._is_break(last + 1))
         unreached = (
@@ -118,7 +122,7 @@ class _Survey:
             + min(decisions(block), 6)
             + 3 * edges
             + 4 * math.log2(self.function.length)
-            - 5 * sum(self.lines[node.lineno - 2].lstrip().startswith("#") for node in block[1:])  # headings
+            - 8 * headings
             - len(inputs)
             - len(outputs) ** 2
             - 4 * unreached

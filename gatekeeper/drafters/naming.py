@@ -11,7 +11,7 @@ from gatekeeper.drafters.candidates import Candidate
 from gatekeeper.patch.functions import walk
 from gatekeeper.patch.step import is_meaningful, words_of
 
-_VERBS = frozenset(
+VERBS = frozenset(
     "add adjust align append apply build calculate check choose clean collect compute convert copy count "
     "create decode detect determine drop emit encode ensure escape expand fill filter find fix format "
     "generate get group handle insert join keep load look make mark merge move normalise normalize open "
@@ -71,9 +71,13 @@ def _ideas(candidate: Candidate, lines: Sequence[str]) -> Iterator[tuple[str, st
     if all(isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise) for node in block):
         yield "check", tested[0]
     for name, times in called.most_common(1):
-        if times > 2 and len(words := words_of(name)) > 1 and words[0] in _VERBS:
+        if times > 2 and len(words := words_of(name)) > 1 and words[0] in VERBS:
             yield words[0], name.removesuffix("s") + "s"
-    if called["print"] or called["write"]:
+    if (
+        2 * (called["print"] + called["write"])
+        >= sum(isinstance(n, ast.Expr | ast.Assign) for n in nodes)
+        > 0
+    ):
         yield from (("print" if called["print"] else "write", noun) for noun in item + loops + tested)
     yield from (("extend", noun) for noun, _ in Counter(grown).most_common(1))
     yield from (("update", noun) for noun, _ in Counter(stored).most_common(1))
@@ -88,7 +92,7 @@ def _from_comment(comment: str) -> Iterator[tuple[str, str]]:
     clause = re.split(r"[.,:;(]", comment)[0].lower()
     words = [word for word in re.findall(r"[a-z]+", clause) if word not in _FILLERS]
     words = list(takewhile(lambda word: word not in _LINKS, words))
-    if 1 < len(words) <= 4 and words[0] in _VERBS:
+    if 1 < len(words) <= 4 and words[0] in VERBS:
         yield words[0], "_".join(words[1:])
 
 

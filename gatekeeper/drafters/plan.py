@@ -1,5 +1,7 @@
 """For a model that can't write an edit: it chooses a block and a name, and rope makes the edit."""
 
+import ast
+import builtins
 import json
 import re
 import textwrap
@@ -8,9 +10,11 @@ from collections.abc import Sequence
 from gatekeeper.bundle.task import Task
 from gatekeeper.drafters.builtin import LOOK_AHEAD, Blocks, is_shown
 from gatekeeper.drafters.candidates import Candidate
-from gatekeeper.drafters.naming import is_free
+from gatekeeper.drafters.naming import VERBS, is_free
+from gatekeeper.patch.functions import walk
 from gatekeeper.patch.refusal import Refusal
 from gatekeeper.patch.source import Source, joined
+from gatekeeper.patch.step import is_meaningful, words_of
 
 CHOICES = 3
 _OBJECT = re.compile(r"\{[^{}]*\}")
@@ -35,14 +39,27 @@ def text_of(task: Task, candidate: Candidate) -> str:
 
 
 def schema(offered: Sequence[Candidate]) -> dict[str, object]:
+    """Left to itself, a very small model names everything block_one. So it picks from the blocks' words."""
+    verbs, nouns = "|".join(sorted(VERBS)), "|".join(sorted(set().union(*map(_words, offered))) or ["[a-z]+"])
     return {
         "type": "object",
         "properties": {
             "block": {"type": "integer", "enum": list(range(1, len(offered) + 1))},
-            "name": {"type": "string", "pattern": "^[a-z]{2,12}(_[a-z]{2,12}){1,3}$"},
+            "name": {"type": "string", "pattern": f"^({verbs})(_({nouns})){{1,2}}$"},
         },
         "required": ["block", "name"],
         "additionalProperties": False,
+    }
+
+
+def _words(candidate: Candidate) -> set[str]:
+    """What the block is about: the words in its variables and attributes."""
+    nodes = list(walk(candidate.statements))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes if node not in called]
+    words = {word for name in names if not hasattr(builtins, name) for word in words_of(name)}
+    return {
+        word for word in words - {"self", "cls"} if len(word) > 2 and word.isascii() and is_meaningful(word)
     }
 
 
@@ -57,6 +74,10 @@ def read_plan(reply: str, task: Task, offered: Sequence[Candidate]) -> tuple[Can
         return Refusal("bad-plan", f"the block's number is not from 1 to {len(offered)}")
     if not isinstance(name, str) or not re.fullmatch(r"_?[a-z][a-z0-9_]{1,60}", name):
         return Refusal("bad-plan", "the name is not in snake_case")
+    words, own = words_of(name), _words(offered[number - 1])
+    foreign = set().union(*map(_words, offered)) - own - VERBS
+    if len(set(words)) < len(words) or (own and own.isdisjoint(words)) or foreign.intersection(words):
+        return Refusal("no-progress", "the name does not fit the block that was chosen")
     private = "_" + name.removeprefix("_")
     text = Source.read(task.source).text
     if not is_free(private, text) or re.search(rf"\b(def|class) {private[1:]}\b", text):

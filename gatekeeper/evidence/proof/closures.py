@@ -31,7 +31,7 @@ def start(graph: Graph, scope: Scope) -> Place:
 
 
 def function(node: Function | ast.Lambda, at: Place) -> Operand:
-    """Make the function object. The names of its parameters are left to `lockstep`."""
+    """Make the function object. Its name and those of its parameters are left to `lockstep`."""
     source, arguments = at.graph.version.source, node.args
     annotations = [getattr(node, "returns", None), *(found.annotation for found in parameters(arguments))]
     evaluated = [
@@ -43,11 +43,12 @@ def function(node: Function | ast.Lambda, at: Place) -> Operand:
 
     body: list[ast.stmt] = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
     graph = _graph(node, at, eager=_is_consumed(node, source))
+    graph.nameless = isinstance(node, ast.Lambda) or _is_only_called(node, at)
     scope = variables.new_scope(graph, node, body, at.scope, at.scope.owner)
     graph.parameters = [scope.variables[parameter.arg] for parameter in parameters(arguments)]
     statements.body([*body, ast.Return(None)], start(graph, scope))
     label = (
-        None if isinstance(node, ast.Lambda) else (_visible_name(node, at), ast.get_docstring(node, False)),
+        None if isinstance(node, ast.Lambda) else ast.get_docstring(node, False),
         any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(body)),
         (len(arguments.posonlyargs), len(arguments.args), len(arguments.defaults)),
         (bool(arguments.vararg), bool(arguments.kwarg), *map(bool, arguments.kw_defaults)),
@@ -89,7 +90,8 @@ def _graph(node: ast.stmt | ast.expr, at: Place, *, eager: bool) -> Graph:
     if getattr(node, "type_params", None):
         raise NotShown(f"line {node.lineno} has type parameters")
     name = getattr(node, "name", at.inlining[-1] if at.inlining else at.graph.name)
-    return Graph(at.graph.version, node, name, eager, line=node.lineno)
+    defined_at = at.graph.defined_at or (0 if at.inlining else node.lineno)
+    return Graph(at.graph.version, node, name, eager, defined_at=defined_at, line=node.lineno)
 
 
 def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: Place) -> Operand:
@@ -97,7 +99,8 @@ def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: Place) -
     passing = [variable for variable in graph.free if variable.home is not at.graph]
     at.graph.free.update(dict.fromkeys(passing))
     at.graph.eager &= graph.eager or not passing
-    at.graph.peeks = at.graph.peeks or graph.peeks
+    if isinstance(graph.node, Comprehension) or at.scope.kind == "function":
+        at.graph.peeks = at.graph.peeks or graph.peeks
     result = at.act((type(graph.node).__name__, label), *inputs)
     at.graph.end.inner = graph
     # An asynchronous comprehension awaits inside the step.
@@ -132,11 +135,9 @@ def _is_consumed(node: ast.AST, source: Source) -> bool:
     return False
 
 
-def _visible_name(node: Function, at: Place) -> str | None:
+def _is_only_called(node: Function, at: Place) -> bool:
     """A local function that is only ever called shows its name to no one."""
-    source = at.graph.version.source
-    if node.decorator_list or at.scope.resolve(node.name) is None:
-        return node.name
+    if node.decorator_list or at.scope.kind != "function" or node.name not in at.scope.variables:
+        return False
     loads = (use for use in ast.walk(at.scope.node) if isinstance(use, ast.Name) and use.id == node.name)
-    hidden = node.name in at.scope.variables and all(source.call_of(use) for use in loads)
-    return None if hidden else node.name
+    return all(map(at.graph.version.source.call_of, loads))

@@ -195,9 +195,11 @@ def _counts_frames(call: ast.Call) -> bool:
 
 def _note_peek(node: ast.expr, at: Place) -> None:
     match node:
-        case ast.Name(name) if name in _PEEKS or name in _STACK_READERS:
+        case ast.Name(name) if name in _PEEKS:
             at.graph.peeks = name
-        case ast.Attribute(attr=name) if name in _STACK_READERS:
+        case ast.Name(name) | ast.Attribute(attr=name) if (
+            name in _STACK_READERS or name in at.graph.version.source.frame_readers
+        ):
             at.graph.peeks = name
         case ast.Call(ast.Name("vars" | "dir" as name), [] | [ast.Starred()]):
             at.graph.peeks = name

@@ -26,8 +26,10 @@ class Variable:
 
 @dataclass(frozen=True)
 class Constant:
+    """A literal, or a global that is never rebound, whose truth is not known."""
+
     text: str
-    truth: bool = False
+    truth: bool | None = None
 
     @classmethod
     def of(cls, value: object) -> Constant:
@@ -88,6 +90,8 @@ class Graph:
     free: dict[Variable, None] = field(default_factory=dict)  # in order of first use
     peeks: str | None = None  # a way in which it looks at its own frame
     inlines: bool = False
+    nameless: bool = False  # nothing can read its `__name__`
+    defined_at: int = 0  # the line of the outermost definition that holds it
     line: int = 0
     temporaries: list[Variable] = field(default_factory=list)
     in_use: int = 0

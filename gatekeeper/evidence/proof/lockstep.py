@@ -110,6 +110,8 @@ class Lockstep:
     def _require_same_signature(self, old: Graph, new: Graph) -> None:
         if not isinstance(old.node, Function | ast.Lambda) or not isinstance(new.node, Function | ast.Lambda):
             return
+        if old.name != new.name and not (old.nameless and new.nameless):
+            raise NotShown(f"{old.name} is now {new.name}, and others can see that name")
         names = zip(keyword_names(old.node.args), keyword_names(new.node.args), strict=True)
         changed = {name for was, now in names if was != now for name in (was, now) if name}
         if changed and isinstance(new.node, Function):
@@ -138,7 +140,8 @@ def _advance(step: Step, known: Knowledge) -> Step:
                     raise NotShown(f"a closure keeps {variable.name} from an earlier call")
                 known.assign(variable, UNBOUND)
         elif step.kind is Kind.TEST:
-            if not isinstance(token := known.of(step.inputs[0]), Constant):
+            token = known.of(step.inputs[0])
+            if not isinstance(token, Constant) or token.truth is None:
                 return step
             following = step.next if token.truth else step.other
         elif step.kind is Kind.ACT or (step.kind is Kind.READ and step.inputs[0] in known.unsure):

@@ -97,6 +97,20 @@ class Source:
         parents = (self.parent[node] for node in self.uses.get("annotations", ()))
         return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in parents)
 
+    @cached_property
+    def frame_readers(self) -> set[str]:
+        """The names through which code can look up the call stack, this module's own included."""
+        found: list[str] = [name for name in ("_getframe", "currentframe", "f_back") if name in self.uses]
+        found += (
+            ["stack"] if "inspect" in self.uses and any(map(self.call_of, self.uses.get("stack", ()))) else []
+        )
+        for name in found:
+            for holder in (above for use in self.uses.get(name, ()) for above in self.ancestors(use)):
+                outer = isinstance(holder, ast.Assign) and self.parent[holder] is self.tree
+                bound = bindings([holder]) if outer or isinstance(holder, Function | ast.ClassDef) else {}
+                found += [name for name in bound if name not in found and not name.endswith("__")]
+        return set(found)
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parent:
             node = self.parent[node]

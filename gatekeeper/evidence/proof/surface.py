@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from gatekeeper.evidence.proof.source import Function, NotShown, Source, is_private, last_name, parameters
 
 METHOD_KINDS = frozenset({"staticmethod", "classmethod"})
-_PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NodeVisitor", "NodeTransformer"})
+_PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NodeVisitor", "NodeTransformer", "Dict", "List"})
 _PLAIN_CLASS_DECORATORS = frozenset({"dataclass", "total_ordering", "final"})
 _SOURCE_READERS = ("getsource", "getsourcelines", "getcomments", "f_lineno", "tb_lineno", "co_firstlineno")
-_FRAME_READERS = ("_getframe", "currentframe", "f_back", "f_globals", "__code__", "__closure__", "settrace")
+_CODE_READERS = ("co_varnames", "co_names", "co_code", "co_consts", "__closure__", "settrace", "setprofile")
 _LOOKUPS = ("getattr", "hasattr", "setattr", "delattr", "attrgetter", "methodcaller")
 _LISTINGS = ("dir", "vars", "getmembers", "__dict__")
 _SERIALISERS = ("__dict__", "vars", "pickle", "shelve", "jsonpickle")
@@ -41,12 +41,9 @@ class Surface:
                 raise NotShown("the module reads its own source")
 
     def require_no_frame_reading(self) -> None:
-        for name in _FRAME_READERS:
+        for name in _CODE_READERS:
             if name in self.new.uses:
-                raise NotShown(f"the module looks at frames or code, through {name}")
-        for node in self.new.uses.get("stack", ()):
-            if self.new.call_of(node) and "inspect" in self.new.uses:
-                raise NotShown("the module looks at frames, through inspect.stack")
+                raise NotShown(f"the module looks into functions, through {name}")
         if "f_locals" in self.new.uses or self.mentioned("f_locals"):
             raise NotShown("the project reads other functions' variables, through f_locals")
 
@@ -70,10 +67,11 @@ class Surface:
         family = self._family(owner)
         for member in family:
             self._require_plain_class(member, name, data=data)
-        if way := next(self._ways_to_members(name, data=data), None):
+        if way := next(self._ways_to_members(name, family, data=data), None):
             raise NotShown(f"{way} could reach {name}")
-        if not is_private(name) and any(self._has_unseen_base(member) for member in family):
-            raise NotShown(f"a base class of {owner.name} could reach the public name {name}")
+        for way in ("getattr(self", "dir(self") if not is_private(name) else ():
+            if any(map(self._has_unseen_base, family)) and self.mentioned(way):
+                raise NotShown(f"a base class of {owner.name} could reach the public name {name}")
         for word in _SERIALISERS if data else ():
             if self.mentioned(word) or (word not in _LISTINGS and word in self.new.uses):
                 raise NotShown(f"{word} could reach {name}")
@@ -117,8 +115,13 @@ class Surface:
 
     def _ways_to_globals(self) -> Iterator[str]:
         for word in ("globals", "eval", "exec"):
-            if any(isinstance(node, ast.Name) for node in self.new.uses.get(word, ())):
-                yield f"{word}()"
+            for node in self.new.uses.get(word, ()):
+                call = self.new.call_of(node)
+                own_namespace = call and len(call.args) > 1 and not isinstance(call.args[1], ast.Constant)
+                if isinstance(node, ast.Name) and not own_namespace:
+                    yield f"{word}()"
+        if "f_globals" in self.new.uses:
+            yield "f_globals"
         for word in ("locals", "vars", "dir"):
             for node in self.new.uses.get(word, ()):
                 call = self.new.call_of(node)
@@ -131,22 +134,40 @@ class Surface:
             if last_name(self.new.parent[node]) in ("modules", "import_module", "__import__"):
                 yield "the module object"
 
-    def _ways_to_members(self, name: str, *, data: bool) -> Iterator[str]:
+    def _ways_to_members(self, name: str, family: list[ast.ClassDef], *, data: bool) -> Iterator[str]:
         for word in _LISTINGS:
             for node in self.new.uses.get(word, ()):
                 call = self.new.call_of(node)
-                subject = call.args[0] if call and call.args else getattr(node, "value", None)
-                instance_only = word in ("vars", "__dict__") and last_name(subject) == "self"
-                if subject and not self._is_not_ours(subject) and (data or not instance_only):
-                    yield word
+                subject = call.args[0] if call and call.args else None
+                if isinstance(node, ast.Attribute) and word != "getmembers":
+                    subject = node.value if word == "__dict__" else None
+                if subject and self._may_belong(subject, family):
+                    own_only = word in ("vars", "__dict__")  # an instance's own table holds no methods
+                    if data or not own_only or self._may_be_class(subject):
+                        yield word
         for word in _LOOKUPS:
             for node in self.new.uses.get(word, ()):
                 call = self.new.call_of(node)
-                if not call or not call.args or self._is_not_ours(call.args[0]):
-                    continue
-                asked = call.args[min(1, len(call.args) - 1)]
-                if not isinstance(asked, ast.Constant) and self._could_build(asked, name):
-                    yield f"{word} with a computed name"
+                if call and call.args and self._may_belong(call.args[0], family):
+                    asked = call.args[min(1, len(call.args) - 1)]
+                    if not isinstance(asked, ast.Constant) and self._could_build(asked, name):
+                        yield f"{word} with a computed name"
+
+    def _may_belong(self, subject: ast.expr, family: list[ast.ClassDef]) -> bool:
+        """Whether `subject` could be one of the classes `family`, or an instance."""
+        if ast.unparse(subject) in ("self", "cls", "type(self)", "self.__class__"):
+            home = next(
+                (node for node in self.new.ancestors(subject) if isinstance(node, ast.ClassDef)), None
+            )
+            return home is None or home in family
+        return not self._is_not_ours(subject)
+
+    def _may_be_class(self, subject: ast.expr) -> bool:
+        name = last_name(subject)
+        walks_classes = any(
+            word in self.new.uses for word in ("__mro__", "mro", "__bases__", "__subclasses__")
+        )
+        return name in ("cls", "klass", "type", "__class__") or bool(self._classes(name)) or walks_classes
 
     def _could_build(self, asked: ast.expr, name: str) -> bool:
         """Whether the expression `asked`, followed through its variables, could spell `name`."""
@@ -201,7 +222,7 @@ class Surface:
         return family
 
     def _has_unseen_base(self, member: ast.ClassDef) -> bool:
-        return any(not self._classes(name) and name != "object" for name in map(last_name, member.bases))
+        return any(not _is_plain(base) and not self._classes(last_name(base)) for base in member.bases)
 
     def _require_plain_class(self, member: ast.ClassDef, name: str, *, data: bool) -> None:
         allowed = frozenset() if data else _PLAIN_CLASS_DECORATORS
@@ -211,7 +232,10 @@ class Surface:
             raise NotShown(f"the metaclass of {member.name} could reach {name}")
         for base in member.bases:
             base_name = last_name(base)
-            if base_name in _PLAIN_BASES or (isinstance(base, ast.Name) and hasattr(builtins, base_name)):
+            if _is_plain(base):
+                inherited = hasattr(getattr(builtins, base_name, object), name) or "visit" in name.split("_")
+                if inherited and not is_private(name):
+                    raise NotShown(f"{name} could override something in {base_name}")
                 continue
             here = isinstance(base, ast.Name | ast.Subscript) and set(self._classes(base_name)) - {member}
             if not here and (self._is_standard(base) or not self.mentioned(f"class {base_name}")):
@@ -227,6 +251,12 @@ class Surface:
             if module.partition(".")[0] in sys.stdlib_module_names:
                 return True
         return False
+
+
+def _is_plain(base: ast.expr) -> bool:
+    """A standard class that has no private names for a subclass to clash with."""
+    bare = base.value if isinstance(base, ast.Subscript) else base
+    return last_name(bare) in _PLAIN_BASES or (isinstance(bare, ast.Name) and hasattr(builtins, bare.id))
 
 
 def keyword_names(arguments: ast.arguments) -> list[str | None]:

@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Sequence
 
-from gatekeeper.evidence.proof.graph import UNBOUND, Graph, Kind, Operand, Place, Scope, Step, Variable
-from gatekeeper.evidence.proof.source import NotShown, bindings, own_nodes, parameters
+from gatekeeper.evidence.proof.graph import (
+    UNBOUND,
+    Constant,
+    Graph,
+    Kind,
+    Operand,
+    Place,
+    Scope,
+    Step,
+    Variable,
+)
+from gatekeeper.evidence.proof.source import Function, NotShown, bindings, own_nodes, parameters
 
 
 def new_scope(
@@ -36,6 +47,8 @@ def load(name: str, at: Place) -> Operand:
         if name in ("super", "__class__"):  # they mean the class and the first argument of this very frame
             first = [at.scope.first] if at.scope.first and name == "super" else []
             return at.act((name, at.scope.owner and at.scope.owner.name), *first)
+        if at.scope.kind == "function" and _is_settled(name, at):
+            return Constant(f"global {name}")
         return at.act(("load", _namespace(name, at), name))
     label = ("unbound", name, variable.home is at.graph)  # all that the error's message tells
     at.graph.add(Step(Kind.READ, label, [variable], error=at.handler))
@@ -67,6 +80,21 @@ def _local(name: str, at: Place) -> Variable | None:
     if variable and variable.home is not at.graph:
         at.graph.free[variable] = None
     return variable
+
+
+def _is_settled(name: str, at: Place) -> bool:
+    """Whether a global is surely bound, and for good, so that it does not matter when it is read."""
+    source = at.graph.version.source
+    if "*" in source.uses or "NameError" in source.uses or name.startswith("__"):
+        return False
+    match source.globals.get(name):
+        case None:
+            return hasattr(builtins, name) and name != "_"
+        case [binding] if isinstance(binding, ast.alias | ast.ClassDef | Function):
+            statement = source.parent[binding] if isinstance(binding, ast.alias) else binding
+            earlier = getattr(statement, "end_lineno", 0) < at.graph.defined_at
+            return earlier and source.parent[statement] is source.tree
+    return False
 
 
 def _namespace(name: str, at: Place) -> str:

@@ -108,6 +108,10 @@ SHOWN = {
         def f(): <<print("f", [1 + i for i in range(3)])|_say("f", 1)>>
         def g(k): <<print("g", [k + i for i in range(3)])|_say(n=k, what="g")>>
     """,
+    "extract of _widest from f": """
+        <<|def _widest(cells): return max(len(cell) for cell in cells)>>
+        def f(row): return <<max(len(c) for c in row.cells)|_widest(row.cells)>>
+    """,
     "the same operations in the same order": """
         def f(a):
             <<if a:
@@ -215,6 +219,13 @@ NOT_SHOWN = {
     "dispatch by underscore": method("_x", rest="def run(c, n):\n    m = f'_{n}'\n    getattr(c, m)()"),
     "dispatch by any name": method("x", rest="def run(c, n): getattr(c, n)()"),
     "listed": method("_x", rest="def run(c): print(dir(c))"),
+    "listed in the class": method("_x", rest="def run(): print(vars(C))"),
+    "visitor": method("visit_Name", "NodeVisitor"),
+    "method of a builtin": method("append", "list[int]"),
+    "depth of the stack": "def who(): return sys._getframe(2)\n" + extract("return who()", "return _h()", "def _h(): return who()"),
+    "global read too early": "n = 0\ndef g():\n    global n\n    n += 1\n" + extract("g()\nreturn n", "return _h(n)", "def _h(x):\n    g()\n    return x"),
+    "truth of an import": "from m import on\ndef f():\n    if on: return <<1|2>>",
+    "name of an inner function": "def f():\n    def <<a|b>>(): pass\n    return <<a|b>>",
     "hook": method("__call__"),
     "self rebound": "class C:\n    def m(self, o):\n        self = o\n        <<print(1)|self._h()\n    def _h(self): print(1)>>",
 }  # fmt: skip

@@ -1,0 +1,1 @@
+"""Makers of patches. None of them uses anything of Gatekeeper's, least of all its proof."""

@@ -1,0 +1,1 @@
+"""`gatekeeper init`: from no oracle to a first one."""

@@ -1,0 +1,79 @@
+"""Commands worth trying on an entry point."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.evidence.inputs.vocabulary import Vocabulary
+from gatekeeper.onboarding.entrypoints import EntryPoint
+from gatekeeper.onboarding.samples import Sample
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.strength.keeping import SAMPLES
+
+_TIMEOUT = 10
+_OPERANDS = (
+    ("2",),
+    ("apple",),
+    ("2", "3"),
+    ("apple", "3"),
+    ("apple", "pear"),
+    ("3", "apple"),
+    ("2", "3", "4"),
+)
+_MOST_COMMANDS, _MOST_FLAGS = 8, 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`role` ends its name. Its input's fixtures are the samples that must be written for it."""
+
+    role: str
+    given: Input
+
+    @classmethod
+    def of(cls, entry: EntryPoint, role: str, *words: str, stdin: bytes = b"") -> "Candidate":
+        argv = (*entry.argv, *words)
+        return cls(role, Input(Scenario(role, argv, stdin, entry.env, timeout_sec=_TIMEOUT, files=("**",))))
+
+
+def basics(entry: EntryPoint, examples: Sequence[tuple[tuple[str, ...], bytes]]) -> Iterator[Candidate]:
+    """Help, an error, and what the README shows."""
+    yield Candidate.of(entry, "help", "--help")
+    yield Candidate.of(entry, "bad_option", "--no-such-option")
+    yield from (Candidate.of(entry, "example", *words, stdin=stdin) for words, stdin in examples[:12])
+    yield Candidate.of(entry, "no_arguments")
+
+
+def with_inputs(entry: EntryPoint, vocabulary: Vocabulary, samples: Sequence[Sample]) -> Iterator[Candidate]:
+    """Each way to hand it each sample: as an operand, on stdin, and after a flag that asks for a file."""
+    commands = [(command,) for command in vocabulary.commands[:_MOST_COMMANDS]]
+    takers = [(flag.name,) for flag in vocabulary.flags if re.search(r"^--(file|input|in)$", flag.name)]
+    yield Candidate.of(entry, "missing_file", "no-such-file")
+    for before in [(), *commands]:
+        role = "_".join(before)
+        yield from (Candidate.of(entry, role or "run", *before, *words) for words in ((), ("-",), *_OPERANDS))
+        for number, sample in enumerate(samples if not before else [*samples[:6], *samples[-4:]]):
+            path = sample.path or f"{SAMPLES}/{number}-{sample.name}"
+            for flag in [(), *takers]:
+                named = Candidate.of(entry, role or "file", *before, *flag, path)
+                yield (
+                    named
+                    if sample.path
+                    else replace(named, given=replace(named.given, fixtures=((path, sample.data),)))
+                )
+            for dash in ((), ("-",)):
+                yield Candidate.of(entry, f"{role}_stdin".lstrip("_"), *before, *dash, stdin=sample.data)
+
+
+def with_flags(entry: EntryPoint, vocabulary: Vocabulary, best: Candidate) -> Iterator[Candidate]:
+    """A command that works, with each flag from `--help` added."""
+    words = best.given.scenario.argv[len(entry.argv) :]
+    at = int(bool(words) and words[0] in vocabulary.commands)
+    long_flags = [flag for flag in vocabulary.flags if flag.name.startswith("--")] or vocabulary.flags
+    for flag in (flag for flag in long_flags[:_MOST_FLAGS] if flag.name not in words):
+        for value in [(value,) for value in (*flag.values[:3], "2")] if flag.takes_value else [()]:
+            argv = (*entry.argv, *words[:at], flag.name, *value, *words[at:])
+            role = re.sub(r"\W+", "_", os.path.basename(flag.name).strip("-"))
+            yield Candidate(role, replace(best.given, scenario=replace(best.given.scenario, argv=argv)))

@@ -1,0 +1,140 @@
+"""Trying candidates in a scratch tree, and keeping the few that show the most of a program."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from gatekeeper.evidence.inputs.vocabulary import Vocabulary
+from gatekeeper.evidence.rig import Run
+from gatekeeper.onboarding.candidates import Candidate, basics, with_flags, with_inputs
+from gatekeeper.onboarding.entrypoints import EntryPoint
+from gatekeeper.onboarding.samples import Sample
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.strength.gauge import Gauge
+
+_FEWEST, _MOST = 3, 7
+_LONGEST_OUTPUT = 20_000
+_ERRORS = ("bad_option", "missing_file", "no_arguments")
+
+
+@dataclass(frozen=True)
+class Tried:
+    candidate: Candidate
+    run: Run
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return self.candidate.given.scenario.argv
+
+    @property
+    def is_fed(self) -> bool:
+        return bool(self.candidate.given.scenario.stdin)
+
+    @property
+    def crashed(self) -> bool:
+        return self.run.result.crashed
+
+    @property
+    def is_error(self) -> bool:
+        """A linter's findings are no error, though it exits with 1."""
+        result = self.run.result
+        return bool(
+            result.exit_code and (result.stderr.data or not result.stdout.data or result.exit_code > 1)
+        )
+
+    @property
+    def outcome(self) -> object:
+        return (
+            self.run.result.exit_code,
+            self.run.result.stdout,
+            self.run.result.stderr,
+            tuple(self.run.result.files),
+        )
+
+
+def choose(
+    gauge: Gauge,
+    entry: EntryPoint,
+    examples: Sequence[tuple[tuple[str, ...], bytes]],
+    samples: Sequence[Sample],
+) -> list[Candidate] | str:
+    """Its scenarios, or else why it has none."""
+
+    def tried(candidates: Sequence[Candidate]) -> list[Tried]:
+        trials = gauge.run([candidate.given for candidate in candidates])
+        return [Tried(candidate, trial.runs[0]) for candidate, trial in zip(candidates, trials, strict=True)]
+
+    first = tried(list(basics(entry, examples)))
+    sandbox, asked = gauge.bench.workspace.sandbox, first[0].run.result
+    if problem := why_unfit(asked, sandbox):
+        return problem
+    vocabulary = Vocabulary()
+    vocabulary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
+    # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
+    is_deaf = len({each.outcome for each in first}) == 1 or any(
+        each.run.result.ending != "exited" for each in first[:2]
+    )
+    pool = first + tried(list(with_inputs(entry, vocabulary, samples[-1:] if is_deaf else samples)))
+    picker = _Picker([each for each in pool if _is_fit(each, sandbox)])
+    picker.take(lambda each: each.candidate.role == "help")
+    picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
+    picker.take(lambda each: not each.is_error and not each.is_fed and _says_something(each))
+    picker.take(lambda each: not each.is_error and each.is_fed and _says_something(each))
+    working = [each for each in picker.taken if not each.is_error and each.candidate.role != "help"]
+    if not picker.take(lambda each: each.is_error and each.candidate.role in _ERRORS and not each.crashed):
+        picker.take(lambda each: each.is_error and each.candidate.role in _ERRORS)
+    if working:
+        best = max(working, key=lambda each: each.run.marks.bit_count())
+        picker.pool += [
+            each
+            for each in tried(list(with_flags(entry, vocabulary, best.candidate)))
+            if _is_fit(each, sandbox)
+        ]
+    while len(picker.taken) < _MOST and picker.take(lambda each: not each.crashed and picker.gain(each) > 0):
+        pass
+    while len(picker.taken) < _FEWEST and picker.take(lambda each: not each.crashed):
+        pass
+    return [settled(each.candidate, each.run.result) for each in picker.taken]
+
+
+def _is_fit(tried: Tried, sandbox: str) -> bool:
+    result = tried.run.result
+    return not why_unfit(result, sandbox) and len(result.stdout.data) <= _LONGEST_OUTPUT
+
+
+def _says_something(tried: Tried) -> bool:
+    return bool(tried.run.result.stdout.data or tried.run.result.files)
+
+
+class _Picker:
+    def __init__(self, pool: list[Tried]) -> None:
+        self.pool = pool
+        self.taken: list[Tried] = []
+        self._marks = 0
+
+    def gain(self, tried: Tried) -> int:
+        return (tried.run.marks & ~self._marks).bit_count()
+
+    def take(self, is_wanted: Callable[[Tried], bool]) -> bool:
+        """Take the wanted one that runs the most new code, among those that end as none has yet."""
+        seen = {each.outcome for each in self.taken}
+        # Stdin that makes no difference to the outcome was not read.
+        unfed = {(each.argv, each.outcome) for each in self.pool if not each.is_fed}
+        read = (each for each in self.pool if not each.is_fed or (each.argv, each.outcome) not in unfed)
+        fresh = [each for each in read if each.outcome not in seen and is_wanted(each)]
+        if fresh:
+            self.taken.append(best := max(fresh, key=self.gain))
+            self._marks |= best.run.marks
+        return bool(fresh)
+
+
+def settled(candidate: Candidate, result: Result) -> Candidate:
+    """With the files that it was seen to write as its contract."""
+    given = candidate.given
+    written = tuple(path for path in result.files if path not in dict(given.fixtures))
+    scenario = replace(given.scenario, files=written[:10])
+    if result.crashed:
+        scenario = replace(
+            scenario, ignore=("frames",), reason="it ends in a traceback, whose lines a refactor moves"
+        )
+    return replace(candidate, given=replace(given, scenario=scenario))

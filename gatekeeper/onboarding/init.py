@@ -1,0 +1,214 @@
+"""Listing a project's entry points, and writing its first scenarios."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.inventory import all_files, is_set_aside
+from gatekeeper.onboarding.candidates import Candidate, basics
+from gatekeeper.onboarding.choosing import choose, settled
+from gatekeeper.onboarding.entrypoints import EntryPoint, breaks_discovery, find_entry_points
+from gatekeeper.onboarding.samples import find_samples, readme_commands
+from gatekeeper.onboarding.volatile import suggest_masks
+from gatekeeper.oracle.adding import free_name, with_scenarios
+from gatekeeper.oracle.bench import Bench, Progress, open_bench
+from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.recording import write_files
+from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
+from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.strength.gauge import open_gauge, python_sources
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.words import count, listed
+from gatekeeper.workspace.files import Content
+from gatekeeper.workspace.git import Repo
+
+ENTRY_POINTS = "oracles/entrypoints.md"
+_ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
+_LIBRARY = (
+    "no entry point was found, and Gatekeeper sees a program only as a process: what it prints, writes and exits "
+    "with. For a library, write a small driver script that calls it on what comes in on stdin and prints the "
+    "results. Then run `gatekeeper init` again, or `gatekeeper init -- python driver.py`."
+)
+_DISCOVERY = (
+    "setuptools finds this project's packages by itself, and a top-level oracles/ will break that. "
+    'Name them in pyproject.toml: [tool.setuptools] packages = ["..."], or py-modules for a single file.'
+)
+
+
+@dataclass
+class _Proposal:
+    scenarios: list[Scenario] = field(default_factory=list)
+    samples: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, project: Project, prefix: str, candidate: Candidate) -> None:
+        given, taken = candidate.given, [each.name for each in (*project.scenarios, *self.scenarios)]
+        name = free_name(re.sub(r"\W+", "_", f"{prefix}_{candidate.role}").strip("_")[:80] or "run", taken)
+        for path, data in given.fixtures:
+            copy = f"{os.path.dirname(path)}/{name}{os.path.splitext(path)[1]}"
+            self.samples[copy] = project.read(copy) or data
+            given = given.with_arguments(*given.arguments_with(copy))
+        self.scenarios.append(replace(given.scenario, name=name, timeout_sec=DEFAULT_TIMEOUT))
+
+
+def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progress: Progress) -> Verdict:
+    """`typed` is a command to add. `may_run` asks the user, where there is no sandbox."""
+    project = _project(start.resolve())
+    files = all_files(project.repo, project.root)
+    programs = [path for path in files if not is_set_aside(path) and not project.protects(path)]
+    entries, warnings = find_entry_points(project.root, programs)
+    if not entries and not typed:
+        return Verdict(Status.NO_ORACLE, "no-entry-point", _LIBRARY, warnings=tuple(warnings))
+    proposal = _Proposal(warnings=warnings)
+    waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
+    with open_bench(project, progress, [*(entry.argv for entry in waiting), typed]) as bench:
+        if typed:
+            _add_typed(
+                bench, proposal, Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
+            )
+        elif waiting and not (bench.workspace.may_experiment or may_run()):
+            _add_untried(bench, proposal, waiting, files)
+        elif waiting:
+            bench.workspace.may_experiment = True
+            _add_tried(bench, proposal, waiting, files, programs)
+        if typed or bench.workspace.may_experiment:
+            proposal.warnings += _unsteady(bench, proposal)
+    contents = dict(proposal.samples)
+    if proposal.scenarios:
+        contents[SCENARIOS] = with_scenarios(project.root, proposal.scenarios)
+    if entries and not os.path.lexists(project.root / ENTRY_POINTS):
+        contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
+    write_files(project.root, contents)
+    return replace(_verdict(project, entries, proposal), sandbox=bench.workspace.sandbox)
+
+
+def _project(start: Path) -> Project:
+    repo = Repo.find(start)
+    folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(repo.top)]
+    if any((folder / SCENARIOS).exists() for folder in folders):
+        return Project.find(start)
+    root = next(
+        (folder for folder in folders if any((folder / mark).exists() for mark in _ROOT_MARKS)), repo.top
+    )
+    return Project(root, repo, {os.path.relpath(root / SCENARIOS, repo.top): Content(b"[]")})
+
+
+def _has_scenario(entry: EntryPoint, project: Project) -> bool:
+    names = {*entry.spellings, entry.argv[-1]}
+    return any(os.path.normpath(word) in names for each in project.scenarios for word in Input(each).program)
+
+
+def _add_typed(bench: Bench, proposal: _Proposal, scenario: Scenario) -> None:
+    if any(
+        (each.argv, each.cwd, each.stdin) == (scenario.argv, scenario.cwd, b"")
+        for each in bench.project.scenarios
+    ):
+        return
+    given = Input(replace(scenario, files=("**",)))
+    [result] = bench.run([given.scenario])
+    if problem := why_unfit(result, bench.workspace.sandbox):
+        raise GatekeeperError(Status.NO_ORACLE, "unfit-result", f"the command was not added: {problem}.")
+    words = [Path(word).stem for word in given.arguments[:3]]
+    proposal.add(
+        bench.project, Path(given.program[-1][:40]).stem, settled(Candidate("_".join(words), given), result)
+    )
+
+
+def _add_tried(
+    bench: Bench,
+    proposal: _Proposal,
+    entries: Sequence[EntryPoint],
+    files: Sequence[str],
+    programs: Sequence[str],
+) -> None:
+    root = bench.project.root
+    samples, sources = find_samples(root, files), python_sources(root, programs)[0]
+    helps = [next(basics(entry, ())).given.scenario for entry in entries]
+    with open_gauge(bench, sources, list(zip(helps, bench.run(helps), strict=True))) as gauge:
+        for entry in entries:
+            bench.progress(f"trying {shlex.join(entry.argv)[:80]}")
+            chosen = choose(gauge, entry, list(dict.fromkeys(readme_commands(root, files, entry))), samples)
+            if isinstance(chosen, str):
+                proposal.warnings.append(f"{entry.name} has no scenarios: {chosen}.")
+                continue
+            for candidate in chosen:
+                proposal.add(bench.project, entry.name, candidate)
+
+
+def _add_untried(
+    bench: Bench, proposal: _Proposal, entries: Sequence[EntryPoint], files: Sequence[str]
+) -> None:
+    for entry in entries:
+        examples = list(dict.fromkeys(readme_commands(bench.project.root, files, entry)))[:4]
+        candidates = [
+            replace(each, given=Input(replace(each.given.scenario, files=())))
+            for each in basics(entry, examples)
+        ]
+        asked = bench.run([candidates[0].given.scenario]) if entry.takes_help else []
+        if asked and (problem := why_unfit(asked[0], "none")):
+            proposal.warnings.append(f"{entry.name} has no scenarios: {problem}.")
+            continue
+        for candidate in candidates:
+            proposal.add(bench.project, entry.name, candidate)
+    proposal.warnings.append(
+        "with no sandbox, nothing but `--help` was run. `record` will run these scenarios for real, so read them "
+        "first. For better ones, install bubblewrap or pass --yes, before there are any."
+    )
+
+
+def _unsteady(bench: Bench, proposal: _Proposal) -> Iterator[str]:
+    project, scenarios = bench.project, proposal.scenarios
+    bench.workspace.rebase({project.from_top(path): Content(data) for path, data in proposal.samples.items()})
+    runs = [
+        list(map(project.masks.masked, run(scenarios))) for run in (bench.run, bench.run_later) if scenarios
+    ]
+    needs: dict[str, list[str]] = {}
+    for scenario, first, second in zip(scenarios, *runs, strict=True):
+        for pattern in (suggest_masks(first, second) or [""]) if first != second else ():
+            needs.setdefault(pattern, []).append(f'"{scenario.name}"')
+    for pattern, names in needs.items():
+        quoted = f"'''{pattern}'''" if "'" in pattern else f"'{pattern}'"
+        table = (
+            f'Add this to {CONFIG}, and give the reason:\n  [[volatile]]\n  pattern = {quoted}\n  reason = ""'
+        )
+        yield f"two runs of {listed(names)} differ. {table if pattern else 'No narrow mask fits: mend or remove it.'}"
+
+
+def _table(entries: Sequence[EntryPoint]) -> str:
+    rows = [(entry.name, entry.kind, f"`{entry.path}`", f"`{shlex.join(entry.argv)}`") for entry in entries]
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return "\n".join(
+        ["# Entry points", "", "| name | kind | file | command |", "| --- " * 4 + "|", *lines, ""]
+    )
+
+
+def _verdict(project: Project, entries: Sequence[EntryPoint], proposal: _Proposal) -> Verdict:
+    added = proposal.scenarios
+    message = (
+        f"added {count(len(added), 'scenario')} to {SCENARIOS}. Read them, then:\n"
+        "  gatekeeper record\n"
+        '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
+        "  gatekeeper strength --grow                                      # to see more of the program"
+    )
+    if not added and project.scenarios:
+        message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
+    elif not added:
+        message = "no entry point could be run. Mend what the warnings name, and run this again."
+    return Verdict(
+        Status.OK if added or project.scenarios else Status.NO_ORACLE,
+        "added" if added else "nothing-added",
+        message,
+        warnings=(*proposal.warnings, *[_DISCOVERY] * breaks_discovery(project.root)),
+        details={
+            "entry_points": [
+                {"name": e.name, "kind": e.kind, "path": e.path, "argv": e.argv} for e in entries
+            ],
+            "added": [scenario.name for scenario in added],
+        },
+        listing=tuple(f"{s.name}: {shlex.join(s.argv)}{' (with stdin)' * bool(s.stdin)}" for s in added),
+    )

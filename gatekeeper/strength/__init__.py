@@ -1,0 +1,1 @@
+"""How much of a program its oracle can see, and the scenarios that would let it see more."""
