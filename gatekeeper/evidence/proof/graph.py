@@ -22,6 +22,7 @@ class Variable:
     bindings: int = 0
     shared: bool = False  # an inner scope writes it
     deleted: bool = False
+    inlined: bool = False  # it is a helper's
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ def inline(
         for parameter, argument in [*helper.defaults.items(), *zip(names, given, strict=True)]
     }
     scope = variables.new_scope(graph, helper.node, helper.node.body, None, helper.owner)
+    for variable in scope.variables.values():
+        variable.inlined = True
     graph.add(Step(Kind.FRESH, outputs=list(scope.variables.values())))
     for parameter, held in arguments.items():
         graph.copy(scope.variables[parameter], held)

@@ -17,6 +17,7 @@ from gatekeeper.evidence.proof.source import Function, NotShown
 from gatekeeper.evidence.proof.surface import Surface, keyword_names
 
 MAX_VISITS = 200_000
+Point = tuple[Step, Step, frozenset[Pair]]
 
 
 class Lockstep:
@@ -41,24 +42,26 @@ class Lockstep:
         for pair in zip(old.parameters, new.parameters, strict=True):
             known.assign_both(*pair)
 
-        states: dict[tuple[Step, Step], Knowledge] = {}
-        queue: list[tuple[int, int, tuple[Step, Step]]] = []
+        states: dict[Point, Knowledge] = {}
+        queue: list[tuple[int, int, Point]] = []
         waiting, ticket = set(), itertools.count()
 
         def arrive(left: Step, right: Step, there: Knowledge) -> None:
-            steps = (_advance(left, there), _advance(right, there))
-            merged = states[steps].weakened_by(there) if steps in states else there
+            # A helper's variable means nothing on a path that did not call it, so such paths stay apart.
+            apart = frozenset(pair for pair in there.captured if pair[1].inlined)
+            point = (_advance(left, there), _advance(right, there), apart)
+            merged = states[point].weakened_by(there) if point in states else there
             if merged is not None:
-                states[steps] = merged
-                if steps not in waiting:
-                    waiting.add(steps)
-                    heapq.heappush(queue, (steps[0].order or MAX_STEPS, next(ticket), steps))
+                states[point] = merged
+                if point not in waiting:
+                    waiting.add(point)
+                    heapq.heappush(queue, (point[0].order or MAX_STEPS, next(ticket), point))
 
         arrive(old.entry, new.entry, known)
         while queue:
-            steps = heapq.heappop(queue)[2]
-            waiting.remove(steps)
-            for successor in self._take(*steps, states[steps].copy(), outer, new):
+            point = heapq.heappop(queue)[2]
+            waiting.remove(point)
+            for successor in self._take(point[0], point[1], states[point].copy(), outer, new):
                 arrive(*successor)
         self._note(old, new)
 

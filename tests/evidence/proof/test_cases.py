@@ -110,7 +110,12 @@ SHOWN = {
     """,
     "extract of _widest from f": """
         <<|def _widest(cells): return max(len(cell) for cell in cells)>>
-        def f(row): return <<max(len(c) for c in row.cells)|_widest(row.cells)>>
+        def f(row): return <<max(len(cell) for cell in row.cells)|_widest(row.cells)>>
+    """,
+    "extract of _ask from f": """
+        <<|def _ask(g, n): return g(lambda: n)>>
+        def f(g, n):
+            if n: return <<g(lambda: n)|_ask(g, n)>>
     """,
     "the same operations in the same order": """
         def f(a):
