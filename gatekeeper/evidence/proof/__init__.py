@@ -45,8 +45,8 @@ def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
 
 def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool]) -> list[str]:
     old, new = Source.parse(old_bytes), Source.parse(new_bytes)
-    if old.shebang != new.shebang:
-        raise NotShown("the #! line changed")
+    if old.launch_comments != new.launch_comments:
+        raise NotShown("the #! line or the script metadata changed")
     surface = Surface(old, new, mentioned)
     surface.require_no_self_reading()
     old_text = {node: ast.dump(node) for node in old.tree.body}
@@ -78,4 +78,8 @@ def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool])
 
 
 def _outer_text(source: Source, known: dict[ast.stmt, str]) -> dict[ast.stmt, str]:
-    return {node: known.get(node) or ast.dump(node) for node in outer_statements(source.tree)}
+    """Each statement's text with its class's name: two classes may well hold the same method."""
+    return {
+        node: f"{getattr(source.scope_of(node), 'name', '')} {known.get(node) or ast.dump(node)}"
+        for node in outer_statements(source.tree)
+    }

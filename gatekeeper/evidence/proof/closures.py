@@ -12,12 +12,14 @@ from gatekeeper.evidence.proof.source import (
     Function,
     NotShown,
     Source,
+    last_name,
     own_nodes,
     parameters,
 )
 
 _CONSUMERS = frozenset({"all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted"})
 _CONSUMERS |= {"sum", "tuple"}
+_COMPILERS = frozenset({"jit", "njit", "vectorize", "guvectorize", "script", "kernel"})  # they read the code
 
 
 def start(graph: Graph, scope: Scope) -> Place:
@@ -42,14 +44,18 @@ def function(node: Function | ast.Lambda, at: Place) -> Operand:
     inputs = [expressions.value(part, at) for part in evaluated if part]
 
     body: list[ast.stmt] = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
-    graph = _graph(node, at, eager=_is_consumed(node, source))
+    generator = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(body))
+    graph = _graph(node, at, eager=_is_consumed(node, source) and not generator)
+    graph.peeks = next(
+        (name for name in map(last_name, getattr(node, "decorator_list", ())) if name in _COMPILERS), None
+    )
     graph.nameless = isinstance(node, ast.Lambda) or _is_only_called(node, at)
     scope = variables.new_scope(graph, node, body, at.scope, at.scope.owner)
     graph.parameters = [scope.variables[parameter.arg] for parameter in parameters(arguments)]
     statements.body([*body, ast.Return(None)], start(graph, scope))
     label = (
         None if isinstance(node, ast.Lambda) else ast.get_docstring(node, False),
-        any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(body)),
+        generator,
         (len(arguments.posonlyargs), len(arguments.args), len(arguments.defaults)),
         (bool(arguments.vararg), bool(arguments.kwarg), *map(bool, arguments.kw_defaults)),
         tuple(annotation and ast.dump(annotation) for annotation in annotations),
@@ -91,7 +97,7 @@ def _graph(node: ast.stmt | ast.expr, at: Place, *, eager: bool) -> Graph:
         raise NotShown(f"line {node.lineno} has type parameters")
     name = getattr(node, "name", at.inlining[-1] if at.inlining else at.graph.name)
     defined_at = at.graph.defined_at or (0 if at.inlining else node.lineno)
-    return Graph(at.graph.version, node, name, eager, defined_at=defined_at, line=node.lineno)
+    return Graph(at.graph.version, node, name, at.graph, eager, defined_at=defined_at, line=node.lineno)
 
 
 def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: Place) -> Operand:

@@ -84,6 +84,7 @@ class Graph:
     version: Version
     node: ast.AST
     name: str
+    parent: Graph | None = None
     eager: bool = False  # it runs to its end at once, and is not kept
     entry: Step = field(default_factory=Step)
     parameters: list[Variable] = field(default_factory=list)

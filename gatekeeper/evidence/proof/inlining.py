@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from gatekeeper.evidence.proof import expressions, statements, variables
 from gatekeeper.evidence.proof.graph import Kind, Place, Return, Scope, Step
 from gatekeeper.evidence.proof.helpers import Helper
-from gatekeeper.evidence.proof.source import Function, NotShown, Source, last_name
+from gatekeeper.evidence.proof.source import Function, NotShown, last_name
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _receiver_kind(name: str, owner: ast.ClassDef, at: Place) -> str | None:
     rebound = any(isinstance(use, ast.Nonlocal) for use in source.uses[name]) or variable.bindings > 1
     decorators = {last_name(decorator) for decorator in method.decorator_list}
     called_bare = any(  # in the class body it is a plain function, which takes any first argument
-        isinstance(use, ast.Name) and source.call_of(use) and _scope_of(use, source) is owner
+        isinstance(use, ast.Name) and source.call_of(use) and source.scope_of(use) is owner
         for use in source.uses[method.name]
     )
     if rebound or called_bare or "staticmethod" in decorators:
@@ -103,9 +103,3 @@ def _receiver_kind(name: str, owner: ast.ClassDef, at: Place) -> str | None:
     if implicit or "classmethod" in decorators:
         return "classmethod"
     return "method" if name == "self" or not decorators else None  # a decorator may pass the class
-
-
-def _scope_of(node: ast.AST, source: Source) -> ast.AST | None:
-    return next(
-        (above for above in source.ancestors(node) if isinstance(above, Function | ast.ClassDef)), None
-    )

@@ -35,7 +35,7 @@ class Lockstep:
     def _compare(self, old: Graph, new: Graph, known: Knowledge, outer: frozenset[Pair]) -> None:
         """`outer` holds the variables of enclosing functions that may change while this one waits."""
         if (peek := old.peeks or new.peeks) and ast.dump(old.node) != ast.dump(new.node):
-            raise NotShown(f"{new.name} looks at its own frame, through {peek}")
+            raise NotShown(f"{new.name} has its frame or its code looked at, through {peek}")
         self._require_same_signature(old, new)
         for variable in [*old.variables, *new.variables]:
             known.assign(variable, UNBOUND)
@@ -74,7 +74,11 @@ class Lockstep:
             raise NotShown("the change is too large")
         _require_match(old, new, known, graph)
         if old.inner and new.inner:
-            self._closure(old.inner, new.inner, known, waits=old.suspends)
+            pairs = self._closure(old.inner, new.inner, known, waits=old.suspends)
+            # An enclosing function's variable can change after this one returns; a copy of it can't.
+            for was, now in pairs - outer:
+                if was.home is not old.inner.parent or now.home is not graph:
+                    raise NotShown(f"a closure keeps a copy of {was.name}, which may change later")
         for pair in sorted(known.captured, key=lambda pair: (pair[0].name, pair[1].name)):
             if pair[0].shared or pair[1].shared or (old.suspends and pair in outer):
                 known.forget(pair)
@@ -91,7 +95,7 @@ class Lockstep:
                 known.assign_both(*pair)
             yield old.next, new.next, known
 
-    def _closure(self, old: Graph, new: Graph, known: Knowledge, *, waits: bool) -> None:
+    def _closure(self, old: Graph, new: Graph, known: Knowledge, *, waits: bool) -> frozenset[Pair]:
         """Compare two inner scopes. One that is kept reads its variables later, so they must stay equal."""
         free = [*old.free, *new.free]
         unsure = frozenset(variable for variable in free if variable in known.unsure)
@@ -109,6 +113,7 @@ class Lockstep:
         if (key := (old, new, shape, inside.unsure, pairs)) not in self._compared:
             self._compared.add(key)
             self._compare(old, new, inside, pairs)
+        return pairs
 
     def _require_same_signature(self, old: Graph, new: Graph) -> None:
         if not isinstance(old.node, Function | ast.Lambda) or not isinstance(new.node, Function | ast.Lambda):

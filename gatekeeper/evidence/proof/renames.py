@@ -48,7 +48,7 @@ def apply(source: Source, renamed: dict[str, str]) -> Source:
                 node.names = [now if name == was else name for name in node.names]
             else:
                 setattr(node, NAME_FIELD[type(node)], now)
-    return Source(source.tree, source.shebang)
+    return Source(source.tree, source.launch_comments)
 
 
 def _is_outer(source: Source, name: str) -> bool:
@@ -88,10 +88,9 @@ def _require_unobserved(was: str, now: str, surface: Surface) -> None:
 
 def _in_class_body(source: Source, node: ast.AST) -> bool:
     """Whether `node` binds a member, or is the `name` of `@name.setter`."""
-    scopes = (above for above in source.ancestors(node) if isinstance(above, Function | ast.ClassDef))
     if isinstance(getattr(node, "ctx", None), ast.Load):
         return last_name(source.parent[node]) == "setter"
-    return isinstance(next(scopes, None), ast.ClassDef)
+    return isinstance(source.scope_of(node), ast.ClassDef)
 
 
 def _owner(was: str, node: ast.AST, source: Source) -> ast.ClassDef:

@@ -8,6 +8,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -26,6 +27,9 @@ NAME_FIELD: dict[type[ast.AST], str] = {
     ast.MatchMapping: "rest",
 }
 
+# The kernel reads the #! line, with any CR at its end. Script runners read a `# /// script` block.
+_LAUNCH_COMMENTS = re.compile(rb"(?m)\A#!.*|^# /// script\s*\n(?:#.*\n?)*")
+
 
 class NotShown(Exception):
     """The proof stops here. The message says why."""
@@ -34,8 +38,8 @@ class NotShown(Exception):
 class Source:
     """A parsed module whose `__private` names are mangled, as the compiler would."""
 
-    def __init__(self, tree: ast.Module, shebang: bytes) -> None:
-        self.tree, self.shebang = tree, shebang
+    def __init__(self, tree: ast.Module, launch_comments: bytes) -> None:
+        self.tree, self.launch_comments = tree, launch_comments
         self.parent: dict[ast.AST, ast.AST] = {}
         self.uses: dict[str, list[ast.AST]] = {}
         self.strings: list[ast.Constant] = []
@@ -50,8 +54,7 @@ class Source:
                 compile(data, "<module>", "exec", dont_inherit=True)  # scope errors come after parsing
         except (SyntaxError, ValueError, MemoryError) as error:
             raise NotShown("it does not compile") from error
-        # The kernel reads this line, and a CR at its end is part of the interpreter's name.
-        return cls(tree, data.partition(b"\n")[0] if data.startswith(b"#!") else b"")
+        return cls(tree, b"\n".join(_LAUNCH_COMMENTS.findall(data)))
 
     def _index(self) -> None:
         pending: list[tuple[ast.AST, str]] = [(self.tree, "")]
@@ -115,6 +118,13 @@ class Source:
         while node in self.parent:
             node = self.parent[node]
             yield node
+
+    def scope_of(self, node: ast.AST) -> ast.AST:
+        """The function, class or module whose body holds `node`."""
+        for below, above in pairwise([node, *self.ancestors(node)]):
+            if isinstance(above, Function | ast.ClassDef) and isinstance(below, ast.stmt):
+                return above
+        return self.tree
 
     def call_of(self, node: ast.AST) -> ast.Call | None:
         """The call in which `node` is the thing called."""

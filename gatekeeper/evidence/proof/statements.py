@@ -24,6 +24,8 @@ def lower_module(version: Version) -> Graph:
 def body(nodes: Sequence[ast.stmt], at: Place) -> None:
     graph = at.graph
     for node in nodes:
+        if isinstance(node, ast.Global) and at.scope.kind == "class":  # it bears on unchanged statements
+            at.act(ast.dump(node))
         if node in graph.version.skipped or isinstance(node, ast.Pass | ast.Global | ast.Nonlocal):
             continue
         graph.line, in_use = getattr(node, "lineno", graph.line), graph.in_use

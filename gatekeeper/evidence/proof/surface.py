@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gatekeeper.evidence.proof.source import Function, NotShown, Source, is_private, last_name, parameters
+from gatekeeper.evidence.proof.source import (
+    Function,
+    NotShown,
+    Source,
+    bound_name,
+    is_private,
+    last_name,
+    parameters,
+)
+from gatekeeper.evidence.proof.spelling import could_spell
 
 METHOD_KINDS = frozenset({"staticmethod", "classmethod"})
 _PLAIN_BASES = frozenset({"ABC", "Generic", "Protocol", "NodeVisitor", "NodeTransformer", "Dict", "List"})
 _PLAIN_CLASS_DECORATORS = frozenset({"dataclass", "total_ordering", "final"})
 _SOURCE_READERS = ("getsource", "getsourcelines", "getcomments", "f_lineno", "tb_lineno", "co_firstlineno")
 _CODE_READERS = ("co_varnames", "co_names", "co_code", "co_consts", "__closure__", "settrace", "setprofile")
-_LOOKUPS = ("getattr", "hasattr", "setattr", "delattr", "attrgetter", "methodcaller")
+_LOOKUPS = ("getattr", "hasattr", "setattr", "delattr", "__getattribute__")
+_GETTERS = ("attrgetter", "methodcaller")
 _LISTINGS = ("dir", "vars", "getmembers", "__dict__")
 _SERIALISERS = ("__dict__", "vars", "pickle", "shelve", "jsonpickle")
 
@@ -62,7 +71,7 @@ class Surface:
     def require_free_member(self, name: str, owner: ast.ClassDef, *, data: bool = False) -> None:
         """`data` is for an attribute that is not a method."""
         self._require_unnamed(name)
-        if name.endswith("_") or "__getattribute__" in self.new.uses:
+        if name.endswith("_") or any(map(bound_name, self.new.uses.get("__getattribute__", ()))):
             raise NotShown(f"{name} could be looked up as a hook")
         family = self._family(owner)
         for member in family:
@@ -110,7 +119,7 @@ class Surface:
             prefix, suffix = name[: cut + 1], name[cut:]
             if prefix.strip("_") and (prefix in self.new.quoted or self.mentioned(prefix)):
                 raise NotShown(f"a name built from {prefix} could reach {name}")
-            if suffix in self.new.quoted and any(word in self.new.uses for word in _LOOKUPS):
+            if suffix in self.new.quoted and any(word in self.new.uses for word in _LOOKUPS + _GETTERS):
                 raise NotShown(f"a name built from {suffix} could reach {name}")
 
     def _ways_to_globals(self) -> Iterator[str]:
@@ -122,12 +131,7 @@ class Surface:
                     yield f"{word}()"
         if "f_globals" in self.new.uses:
             yield "f_globals"
-        for word in ("locals", "vars", "dir"):
-            for node in self.new.uses.get(word, ()):
-                call = self.new.call_of(node)
-                in_function = any(isinstance(above, Function) for above in self.new.ancestors(node))
-                if isinstance(node, ast.Name) and call and not call.args and not in_function:
-                    yield f"{word}()"
+        yield from self._listings_of([self.new.tree])
         if "__globals__" in self.new.uses or "__main__" in self.new.uses:
             yield "the module object"
         for node in self.new.uses.get("__name__", ()):
@@ -135,6 +139,7 @@ class Surface:
                 yield "the module object"
 
     def _ways_to_members(self, name: str, family: list[ast.ClassDef], *, data: bool) -> Iterator[str]:
+        yield from self._listings_of(family)
         for word in _LISTINGS:
             for node in self.new.uses.get(word, ()):
                 call = self.new.call_of(node)
@@ -145,13 +150,20 @@ class Surface:
                     own_only = word in ("vars", "__dict__")  # an instance's own table holds no methods
                     if data or not own_only or self._may_be_class(subject):
                         yield word
-        for word in _LOOKUPS:
-            for node in self.new.uses.get(word, ()):
-                call = self.new.call_of(node)
-                if call and call.args and self._may_belong(call.args[0], family):
-                    asked = call.args[min(1, len(call.args) - 1)]
-                    if not isinstance(asked, ast.Constant) and self._could_build(asked, name):
+        for word in (*_LOOKUPS, *_GETTERS):
+            for call in filter(None, map(self.new.call_of, self.new.uses.get(word, ()))):
+                alone = word in _GETTERS or len(call.args) == 1
+                if call.args and (alone or self._may_belong(call.args[0], family)):
+                    asked = call.args[0 if alone else 1]
+                    if not isinstance(asked, ast.Constant) and could_spell(asked, name, self.new):
                         yield f"{word} with a computed name"
+
+    def _listings_of(self, scopes: Sequence[ast.AST]) -> Iterator[str]:
+        """The calls, right in the body of one of `scopes`, that list its names."""
+        for word in ("locals", "vars", "dir"):
+            for call in filter(None, map(self.new.call_of, self.new.uses.get(word, ()))):
+                if not call.args and self.new.scope_of(call) in scopes:
+                    yield f"{word}()"
 
     def _may_belong(self, subject: ast.expr, family: list[ast.ClassDef]) -> bool:
         """Whether `subject` could be one of the classes `family`, or an instance."""
@@ -168,22 +180,6 @@ class Surface:
             word in self.new.uses for word in ("__mro__", "mro", "__bases__", "__subclasses__")
         )
         return name in ("cls", "klass", "type", "__class__") or bool(self._classes(name)) or walks_classes
-
-    def _could_build(self, asked: ast.expr, name: str) -> bool:
-        """Whether the expression `asked`, followed through its variables, could spell `name`."""
-        sources: list[ast.AST] = [asked]
-        scope = next((node for node in self.new.ancestors(asked) if isinstance(node, Function)), None)
-        for variable in {node.id for node in ast.walk(asked) if isinstance(node, ast.Name)}:
-            for node in self.new.uses[variable]:
-                statement = self.new.parent[node]
-                near = scope in [None, *self.new.ancestors(node)] or variable in self.new.globals
-                if near and isinstance(statement, ast.Assign) and node in statement.targets:
-                    sources.append(statement.value)
-        texts = [
-            str(node.value) for root in sources for node in ast.walk(root) if isinstance(node, ast.Constant)
-        ]
-        pieces = [piece for text in texts for piece in re.split(r"%\w|\{[^}]*\}", text) if piece]
-        return not is_private(name) or any(name.startswith(part) or name.endswith(part) for part in pieces)
 
     def _is_not_ours(self, subject: ast.expr) -> bool:
         """A standard module or parsed arguments: no object of a class in this file."""

@@ -117,6 +117,14 @@ SHOWN = {
         def f(g, n):
             if n: return <<g(lambda: n)|_ask(g, n)>>
     """,
+    "extract of say from m": """
+        class A:
+            def m(self): print(1)
+        class B:
+            def m(self): <<print(1)|self.say()
+            def say(self): print(1)>>
+            def run(self, n): return getattr(self, f"do_{n}"), getattr(self, n.upper())
+    """,
     "the same operations in the same order": """
         def f(a):
             <<if a:
@@ -231,6 +239,15 @@ NOT_SHOWN = {
     "global read too early": "n = 0\ndef g():\n    global n\n    n += 1\n" + extract("g()\nreturn n", "return _h(n)", "def _h(x):\n    g()\n    return x"),
     "truth of an import": "from m import on\ndef f():\n    if on: return <<1|2>>",
     "name of an inner function": "def f():\n    def <<a|b>>(): pass\n    return <<a|b>>",
+    "dispatch by a template": method("do_x", rest="def run(c, n):\n    m = 'DO_%s' % n\n    getattr(c, m.lower())()"),
+    "dispatch by a rebound name": method("x", rest="def run(c, n):\n    if n: n = 'do_' + n\n    getattr(c, n)()"),
+    "listed by its class body": "class C:\n    def m(self): <<print(1)|self._x()\n    def _x(self): print(1)>>\n    names = dir()",
+    "late binding, two scopes up": extract(
+        "def g(): return lambda: a\nk = g()\na = b\nreturn k", "def g(): return _h(a)\nk = g()\na = b\nreturn k", "def _h(a): return lambda: a"
+    ),
+    "global in a class": "class C:\n    <<|global x>>\n    x = 1",
+    "compiled by a decorator": extract("return a + b", "return _h(a, b)", "def _h(a, b): return a + b", "@numba.njit\ndef f(a, b):"),
+    "script metadata": "# /// script\n# dependencies = ['<<a|b>>']\n# ///\n",
     "hook": method("__call__"),
     "self rebound": "class C:\n    def m(self, o):\n        self = o\n        <<print(1)|self._h()\n    def _h(self): print(1)>>",
 }  # fmt: skip

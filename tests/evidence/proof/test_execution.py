@@ -23,6 +23,8 @@ SIMPLE = (
 )  # fmt: skip
 RARE = ("del {v}", "return {e}", "raise Boom({v})", "def g():\n    nonlocal a\n    a = t({v})\nkeep(g)")
 COMPOUND = (
+    "def g():\n    t({e})\n    return keep(lambda: {v})\ng()\n{v} = t()",
+    "def g():\n    x = {v}\n    yield {e}\n    yield t(x, {e})\nkeep(g().__next__)",
     "if {e}:\n{b}", "if {e}:\n{b}\nelse:\n{b}", "for {v} in items({e}):\n{loop}",
     "while t():\n{loop}\nelse:\n{b}",
     "try:\n{b}\nexcept Exception:\n{b}", "try:\n{b}\nexcept Boom as {v}:\n{b}\nelse:\n{b}",
