@@ -165,7 +165,7 @@ def run(code, seed):
     exec(code, scope)
     try:
         log.append(repr(scope["f"](seed % 2, seed % 3 * 100)))
-    except (NameError, TypeError, ValueError, AssertionError, Boom) as error:
+    except (NameError, TypeError, ValueError, AttributeError, AssertionError, Boom) as error:
         log.append(repr(error))
     return log
 
