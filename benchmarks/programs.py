@@ -238,6 +238,7 @@ def record_and_commit(root: Path, scenarios: list[dict[str, object]]) -> None:
     git("init", "-q", "-b", "main")
     for setting in ("user.name=Benchmark", "user.email=benchmark@example.com", "commit.gpgsign=false"):
         git("config", *setting.split("="))
+    git("config", "gc.auto", "0")  # it would run in the background, while commands are timed
     git("add", "-A")
     recorded = gatekeeper(root, "record")
     if recorded.returncode:

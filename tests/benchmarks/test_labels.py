@@ -17,9 +17,9 @@ import sys
 def report(words, limit):
     total = 0
     long = []
-    for word in words:
-        if len(word) > limit:
-            long.append(word.upper())
+    for each in words:
+        if len(each) > limit:
+            long.append(each.upper())
     for word in words:
         size = len(word)
         total += size
@@ -49,6 +49,7 @@ def made(maker):
     return {edit.new for edit in edits if edit}
 
 
+@pytest.mark.filterwarnings("ignore:Delete once deprecated")  # rope's own
 @pytest.mark.parametrize("maker", [extracts.like_a_model, extracts.by_rope, renames.of_a_local])
 def test_right_steps_keep_behaviour(maker, capsys):
     texts = made(maker)
