@@ -59,7 +59,7 @@ class Loop:
         except KeyboardInterrupt:
             stop, self._last = (
                 "interrupted",
-                Verdict(Status.INTERRUPTED, "interrupted", "Run it again to go on."),
+                Verdict(Status.INTERRUPTED, "interrupted", "stopped before the end."),
             )
         return self._summary(stop, before, self._sizes(targets))
 
@@ -142,6 +142,8 @@ class Loop:
         }
         assert self._last, "there is always one attempt"
         last = replace(self._last, details=details, listing=tuple(listing))
+        if not self._landed and stop in ("error", "interrupted"):
+            return replace(last, message=f"{last.message}\nNo step landed.")
         if not self._landed:
             return replace(
                 last, message=f"no step landed, and {_STOPS[stop]}. The last attempt:\n{last.message}"

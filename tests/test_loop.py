@@ -80,3 +80,9 @@ def test_a_branch_that_no_longer_fits_or_is_in_use_is_left_alone(orders):
     orders.commit()
     assert "not as it was" in loop(orders)["message"]
     assert orders.git("rev-parse", BRANCH).strip() == tip
+
+
+def test_one_slip_does_not_cost_a_model_the_form_that_it_has_managed(orders, endpoint):
+    endpoint.script = [RIGHT, "Hm."]
+    loop(orders, "--attempts", "3", env=endpoint.env)
+    assert ["unified diff" in prompt for prompt in endpoint.prompts] == [True, True, True, False]

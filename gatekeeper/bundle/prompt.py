@@ -53,7 +53,7 @@ class Bundler:
         }
 
         def around(code: str) -> str:
-            return fill("edit", self._templates, source=_fenced(code), **values)
+            return fill("edit", self._templates, source=_fenced(code), **values) + "\n"
 
         prompt = around(source.text)
         if _size(prompt) > self._max_bytes:

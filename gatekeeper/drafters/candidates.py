@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from gatekeeper.patch.functions import Function, FunctionNode, decisions, walk
 
 SHORTEST_FUNCTION = 8
+SHORT_ENOUGH = 15  # a function below this is split only if it is the longest there is
 SHORTEST_BLOCK, LONGEST_BLOCK = 3, 45
 MOST_INPUTS, MOST_OUTPUTS = 6, 3
 _TIED_TO_FRAME = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Global, ast.Nonlocal)
@@ -48,10 +49,11 @@ def candidates(
     lines: Sequence[str], functions: Sequence[Function], reached: frozenset[int] | None
 ) -> list[Candidate]:
     """Where `reached` is known, only blocks that a scenario enters."""
+    longest = max((function.length for function in functions), default=0)
     found = [
         candidate
         for function in functions
-        if function.length >= SHORTEST_FUNCTION
+        if function.length >= max(SHORTEST_FUNCTION, min(SHORT_ENOUGH, longest))
         for candidate in _Survey(lines, function, reached).blocks()
     ]
     return sorted(found, key=lambda candidate: -candidate.score)

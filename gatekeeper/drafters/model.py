@@ -20,6 +20,7 @@ from gatekeeper.verdict import Verdict
 
 Ask = Callable[[str, Mapping[str, object] | None], Answer]
 
+SLIPS = 1  # unreadable replies in a row that are forgiven, in a form that the model has managed before
 _STOPPED = {
     "length": Refusal("cut-off", "the reply was cut off at the limit on output tokens"),
     "declined": Refusal("declined", "the model or its filter declined to answer"),
@@ -31,6 +32,7 @@ class ModelDrafter:
     def __init__(self, name: str, ask: Ask, max_prompt_bytes: int) -> None:
         self.name, self._ask, self._max_bytes = name, ask, max_prompt_bytes
         self._form, self._planned = Form.DIFF, False
+        self._slips_left = 0
         self._blocks = Blocks()
 
     @property
@@ -55,8 +57,9 @@ class ModelDrafter:
         outcome = _STOPPED.get(answer.stopped or "") or read_reply(
             answer.text.encode(), task.target, task.source
         )
-        if isinstance(outcome, Refusal):
-            self._form = forms[min(forms.index(form) + 1, len(forms) - 1)]
+        self._slips_left = self._slips_left - 1 if isinstance(outcome, Refusal) else SLIPS
+        if self._slips_left < 0:
+            self._form, self._slips_left = forms[min(forms.index(form) + 1, len(forms) - 1)], 0
         return _draft(outcome, prompt, answer)
 
     def _plan(

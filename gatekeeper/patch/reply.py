@@ -88,7 +88,7 @@ def _lines(reply: bytes, fallback_encoding: str) -> list[str]:
         "\n"
     ):  # saved on Windows; a diff of a CRLF file has LF in its headers
         text = text.replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n")
+    return text.removesuffix("\n").split("\n") if "\n" in text else text.removesuffix("\r").split("\r")
 
 
 def _is_bare_code(lines: list[str]) -> bool:
@@ -100,6 +100,8 @@ def _is_bare_code(lines: list[str]) -> bool:
 def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
     source, python = Source.read(data), is_python(target, data)
     lines = _lines(reply, source.encoding)
+    if b"\r" not in data and any(line.endswith("\r") and line[0] != "+" for line in lines):
+        lines = [line.removesuffix("\r") for line in lines]  # an editor mixed them in
     if python and _is_bare_code(lines):
         edits = Edits(blocks=[Block(tuple(line.removesuffix("\r") for line in lines))])
     else:
@@ -110,7 +112,7 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
         raise Unreadable("ambiguous-edit", "the reply holds both a diff and SEARCH blocks")
     if edits.hunks:
         mark, text = edits.hunks[-1].body[-1]
-        if not reply.endswith((b"\n", b"\n\0")) and (mark, lines[-1]) == ("+", mark + text):
+        if not reply.endswith((b"\n", b"\n\0", b"\r")) and (mark, lines[-1]) == ("+", mark + text):
             raise cut_off()
         if any(text.endswith("\r") for hunk in edits.hunks for _, text in hunk.body):
             source = Source.read(

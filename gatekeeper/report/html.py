@@ -20,7 +20,8 @@ pre, .message, .code { white-space: pre-wrap; overflow-wrap: anywhere }
 table { border-collapse: collapse; width: 100%; border: 1px solid var(--faint); margin: 1rem 0 }
 td, th { padding: 0 .5rem; vertical-align: top; text-align: left }
 th { border-bottom: 1px solid var(--faint) }
-.number { width: 1%; text-align: right; opacity: .6 } .mark { width: 28%; font-family: system-ui, sans-serif }
+.number { width: 1%; text-align: right; opacity: .6 }
+.mark { width: 40%; font-family: system-ui, sans-serif; white-space: pre-line }
 .added { background: #2da44e22 } .removed { background: #cf222e1c } .hunk { background: #8882 }
 .good { color: var(--good) } .gap { color: var(--doubt); font-weight: 600 } .bad { color: var(--bad) }
 """
@@ -96,7 +97,7 @@ def _mark(verdict: Verdict, file: FileEvidence | None, places: set[tuple[str, in
     """A line's own gaps, or else what is known of its file's change as a whole."""
     gaps = file.gaps if file else ()
     if own := [gap.message for gap in gaps if (gap.side, gap.line) in places]:
-        kind, words = "gap", "; ".join(own)
+        kind, words = "gap", "\n".join(own)
     elif sign == " ":
         kind, words = "", ""
     elif not file:

@@ -108,7 +108,7 @@ def test_a_large_target_is_cut_to_whole_functions_that_are_reached(bundle):
 
 def test_a_repo_may_have_its_own_templates(bundle, project):
     project.write("oracles/prompts/edit.txt", "Tidy $target for $5:\r\n$source")
-    assert bundle("x = 1\n") == "Tidy m.py for $5:\n```\nx = 1\n```"
+    assert bundle("x = 1\n") == "Tidy m.py for $5:\n```\nx = 1\n```\n"
     template = project.write("oracles/prompts/edit.txt", "$sauce")
     assert "$sauce" in stopped(bundle, status=Status.USAGE)
     template.unlink()

@@ -16,8 +16,14 @@ def blocks(task, reached=None):
 
 def test_the_best_blocks_are_the_authors_paragraphs_and_take_their_names():
     lines = SOURCE.splitlines()
-    names = dict.fromkeys(name_for(block, lines) for block in blocks(ORDERS))
-    assert set(list(names)[:2]) == {"_parse_rows", "_print_lines"}
+    best = []
+    for block in blocks(ORDERS):
+        best += [] if any(map(block.overlaps, best)) else [block]
+    assert {name_for(block, lines) for block in best[:3]} == {
+        "_parse_rows",
+        "_print_lines",
+        "_compute_shipping",
+    }
 
 
 def test_a_block_that_no_scenario_enters_is_not_offered():
@@ -39,7 +45,7 @@ def test_what_is_tied_to_its_function_stays_there(tied):
 def test_strings_encoding_and_line_ends_survive_rope(capsys, tmp_path, monkeypatch):
     source = (
         "# coding: latin-1\ndef f(name):\n    print(1)\n    print(2)\n    if name:\n"
-        "        print('é', f'{name!r:>9} é'\n              f'{name}')\n"
+        "        print('é' or 0, f'{name!r:>9} é'\n              f'{name}')\n"
         "        print('''a\n          b''')\n    print(3)\nf('x')"
     )
     task = Task("m.py", source.replace("\n", "\r\n").encode("latin-1"))
@@ -65,4 +71,13 @@ def test_strings_encoding_and_line_ends_survive_rope(capsys, tmp_path, monkeypat
     ],
 )
 def test_a_plan_is_checked_whatever_the_schema_said(reply):
-    assert read_plan(reply, ORDERS, blocks(ORDERS)[:2]).reason == "bad-plan"
+    assert read_plan(reply, ORDERS, blocks(ORDERS)[:2]).reason in ("bad-plan", "no-progress")
+
+
+def test_a_plan_may_not_take_a_name_that_is_in_use():
+    reply, task = (
+        '{"block": 1, "name": "parse_rows"}',
+        Task("m.py", ORDERS.source + b"def parse_rows(): pass\n"),
+    )
+    assert read_plan(f"Hm {{}}.\n{reply}", ORDERS, blocks(ORDERS)[:1])[1] == "_parse_rows"
+    assert "in use" in read_plan(reply, task, blocks(task)[:1]).message

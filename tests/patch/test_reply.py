@@ -56,6 +56,8 @@ def test_the_collected_replies(case):
 SAME_EDIT = {
     "utf-16": DIFF.encode("utf-16"),
     "bom and crlf": "\ufeff" + DIFF.replace("\n", "\r\n"),
+    "mixed line ends": DIFF.replace("\n", "\r\n", 7),
+    "cr alone": DIFF.replace("\n", "\r"),
     "closing tag alone": fenced(DIFF.replace("twice", "no"), "diff") + "no</think>\n" + DIFF,
     "bullets after a bare diff": DIFF + "- renames a local\n",
     "bullets after a blank line": DIFF + "\n- renames a local\n",

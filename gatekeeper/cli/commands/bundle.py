@@ -31,5 +31,5 @@ def command(target: str, goal: str | None, function: str | None, as_json: bool) 
     if not as_json:
         prompt = str(verdict.details["prompt"])
         with suppress(BrokenPipeError), open(os.dup(sys.stdout.fileno()), "wb") as out:
-            out.write((f"{visible(prompt)}\n" if sys.stdout.isatty() else prompt).encode())
+            out.write((visible(prompt) if sys.stdout.isatty() else prompt).encode())
     show(verdict, as_json, err=True)

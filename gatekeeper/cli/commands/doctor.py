@@ -11,9 +11,9 @@ from gatekeeper.verdict import Verdict
 @options.endpoint
 @reported
 def command(base_url: str | None, model: str | None) -> Verdict:
-    """Try git, the sandbox, the oracle and the endpoint, and say how to mend each.
+    """Try git, the sandbox, the oracle and the endpoint.
 
-    The endpoint gets one short question, and none of your code.
+    It says how to mend each. The endpoint gets one short question, and none of your code.
     """
     from gatekeeper.doctor import examine
 
