@@ -23,5 +23,6 @@ In another terminal (the limits fit the model's context of 8192 tokens):
 export GATEKEEPER_BASE_URL=http://127.0.0.1:$port/v1 GATEKEEPER_MODEL=SmolLM2-135M-Instruct
 export GATEKEEPER_MAX_PROMPT_BYTES=20000 GATEKEEPER_MAX_OUTPUT_TOKENS=256
 SETTINGS
+# Weights and cache are 32-bit: conda-forge's build uses no 16-bit instructions, and converts in software.
 exec "$store/server/bin/llama-server" --model "$store/smollm2.gguf" --host 127.0.0.1 --port "$port" \
-    --ctx-size 8192 --parallel 1
+    --ctx-size 8192 --parallel 1 --cache-type-k f32 --cache-type-v f32 --flash-attn off

@@ -14,7 +14,7 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config
 
 
 def add_shape(writer, config):
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
@@ -53,8 +53,7 @@ def add_weights(writer, config, data):
         if heads := heads_of.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs in each head; the checkpoint rotates its two halves.
             weights = weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        stored = weights if weights.ndim == 1 else weights.astype(np.float16)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights)
 
 
 def main(out):
