@@ -38,6 +38,7 @@ class Proposer:
     progress: Callable[[str], None]
     allow_unproven: bool = False
     command: str = "propose"
+    needs_progress: bool = False  # refuse a safe draft that makes nothing better, where nobody is watching
     history: list[Verdict] = field(default_factory=list)
     prompt_tokens: int = 0
     reply_tokens: int = 0
@@ -83,13 +84,18 @@ class Proposer:
         if known := self._ruled_out.get((change.path, change.new)):
             self.progress("that draft has been seen before, and is not judged again")
             return replace(known, diff=unified_diff((change,)))
-        if not task.goal and (refusal := not_one_step(change, task.function)):
-            return replace(_refused(refusal), diff=unified_diff((change,)))
+        flaw = None if task.goal else not_one_step(change, task.function)
+        if flaw and (flaw.reason != "no-progress" or self.needs_progress):
+            return replace(_refused(flaw), diff=unified_diff((change,)))
         self.progress(f"judging: {subject(change)}")
         verdict = gate.judge((change,), self.baseline, self.allow_unproven)
         if not verdict.ok:
             self._ruled_out[change.path, change.new] = verdict
             return verdict
+        if flaw:
+            verdict = replace(
+                verdict, warnings=(*verdict.warnings, f"this may not be progress: {flaw.message}.")
+            )
         sizes = {"before": longest_function(task.target, task.source)}
         sizes["after"] = longest_function(task.target, change.new or b"")
         details = {**verdict.details, "subject": subject(change), "longest_function": sizes}

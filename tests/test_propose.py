@@ -65,10 +65,18 @@ def test_a_model_that_cannot_write_edits_is_asked_for_less_and_less(orders, endp
 
 
 def test_only_a_goal_lifts_the_rule_of_one_step(orders, endpoint):
-    endpoint.script = [edit("# Parse the rows", "# Read the rows")]
-    assert propose(orders, endpoint, "--attempts", "1")["reason"] == "no-progress"
-    assert propose(orders, endpoint, "--goal", "reword the comment")["exit_code"] == 0
-    assert "reword the comment" in endpoint.prompts[-1]
+    endpoint.script = [edit("# Parse the rows", "# Parse the rows" + "\n    #" * 201)]
+    assert propose(orders, endpoint, "--attempts", "1")["reason"] == "not-one-step"
+    assert propose(orders, endpoint, "--goal", "lengthen the comment")["exit_code"] == 0
+    assert "lengthen the comment" in endpoint.prompts[-1]
+
+
+def test_a_safe_draft_that_makes_nothing_better_gets_a_warning_and_no_commit_from_the_loop(orders, endpoint):
+    endpoint.script = [edit("cost", "tmp")]
+    result = propose(orders, endpoint)
+    assert (result["exit_code"], "tmp, which says nothing" in result["warnings"][0]) == (0, True)
+    result = orders.run("loop", "orders.py", "--attempts", "1", "--json", env=endpoint.env).json
+    assert (result["exit_code"], result["reason"], result["steps"]) == (4, "no-progress", [])
 
 
 def test_bundle_and_dry_run_show_what_is_then_sent_and_write_nothing(orders, endpoint):

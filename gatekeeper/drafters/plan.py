@@ -77,7 +77,7 @@ def read_plan(reply: str, task: Task, offered: Sequence[Candidate]) -> tuple[Can
     words, own = words_of(name), _words(offered[number - 1])
     foreign = set().union(*map(_words, offered)) - own - VERBS
     if len(set(words)) < len(words) or (own and own.isdisjoint(words)) or foreign.intersection(words):
-        return Refusal("no-progress", "the name does not fit the block that was chosen")
+        return Refusal("bad-plan", "the name does not fit the block that was chosen")
     private = "_" + name.removeprefix("_")
     text = Source.read(task.source).text
     if not is_free(private, text) or re.search(rf"\b(def|class) {private[1:]}\b", text):

@@ -71,7 +71,7 @@ def test_strings_encoding_and_line_ends_survive_rope(capsys, tmp_path, monkeypat
     ],
 )
 def test_a_plan_is_checked_whatever_the_schema_said(reply):
-    assert read_plan(reply, ORDERS, blocks(ORDERS)[:2]).reason in ("bad-plan", "no-progress")
+    assert read_plan(reply, ORDERS, blocks(ORDERS)[:2]).reason == "bad-plan"
 
 
 def test_a_plan_may_not_take_a_name_that_is_in_use():

@@ -67,7 +67,7 @@ def command(
     branch = Branch(project)
     budget = Budget(steps, attempts, (minutes or math.inf) * 60, tokens or math.inf)
     with open_baseline(project, progress) as baseline:
-        proposer = Proposer(baseline, drafter, progress, allow_unproven, command="loop")
+        proposer = Proposer(baseline, drafter, progress, allow_unproven, command="loop", needs_progress=True)
         return Loop(proposer, branch, budget, _ask if review else None).run(paths, goal)
 
 
