@@ -79,14 +79,14 @@ SCRIPTS = {
         before="class Reporter:",
     ),
     "mistune": Script(
-        "src/mistune/renderers/html.py",
+        "src/mistune/list_parser.py",
         "src/mistune/util.py",
-        wrong=('"h" + str(level)', '"h" + str(level + 1)'),
-        moved=(108, 111),
-        call="html = _opening_tag(tag, attrs)",
-        head="def _opening_tag(tag: str, attrs: Dict[str, Any]) -> str:",
-        tail="return html\n",
-        before="class HTMLRenderer(",
+        wrong=("ordered = len(marker) > 1", "ordered = len(marker) > 2"),
+        moved=(56, 60),
+        call="rules = _item_rules(block, depth)",
+        head='def _item_rules(block: "BlockParser", depth: int) -> list:',
+        tail="return rules\n",
+        before="def _transform_tight_list(",
     ),
 }
 
