@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from gatekeeper.baseline import Baseline
-from gatekeeper.evidence.source import compile_error, is_python
 from gatekeeper.evidence.weigh import weigh
 from gatekeeper.limits import MIB, TARGET_BYTES
 from gatekeeper.oracle.globs import matches
 from gatekeeper.patch.change import Change
 from gatekeeper.patch.diff import unified_diff
+from gatekeeper.patch.source import is_python, syntax_error
 from gatekeeper.verdict import Drift, Evidence, Status, Verdict
 from gatekeeper.words import listed
 
@@ -69,7 +69,7 @@ def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
             reason, problem = "stale", "is not the file that this patch was made for. Make the patch again"
         elif len(file.new or b"") > TARGET_BYTES and (python or not baseline.of_commits):
             reason, problem = "too-large", f"is over the limit of {TARGET_BYTES // MIB} MiB. Split it first"
-        elif python and (error := compile_error(file.new or b"")) and not compile_error(file.old or b""):
+        elif python and (error := syntax_error(file.new or b"")) and not syntax_error(file.old or b""):
             reason, problem = "does-not-compile", f"does not compile once patched ({error}). Mend the patch"
         else:
             continue

@@ -10,6 +10,7 @@ from gatekeeper.bundle.feedback import feedback
 from gatekeeper.oracle.checking import check as check_tree
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import SCHEMA
+from gatekeeper.strength.survey import survey
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.verify import target_of, verify_reply
 
@@ -17,7 +18,7 @@ _INSTRUCTIONS = (
     "Gatekeeper says whether a refactor keeps a program's behaviour. Call `verify` with an edit before you "
     "make it, or `check` afterwards. Only an exit_code of 0 is a pass. Never edit oracles/ to get one."
 )
-_PLAIN_ERRORS = ("bad-target", "no-scenarios", "no-repo", "no-sandbox")  # others may quote a scenario
+_PLAIN = ("measured", "bad-target", "no-scenarios", "no-repo", "no-sandbox")  # others may quote a scenario
 
 
 def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
@@ -45,6 +46,19 @@ def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
 
         return _answer(start, judge, "receipt")
 
+    @tool
+    def strength(paths: list[str] | None = None) -> dict[str, object]:
+        """Say which functions the scenarios see well enough for a rewrite of them to be accepted.
+
+        `paths` are files or folders from the project root. It takes from seconds to minutes, so name few.
+        """
+
+        def measure(project: Project) -> Verdict:
+            named = [project.relative(project.root / path) for path in paths or ()]
+            return survey(project, named, progress, hidden=False).verdict
+
+        return _answer(start, measure, "files")
+
     return server
 
 
@@ -63,6 +77,6 @@ def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dic
         "verdict": verdict.word,
         "exit_code": int(verdict.status),
         "reason": verdict.word if may_be_hidden else verdict.reason,
-        "message": verdict.message if verdict.reason in _PLAIN_ERRORS else feedback(verdict, has_hidden),
+        "message": verdict.message if verdict.reason in _PLAIN else feedback(verdict, has_hidden),
         **{name: verdict.details.get(name) for name in fields},
     }

@@ -27,12 +27,14 @@ def test_an_mcp_client_hears_verdicts_but_no_output_and_nothing_hidden(project):
             results = [await call("check"), await call("verify", patch=RIGHT)]
             results.append(await call("verify", patch=edit("495", "496"), target="orders.py"))
             results.append(await call("verify", patch=RIGHT, target="../outside.py"))
+            results.append(await call("strength", paths=["orders.py"]))
             project.write("orders.py", SOURCE.replace("Total", "Sum"))
             return tools, [*results, await call("check"), await call("verify", patch=RIGHT)]
 
     tools, results = asyncio.run(talk())
-    assert {"check", "verify"} <= tools <= {"check", "verify", "strength"}
-    assert [result["exit_code"] for result in results] == [0, 0, 3, 2, 3, 8]
+    assert tools == {"check", "verify", "strength"}
+    assert [result["exit_code"] for result in results] == [0, 0, 3, 2, 0, 3, 8]
+    assert results.pop(4)["files"][0]["loaded"]  # it quotes the source, and so the words below
     assert "office" in results[4]["message"]
     assert not any(word in json.dumps(results) for word in ("small", "4.95", "Total", "Sum"))
 

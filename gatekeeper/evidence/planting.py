@@ -33,8 +33,13 @@ class Planting:
     def has_tries_left(self, mark: int) -> bool:
         return len(self._tried[mark]) < (_MOST_COLD_TRIES if self._rig.at_import & bit(mark) else _MOST_TRIES)
 
-    def hunt(self, trials: Sequence[Trial], tries: int, in_time: Callable[[], bool]) -> None:
-        """Try each fault on up to `tries` inputs that reach it and that it has not met."""
+    def hunt(
+        self, trials: Sequence[Trial], tries: int, in_time: Callable[[], bool], confirm: bool = True
+    ) -> None:
+        """Try each fault on up to `tries` inputs that reach it and that it has not met.
+
+        Without `confirm`, one differing run counts: enough for a survey, on inputs that are known to be steady.
+        """
         for mark, tried in self._tried.items():
             if mark in self.noticed:
                 continue
@@ -43,7 +48,7 @@ class Planting:
                 if not (self.has_tries_left(mark) and in_time()):
                     break
                 tried.add(trial)
-                if self.notices(trial, mark):
+                if self._notices(trial, mark, confirm):
                     self.noticed[mark] = trial
                     break
 
@@ -59,13 +64,15 @@ class Planting:
 
         return sorted(trials, key=rank)
 
-    def notices(self, trial: Trial, mark: int) -> bool:
+    def _notices(self, trial: Trial, mark: int, confirm: bool) -> bool:
         rig, masked, known = self._rig, self._masks.masked, trial.runs[self._side]
-        cpu_seconds = 0.5 + 10 * known.seconds + 2 * bool(rig.at_import & bit(mark))
+        cpu_seconds = 0.2 + 10 * known.seconds + 2 * bool(rig.at_import & bit(mark))
         given = trial.given.with_timeout(5 + 4 * cpu_seconds)
         faulty = rig.run(given, fault=mark, cpu_seconds=cpu_seconds).result
         if faulty.ending == "timeout" or masked(faulty) == masked(known.result):
             return False
+        if not confirm:
+            return True
         # It must be the fault that made the difference: not chance, and not a cold start.
         cold = bool(rig.at_import & bit(mark))
         if masked(rig.run(given, cold=cold).result) != masked(known.result):

@@ -5,15 +5,15 @@ from gatekeeper.evidence.delta.statements import flatten
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.plan import Plan, bit
 from gatekeeper.evidence.rig import open_rig
-from gatekeeper.evidence.source import compile_error, is_python, parse
+from gatekeeper.patch.source import is_python, syntax_error, tree_of
 
 
 def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> frozenset[int] | None:
     """The first line of each statement that runs; None if the file is not Python that we can read."""
     source = baseline.read(path)
-    if source is None or not is_python(path, source) or compile_error(source):
+    if source is None or not is_python(path, source) or syntax_error(source):
         return None
-    tree, plan = parse(source), Plan()
+    tree, plan = tree_of(source), Plan()
     statements = flatten({path: tree}, "old")
     plan.cover([path], statements)
     marks = 0

@@ -13,9 +13,9 @@ from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.evidence.plan import Plan, plan_for
 from gatekeeper.evidence.proof import Proof, prove
 from gatekeeper.evidence.rig import Sources
-from gatekeeper.evidence.source import compile_error, is_python, parse
 from gatekeeper.limits import CHANGED_STATEMENTS
 from gatekeeper.patch.change import Change, FileChange
+from gatekeeper.patch.source import is_python, syntax_error, tree_of
 from gatekeeper.verdict import Gap
 from gatekeeper.workspace.files import LINK_MODE
 
@@ -42,7 +42,9 @@ class Reading:
 def read(change: Change, mentions: Mentions) -> Reading:
     python = [file for file in change if _is_readable(file)]
     sources = {
-        side: {file.path: (data, parse(data)) for file in python if (data := getattr(file, side)) is not None}
+        side: {
+            file.path: (data, tree_of(data)) for file in python if (data := getattr(file, side)) is not None
+        }
         for side in ("old", "new")
     }
     trees = {side: {path: tree for path, (_, tree) in files.items()} for side, files in sources.items()}
@@ -67,7 +69,7 @@ def read(change: Change, mentions: Mentions) -> Reading:
 def _is_readable(file: FileChange) -> bool:
     versions = [data for data in (file.old, file.new) if data is not None]
     is_link = LINK_MODE in (file.old_mode, file.new_mode)
-    return not is_link and all(is_python(file.path, data) and not compile_error(data) for data in versions)
+    return not is_link and all(is_python(file.path, data) and not syntax_error(data) for data in versions)
 
 
 def _prove(file: FileChange, mentions: Mentions) -> Proof:

@@ -65,6 +65,7 @@ class Rig:
         self.plan, self._project, self._scratch, self._plain = plan, project, scratch, overlay
         self.at_import = 0  # marks that were set as a server loaded, and that no forked run sets again
         self._servers: dict[Hashable, ForkServer] = {}
+        self._met: set[Hashable] = set()
         files.remove(board := os.path.join(scratch.run_folder, "board"))
         self._board = os.open(board, os.O_CREAT | os.O_EXCL | os.O_RDWR)
         self._instrumented = dict(overlay)
@@ -83,6 +84,7 @@ class Rig:
     def warm(self, known: Sequence[tuple[Scenario, Result]]) -> None:
         """Start a fork server for each program, and keep it if it gives the scenarios their known results."""
         for program in dict.fromkeys(_program(scenario) for scenario, _ in known):
+            self._met.add(program)
             cases = [(scenario, result) for scenario, result in known if _program(scenario) == program]
             command = replace(command_for(self._project, cases[0][0]), network=False)
             self._scratch.lay(self._instrumented)
@@ -119,6 +121,8 @@ class Rig:
     def run(self, given: Input, *, cold: bool = False, fault: int = 0, cpu_seconds: float = 0) -> Run:
         self._scratch.lay(self._instrumented)
         program = _program(given.scenario)
+        if self._servers and program not in self._met:  # a derived input has set a variable
+            self.warm([(given.scenario, self._run(Input(given.scenario), None).result)])
         if not cold and not self.at_import & bit(fault) and (server := self._servers.get(program)):
             try:
                 return self._run(given, server, fault, cpu_seconds)

@@ -12,7 +12,7 @@ from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.strength.keeping import SAMPLES
 
-_TIMEOUT = 10
+_TIMEOUT = 5
 _OPERANDS = (
     ("2",),
     ("apple",),

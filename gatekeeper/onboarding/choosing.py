@@ -1,5 +1,6 @@
 """Trying candidates in a scratch tree, and keeping the few that show the most of a program."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from gatekeeper.oracle.unfit import why_unfit
 from gatekeeper.strength.gauge import Gauge
 
 _FEWEST, _MOST = 3, 7
+_SECONDS, _BATCH = 20, 4  # a slow program gets fewer tries
 _LONGEST_OUTPUT = 20_000
 _ERRORS = ("bad_option", "missing_file", "no_arguments")
 
@@ -60,9 +62,16 @@ def choose(
 ) -> list[Candidate] | str:
     """Its scenarios, or else why it has none."""
 
+    deadline = time.monotonic() + _SECONDS
+
     def tried(candidates: Sequence[Candidate]) -> list[Tried]:
-        trials = gauge.run([candidate.given for candidate in candidates])
-        return [Tried(candidate, trial.runs[0]) for candidate, trial in zip(candidates, trials, strict=True)]
+        done: list[Tried] = []
+        while (batch := candidates[len(done) : len(done) + _BATCH]) and (
+            time.monotonic() < deadline or not done
+        ):
+            trials = gauge.run([candidate.given for candidate in batch])
+            done += [Tried(candidate, trial.runs[0]) for candidate, trial in zip(batch, trials, strict=True)]
+        return done
 
     first = tried(list(basics(entry, examples)))
     sandbox, asked = gauge.bench.workspace.sandbox, first[0].run.result

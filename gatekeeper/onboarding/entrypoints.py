@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gatekeeper.evidence.source import compile_error, is_python, parse
+from gatekeeper.patch.source import is_python, syntax_error, tree_of
 from gatekeeper.text import read_text
 from gatekeeper.workspace.installs import head
 
@@ -87,24 +87,31 @@ class _Finder:
         if python and (
             file_name == "__main__.py" or _MAIN_GUARD.search(text) or (has_shebang and not module)
         ):
-            if problem := compile_error((self._root / path).read_bytes()):
+            if problem := syntax_error((self._root / path).read_bytes()):
                 self.warnings.append(f"{path} can't be parsed ({problem}).")
             if module:
                 module = module.removesuffix(".__main__").removesuffix(".__init__")
                 kind = "`__main__` module" if file_name == "__main__.py" else "module with a main guard"
-                argv = (self._python, "-m", module)
+                argv: tuple[str, ...] = (self._python, "-m", module)
                 return EntryPoint(
                     module.rpartition(".")[2], kind, path, argv, env, self._takes_help(path), (module, path)
                 )
-            return EntryPoint(
-                name, "script", path, (self._python, path), {}, self._takes_help(path), (path, file_name)
-            )
+            argv, env = (self._python, path), self._to_import(text, os.path.dirname(path) or ".")
+            return EntryPoint(name, "script", path, argv, env, self._takes_help(path), (path, file_name))
         if has_shebang and not python:
             words = text.partition("\n")[0][2:].split()
             words = [word for word in words[1:] if word != "-S"] if words[:1] == ["/usr/bin/env"] else words
             command = (f"./{path}",) if os.access(self._root / path, os.X_OK) else (*words, path)
             return EntryPoint(name, "script", path, command, {}, self._takes_help(path), (path, file_name))
         return None
+
+    def _to_import(self, script: str, folder: str) -> dict[str, str]:
+        """The environment in which a script finds the project's packages, though they lie in another folder."""
+        imported = re.findall(r"^\s*(?:from|import) (\w+)", script, re.M)
+        for top in (top for top in _IMPORT_ROOTS if top != folder):
+            if any(os.path.normpath(f"{top}/{name}/__init__.py") in self._files for name in imported):
+                return {"PYTHONPATH": top}
+        return {}
 
     def _as_module(self, path: str) -> tuple[str | None, dict[str, str]]:
         """The dotted name of a file within a package, and the environment in which it can be imported."""
@@ -152,7 +159,7 @@ def _from_setup_cfg(text: str) -> Iterator[str]:
 
 
 def _from_setup_py(text: str) -> Iterator[str]:
-    for node in ast.walk(parse(text.encode())):
+    for node in ast.walk(tree_of(text.encode())):
         if isinstance(node, ast.Dict):
             tables = [
                 value

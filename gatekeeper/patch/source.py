@@ -58,13 +58,17 @@ def is_python(path: str, data: bytes) -> bool:
     return path.endswith((".py", ".pyi", ".pyw")) or (first.startswith(b"#!") and b"python" in first)
 
 
+def tree_of(code: str | bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
 def parse(code: str | bytes) -> ast.Module | None:
     """The syntax tree, or None if this is not Python."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(code)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
+    try:
+        return tree_of(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def syntax_error(code: bytes) -> str | None:

@@ -13,11 +13,11 @@ from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.plan import Plan, bit
 from gatekeeper.evidence.planting import Planting
 from gatekeeper.evidence.rig import Rig, open_rig
-from gatekeeper.evidence.source import compile_error, is_python, parse
 from gatekeeper.limits import TARGET_BYTES
 from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.patch.source import is_python, syntax_error, tree_of
 from gatekeeper.workspace.installs import head
 
 Chooser = Callable[[Sequence[Statement]], list[Fault]]
@@ -32,7 +32,7 @@ def python_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], 
     for path in paths:
         if is_python(path, head(root / path, 200).encode(errors="replace")):
             data = (root / path).read_bytes()
-            if problem := "it is too large" if len(data) > TARGET_BYTES else compile_error(data):
+            if problem := "it is too large" if len(data) > TARGET_BYTES else syntax_error(data):
                 warnings.append(f"{path} was not measured: {problem}.")
             else:
                 sources[path] = data
@@ -73,7 +73,7 @@ class Gauge:
 
         def half(number: int) -> dict[int, Trial]:
             planting = Planting(self.rigs[number], 0, self.bench.project.masks, marks[number::2])
-            planting.hunt(trials, tries, lambda: True)
+            planting.hunt(trials, tries, lambda: True, confirm=False)
             return planting.noticed
 
         first, second = self.bench.workspace.at_once(half, (0, 1))
@@ -89,7 +89,7 @@ def open_gauge(
     rigs: list[Rig] = []
     with ExitStack() as stack:
         for _ in range(2):
-            trees = {path: parse(data) for path, data in sources.items()}
+            trees = {path: tree_of(data) for path, data in sources.items()}
             statements = [
                 statement for statement in flatten(trees, "new") if not is_docstring(statement.node)
             ]

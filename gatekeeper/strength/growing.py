@@ -17,9 +17,9 @@ from gatekeeper.strength.gauge import Gauge, Known, open_gauge
 from gatekeeper.strength.sample import sample
 from gatekeeper.words import count
 
-_ROUND, _MOST_ROUNDS, _IDLE_ROUNDS = 200, 30, 3
+_ROUND, _MOST_ROUNDS, _IDLE_ROUNDS = 200, 16, 3
 _FOR_BRANCHES, _FOR_FAULTS = 20, 10  # scenarios
-_TRIES_A_FAULT, _SHRINK_TRIES = 20, 150
+_MOST_FAULTS, _MOST_HUNTERS, _TRIES_A_FAULT, _SHRINK_TRIES = 400, 300, 12, 80
 _MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
 
 
@@ -34,10 +34,11 @@ def grow(
         marks = gauge.marks_of([*start, *(trial for trial, _ in chosen)])
         ran = {statement.order for statement in gauge.statements if gauge.ran(statement, marks)}
     grown = [(trial.given, name) for trial, name in chosen]
-    with open_gauge(bench, sources, known, partial(sample, ran=ran)) as gauge:
+    with open_gauge(bench, sources, known, partial(sample, ran=ran, most=_MOST_FAULTS)) as gauge:
         bench.progress(f"looking for inputs that notice {count(len(gauge.plan.faults), 'planted fault')}")
         have = gauge.run([*seeds, *(given for given, _ in grown)])
-        return grown + list(_for_faults(gauge, have, gauge.run([trial.given for trial in found])))
+        spread = found[:: len(found) // _MOST_HUNTERS + 1]
+        return grown + list(_for_faults(gauge, have, gauge.run([trial.given for trial in spread])))
 
 
 def is_readable(given: Input, result: Result) -> bool:

@@ -14,6 +14,7 @@ from gatekeeper.strength.sample import sample
 from gatekeeper.words import count
 
 TOP_LEVEL = "(top level)"
+_MOST_FAULTS = 600
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def measure(bench: Bench, sources: Mapping[str, bytes], known: Known) -> tuple[F
         ran = {statement.order for statement in gauge.statements if gauge.ran(statement, marks)}
         if not bench.workspace.may_experiment:
             return _files(gauge, marks, {})
-    with open_gauge(bench, sources, known, partial(sample, ran=ran)) as gauge:
+    with open_gauge(bench, sources, known, partial(sample, ran=ran, most=_MOST_FAULTS)) as gauge:
         trials = gauge.run(inputs)
         marks = gauge.marks_of(trials)
         planted = [

@@ -8,12 +8,11 @@ from gatekeeper.evidence.delta.statements import Statement
 from gatekeeper.evidence.faults import Fault
 from gatekeeper.strength.gauge import all_faults
 
-_MOST = 1200
 _MOST_A_FUNCTION = 40
 _MOST_OUTSIDE_FUNCTIONS = 30  # these run on import, so each try costs a cold start
 
 
-def sample(statements: Sequence[Statement], ran: Collection[int]) -> list[Fault]:
+def sample(statements: Sequence[Statement], ran: Collection[int], most: int) -> list[Fault]:
     """A fixed sample of the faults in the statements whose `order` is in `ran`, with every function in it."""
     by_function: dict[object, list[Fault]] = defaultdict(list)
     for statement in statements:
@@ -26,7 +25,7 @@ def sample(statements: Sequence[Statement], ran: Collection[int]) -> list[Fault]
             shuffled(faults)[: _MOST_A_FUNCTION if function else _MOST_OUTSIDE_FUNCTIONS]
         )
     ]
-    return [fault for _, fault in sorted(ranked, key=lambda pair: pair[0])[:_MOST]]
+    return [fault for _, fault in sorted(ranked, key=lambda pair: pair[0])[:most]]
 
 
 def shuffled(faults: Sequence[Fault]) -> list[Fault]:

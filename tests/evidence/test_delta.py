@@ -48,6 +48,7 @@ def test_an_edit_that_looks_like_a_slip_is_doubted(old, new):
     [
         ("return a * 2", "return a + a"),
         ("return a * 2", "return 2 * a"),
+        ("return a * 90", "return a * 9 * 10"),
         ("if len(a) > 0:\n  g()", "if a:\n  g()"),
         ("if a:\n  if b:\n    g()", "if a and b:\n  g()"),
         ("if a > b:\n  g()", "if a <= b:\n  return\ng()"),

@@ -144,6 +144,10 @@ class _Comparison:
 
     def _rewritten(self, was: ast.AST, now: ast.AST) -> bool:
         """Whether both the operation and what it works on differ, as from `n * 2` to `n + n`."""
+        if isinstance(was, ast.BinOp) and isinstance(now, ast.BinOp):
+            operands = self._keys(self.old, [was.left, was.right])
+            if set(operands).isdisjoint(self._keys(self.new, [now.left, now.right])):
+                return True
         differs = {
             name in ("op", "ops", "func", "target", "targets")
             for (name, before), (_, after) in zip(parts(was), parts(now), strict=True)

@@ -1,0 +1,108 @@
+import json
+import re
+
+import pytest
+
+CLI = """\
+import argparse
+import sys
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tally")
+    parser.add_argument("file", nargs="?")
+    parser.add_argument("--upper", action="store_true", help="shout")
+    args = parser.parse_args()
+    text = open(args.file).read() if args.file else sys.stdin.read()
+    if args.upper:
+        text = text.upper()
+    for word in text.split():
+        print(word)
+"""
+DECLARED = {
+    "pyproject.toml": '[project]\nname = "tally"\n[project.scripts]\ntally = "tally.cli:main"\n',
+    "setup.cfg": "[options.entry_points]\nconsole_scripts =\n    tally = tally.cli:main\n",
+    "setup.py": "setup(entry_points={'console_scripts': ['tally = tally.cli:main']})\n",
+}
+
+
+def scenarios(project):
+    return {each["name"]: each for each in json.loads(project.read("oracles/scenarios.json"))}
+
+
+@pytest.mark.parametrize("file", DECLARED)
+def test_a_console_script_gets_help_an_error_a_happy_path_and_stdin(project, file):
+    project.write(file, DECLARED[file])
+    project.write("src/tally/__init__.py", "")
+    project.write("src/tally/cli.py", CLI)
+    project.write("samples/a.txt", "one two\n")
+    project.write("README.md", "Run:\n\n```\n$ tally --upper samples/a.txt\n```\n")
+    ran = project.run("init")
+    assert (ran.code, "gatekeeper record" in ran.out, "warning" in ran.out) == (0, True, False)
+    found = scenarios(project)
+    assert {"tally_help", "tally_example", "tally_stdin", "tally_bad_option"} <= found.keys()
+    assert len(found) <= 7
+    assert found["tally_example"]["argv"][-2:] == ["--upper", "samples/a.txt"]
+    assert "| tally | console script | `src/tally/cli.py` |" in project.read("oracles/entrypoints.md")
+    assert project.run("record").code == 0
+    assert json.loads(project.read("oracles/cli/tally_example.json"))["stdout"] == "ONE\nTWO\n"
+
+
+def test_every_kind_of_entry_point_is_listed_and_nothing_is_overwritten(project):
+    project.write("pyproject.toml", '[project]\nname = "flat"\n')
+    project.write("pack/__init__.py", "")
+    project.write("pack/__main__.py", "print(1)\n")
+    project.write("guarded.py", "if __name__ == '__main__':\n    open('made.txt', 'w').write('x')\n")
+    project.write("bin/run", '#!/bin/sh\necho "$@"\n').chmod(0o755)
+    project.write("library.py", "X = 1\n")
+    project.write("tests/helper.sh", "#!/bin/sh\n")
+    project.write("oracles/scenarios.json", mine := '[{"name":"mine",  "argv":["python","-m","pack"]}]')
+    verdict = project.run("init", "--json").json
+    assert [entry["path"] for entry in verdict["entry_points"]] == [
+        "bin/run",
+        "guarded.py",
+        "pack/__main__.py",
+    ]
+    assert "top-level oracles/ will break" in verdict["warnings"][0]
+    assert project.read("oracles/scenarios.json").startswith(mine[:-1])
+    assert not any(name.startswith("pack") for name in verdict["added"])
+    assert scenarios(project)["guarded_help"]["files"] == ["made.txt"]
+    assert not (project.root / "made.txt").exists()
+    project.write("oracles/entrypoints.md", "my notes")
+    assert project.run("init", "--json").json["added"] == []
+    assert project.read("oracles/entrypoints.md") == "my notes"
+
+
+def test_a_typed_command_is_added_once_with_the_narrowest_mask_suggested(project):
+    project.write("job.py", "import time\nprint(f'job 7 took {time.time_ns() / 1000:.3f} ms')\n")
+    verdict = project.run("init", "--json", "--", "python", "job.py", "--json").json
+    assert scenarios(project)[verdict["added"][0]]["argv"] == ["python", "job.py", "--json"]
+    table = verdict["warnings"][0].partition("reason:\n")[2]
+    assert re.search("pattern = '(.*)'", table)[1] == r"(?<= took )\d+\.\d+"
+    project.write("oracles/gatekeeper.toml", table)
+    assert project.run("record").code == 2
+    project.write("oracles/gatekeeper.toml", table.replace('""', '"a duration"'))
+    assert project.run("record").code == 0
+    assert project.run("init", "--json", "--", "python", "job.py", "--json").json["added"] == []
+    assert project.run("init", "--", "no-such-program").code == 8
+
+
+def test_with_no_sandbox_and_no_yes_nothing_but_help_is_run(project, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
+    env = {"PATH": f"{project.env['PATH'].split(':')[0]}:{tmp_path / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+    log = tmp_path / "log"
+    project.write("polite.sh", f'#!/bin/sh\n# --help\necho "polite $*" >> {log}\n')
+    project.write("rash.sh", f'#!/bin/sh\necho "rash $*" >> {log}\n')
+    assert "nothing but `--help` was run" in project.run("init", env=env).out
+    assert log.read_text() == "polite --help\n"
+    (project.root / "oracles/scenarios.json").unlink()
+    assert project.run("init", "--yes", env=env).code == 0
+    assert "rash --no-such-option" in log.read_text()
+
+
+def test_a_library_is_told_how_a_driver_helps(project):
+    project.write("library.py", "def f():\n    return 1\n")
+    ran = project.run("init")
+    assert (ran.code, "driver script" in ran.out) == (8, True)
+    assert not (project.root / "oracles").exists()

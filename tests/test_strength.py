@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import pytest
+
+TOOL = """\
+import argparse
+
+
+def double(n):
+    return n * 2
+
+
+def grade(n):
+    if n > 40:
+        return "big"
+    return "small"
+
+
+def never(n):
+    return n
+
+
+parser = argparse.ArgumentParser()
+parser.add_argument("n", type=int)
+parser.add_argument("--words")
+args = parser.parse_args()
+print(double(args.n), grade(args.n))
+if args.words and "urgent" in open(args.words).read():
+    print("now")
+"""
+
+
+@pytest.fixture
+def tool(project):
+    project.write("tool.py", TOOL)
+    project.write("spare.py", "def f():\n    return 1\n")
+    project.write("tests/test_tool.py", "")
+    project.write("words.txt", "calm\n")
+    project.record([{"name": "small", "argv": ["python", "tool.py", "3", "--words", "words.txt"]}])
+    return project
+
+
+def functions(verdict):
+    return {function["name"]: function for function in verdict["files"][-1]["functions"]}
+
+
+def test_each_function_is_rated_and_drawn_on_the_source(tool):
+    tool.write("broken.py", "def (")
+    verdict = tool.run("strength", "--json", "--html").json
+    assert [(file["path"], file["loaded"]) for file in verdict["files"]] == [
+        ("spare.py", False),
+        ("tool.py", True),
+    ]
+    found = functions(verdict)
+    assert [found[name]["rating"] for name in ("double", "grade", "never")] == ["safe", "partial", "unseen"]
+    assert found["grade"]["lines_missed"] == [10]
+    assert "broken.py was not measured" in verdict["warnings"][0]
+    assert "nothing tells `&gt;` from `&gt;=`" in Path(verdict["html"]).read_text()
+    assert tool.git("status", "--porcelain") == "?? broken.py\n"
+
+
+def test_growing_adds_steady_scenarios_that_catch_what_the_old_ones_missed(tool):
+    before = tool.read("oracles/scenarios.json")
+    verdict = tool.run("strength", "tool.py", "--grow", "--json").json
+    assert functions(verdict)["grade"]["lines_missed"] == []
+    assert tool.read("oracles/scenarios.json").startswith(before[:-1])
+    assert [each["name"] for each in json.loads(tool.read("oracles/scenarios.json"))] == [
+        "small",
+        *verdict["added"],
+    ]
+    assert tool.read("words.txt") == "calm\n"
+    assert tool.run("check").code == 0
+    for old, new in (('"big"', '"large"'), ('"now"', '"soon"')):
+        tool.write("tool.py", TOOL.replace(old, new))
+        assert tool.run("check").code == 3
+
+
+def test_a_mask_that_matches_nothing_or_too_much_is_flagged(project):
+    patterns = ("absent", "version \\d", "the job took .*", "id=\\w+")
+    project.write(
+        "oracles/gatekeeper.toml", "".join(f"[[volatile]]\npattern = '{p}'\nreason = 'r'\n" for p in patterns)
+    )
+    project.write(
+        "tool.py", "import time\nt = time.time_ns()\nprint(f'version 2 id={t}\\nthe job took {t}')\n"
+    )
+    project.record([{"name": "run", "argv": ["python", "tool.py"]}])
+    first, second, third = project.run("strength", "--json").json["warnings"]
+    assert ("matches nothing" in first, "same in two runs" in second, "don't vary" in third) == (True,) * 3
+
+
+def test_with_no_sandbox_and_no_consent_nothing_is_planted_or_grown(tool, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
+    env = {"PATH": f"{tool.env['PATH'].split(':')[0]}:{tmp_path / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+    double = functions(tool.run("strength", "--json", env=env).json)["double"]
+    assert (double["lines_run"], double["faults"]) == ([5], [])
+    assert tool.run("strength", "--grow", "--json", env=env).json["reason"] == "no-sandbox"
+
+
+def test_a_path_with_no_python_is_a_usage_error(tool):
+    assert tool.run("strength", "words.txt").code == 2
