@@ -1,5 +1,7 @@
 """The entry point, and the one place that turns an error into a message and a status."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -55,6 +57,8 @@ def _run(args: list[str]) -> Verdict | None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # imports and syntax trees make many objects, and next to no garbage
+    atexit.register(gc.freeze)  # nor is there any need to look for it on the way out
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)

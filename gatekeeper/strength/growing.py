@@ -34,7 +34,9 @@ def grow(
         marks = gauge.marks_of([*start, *(trial for trial, _ in chosen)])
         ran = {statement.order for statement in gauge.statements if gauge.ran(statement, marks)}
     grown = [(trial.given, name) for trial, name in chosen]
-    with open_gauge(bench, sources, known, partial(sample, ran=ran, most=_MOST_FAULTS)) as gauge:
+    with open_gauge(
+        bench, sources, known, partial(sample, ran=ran, most=_MOST_FAULTS, growing=True)
+    ) as gauge:
         bench.progress(f"looking for inputs that notice {count(len(gauge.plan.faults), 'planted fault')}")
         have = gauge.run([*seeds, *(given for given, _ in grown)])
         spread = found[:: len(found) // _MOST_HUNTERS + 1]

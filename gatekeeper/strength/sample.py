@@ -12,12 +12,15 @@ _MOST_A_FUNCTION = 40
 _MOST_OUTSIDE_FUNCTIONS = 30  # these run on import, so each try costs a cold start
 
 
-def sample(statements: Sequence[Statement], ran: Collection[int], most: int) -> list[Fault]:
+def sample(
+    statements: Sequence[Statement], ran: Collection[int], most: int, growing: bool = False
+) -> list[Fault]:
     """A fixed sample of the faults in the statements whose `order` is in `ran`, with every function in it."""
     by_function: dict[object, list[Fault]] = defaultdict(list)
     for statement in statements:
         if statement.order in ran:
-            by_function[statement.function and (statement.path, statement.scope)] += all_faults(statement)
+            faults = [fault for fault in all_faults(statement) if not (growing and is_held_back(fault))]
+            by_function[statement.function and (statement.path, statement.scope)] += faults
     ranked = [
         (rank, fault)
         for function, faults in by_function.items()
@@ -29,4 +32,13 @@ def sample(statements: Sequence[Statement], ran: Collection[int], most: int) -> 
 
 
 def shuffled(faults: Sequence[Fault]) -> list[Fault]:
-    return sorted(faults, key=lambda fault: zlib.crc32(ascii((fault.statement.path, fault.unseen)).encode()))
+    return sorted(faults, key=_number)
+
+
+def is_held_back(fault: Fault) -> bool:
+    """Growing never sees half of the faults, so that they stay a fair test of what it grew."""
+    return bool(_number(fault) & 1)
+
+
+def _number(fault: Fault) -> int:
+    return zlib.crc32(ascii((fault.statement.path, fault.unseen)).encode())

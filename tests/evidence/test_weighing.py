@@ -89,7 +89,8 @@ def gaps(verdict):
         ),
         (
             SHOP[SHOP.index("    if name:") : SHOP.index("\n\ndef codes")],
-            '    if len(name) == 0:\n        return "?"\n    title = name.title()\n    return "%s x%d" % (title, count)\n',
+            '    if len(name) == 0:\n        return "?"\n'
+            '    title = name.title()\n    return "%s x%d" % (title, count)\n',
         ),
         ("count > LIMIT", "not count <= LIMIT"),
     ],
@@ -186,7 +187,13 @@ def test_a_module_that_reads_its_arguments_on_import_is_still_searched(project):
 
 
 def test_output_that_is_random_on_a_derived_input_is_not_drift(project):
-    source = "import os, sys\ndef main():\n    word = os.urandom(1)[0] % 4 if '--luck' in sys.argv else 0\n    print(word)\nmain()\n"
+    source = """\
+    import os, sys
+    def main():
+        word = os.urandom(1)[0] % 4 if "--luck" in sys.argv else 0
+        print(word)
+    main()
+    """
     project.write("tool.py", source)
     project.record([{"name": "run", "argv": ["python", "tool.py"]}])
     assert project.judge("tool.py", "word", "number")["verdict"] == "accepted"

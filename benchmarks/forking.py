@@ -1,0 +1,64 @@
+"""Derived inputs a second from the fork server, against the same inputs in cold, uninstrumented processes.
+
+python -m benchmarks.forking [--programs NAME...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from benchmarks.end_to_end import SCRIPTS
+from benchmarks.programs import PROGRAMS, add_programs_option, environment, set_up
+from gatekeeper.baseline import open_baseline
+from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.evidence.mentions import Mentions
+from gatekeeper.evidence.reading import read
+from gatekeeper.evidence.search import Search
+from gatekeeper.evidence.weigh import open_pair, seeds
+from gatekeeper.oracle.project import Project
+from gatekeeper.patch.change import FileChange
+
+INPUTS, TARGET = 100, 5
+
+
+def rate(run: Callable[[Input], object], inputs: Sequence[Input]) -> float:
+    run(inputs[0])  # compiles the files
+    started = time.perf_counter()
+    for given in inputs:
+        run(given)
+    return len(inputs) / (time.perf_counter() - started)
+
+
+def measure(name: str, folder: Path) -> bool:
+    root, script = set_up(PROGRAMS[name], folder), SCRIPTS[name]
+    old = (root / script.target).read_text("utf-8")
+    change = (FileChange(script.target, old.encode(), script.step(old).encode()),)
+    with open_baseline(Project.find(root), lambda _: None) as baseline:
+        reading = read(change, Mentions(baseline, change))
+        with open_pair(change, baseline, reading) as pair:
+            inputs = Search(pair, seeds(baseline), reading.vocabulary).corpus.next_inputs(INPUTS)
+            warm, cold = rate(pair.new.run, inputs), rate(pair.new.run_plain, inputs)
+    met = warm >= TARGET * cold
+    outcome = "met" if met else "MISSED"
+    print(
+        f"{name:9} {warm:4.0f} a second against {cold:3.0f}: {warm / cold:4.1f}x, at least {TARGET}x: {outcome}"
+    )
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_programs_option(parser)
+    os.environ["PATH"] = environment()["PATH"]
+    with tempfile.TemporaryDirectory() as folder:
+        outcomes = [measure(name, Path(folder)) for name in parser.parse_args().programs]
+    return int(not all(outcomes))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

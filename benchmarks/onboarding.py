@@ -1,0 +1,87 @@
+"""From no oracle to a strong one: `init`, `record` and `strength --grow` against the seven written scenarios.
+
+python -m benchmarks.onboarding [--programs NAME...]
+
+It starts from each program's whole source release. Both oracles then meet the same faults, drawn from all of
+the package's functions and from the half that growing never sees.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.end_to_end import SCRIPTS
+from benchmarks.programs import PROGRAMS, Program, add_programs_option, environment, gatekeeper, set_up
+from gatekeeper.baseline import open_baseline
+from gatekeeper.evidence.delta.statements import Statement
+from gatekeeper.evidence.faults import Fault
+from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.oracle.project import Project
+from gatekeeper.strength.gauge import all_faults, open_gauge
+from gatekeeper.strength.sample import is_held_back, shuffled
+
+FAULTS = 500
+
+
+def held_back(statements: Sequence[Statement]) -> list[Fault]:
+    faults = [fault for statement in statements if statement.function for fault in all_faults(statement)]
+    return shuffled([fault for fault in faults if is_held_back(fault) and not fault.is_nudge])[:FAULTS]
+
+
+def noticed(root: Path, sources: dict[str, bytes]) -> int:
+    with open_baseline(Project.find(root), lambda _: None) as baseline:
+        known = baseline.known_results()
+        with open_gauge(baseline.bench, sources, known, held_back) as gauge:
+            trials = gauge.run([Input(scenario) for scenario, _ in known])
+            return len(gauge.hunt(list(gauge.plan.faults), trials, len(trials)))
+
+
+def grow_from_nothing(program: Program, root: Path) -> None:
+    shutil.copytree(program.sdist(), root)
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    for command in (["init"], ["record"], ["strength", "--grow", program.package]):
+        if (done := gatekeeper(root, *command)).returncode:
+            raise SystemExit(
+                f"`gatekeeper {command[0]}` failed on {program.name}:\n{done.stdout}{done.stderr}"
+            )
+
+
+def measure(program: Program, folder: Path) -> bool:
+    written, grown = set_up(program, folder), folder / "grown"
+    started = time.perf_counter()
+    grow_from_nothing(program, grown)
+    seconds = time.perf_counter() - started
+    files = sorted((written / program.package).rglob("*.py"))
+    sources = {str(path.relative_to(written)): path.read_bytes() for path in files}
+    before, after = noticed(written, sources), noticed(grown, sources)
+    proposed = gatekeeper(grown, "propose", SCRIPTS[program.name].target).returncode
+    met = (after >= 1.5 * before or after >= 0.9 * FAULTS) and not proposed
+    print(
+        f"{program.name:9} {len(Project.find(grown).scenarios)} scenarios in {seconds:3.0f} s; of {FAULTS} faults, "
+        f"written {before}, grown {after} ({after / before:.2f}x); propose exits {proposed}: "
+        f"{'met' if met else 'MISSED'}",
+        flush=True,
+    )
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_programs_option(parser)
+    os.environ["PATH"] = environment()["PATH"]
+    outcomes = []
+    for name in parser.parse_args().programs:
+        with tempfile.TemporaryDirectory() as folder:
+            outcomes.append(measure(PROGRAMS[name], Path(folder)))
+    return int(not all(outcomes))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
