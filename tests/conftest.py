@@ -138,3 +138,10 @@ def endpoint():
 def orders(project):
     """The example program, recorded and committed."""
     return set_up(project)
+
+
+def pytest_sessionfinish(session):
+    """CI installs every program that a test needs, so there a skip is a failure."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("GATEKEEPER_TESTS_NO_SKIP") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
