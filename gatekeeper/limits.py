@@ -1,4 +1,4 @@
-"""How large each input may be. The table in docs/limits.md gives the same figures."""
+"""How large each input may be. The docs give the same figures."""
 
 MIB = 1024 * 1024
 
