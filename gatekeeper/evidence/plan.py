@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from gatekeeper.evidence.delta.bindings import affected_readers
 from gatekeeper.evidence.delta.hazards import crossed
 from gatekeeper.evidence.delta.kept import kept_by_side, quote
 from gatekeeper.evidence.delta.matching import Delta
@@ -104,6 +105,9 @@ def plan_for(
             body = (s for s in delta.side(statement.side) if s.function is statement.node and _can_run(s))
             if (first := next(body, None)) and first not in touched:
                 plan.must_run(first)
+    for reader in sorted(affected_readers(delta) - set(touched), key=lambda statement: statement.order):
+        if reader.path in unshown:
+            plans[reader.side].must_run(reader)
     _watch(delta, plans, unshown)
     return plans
 
@@ -115,23 +119,18 @@ def _watch(delta: Delta, plans: Mapping[str, Plan], unshown: Collection[str]) ->
     ]
     counts = Counter((statement.side, statement.key) for statement in near)
     for statement in near:
-        node = statement.node
-        if isinstance(node, ast.Return):
-            shared = statement.function and statement.function.name not in delta.helpers
-            name = statement.function and statement.names.get(
-                statement.function.name, statement.function.name
-            )
-            key = name if shared else None
-        else:
-            simple = not any(hasattr(node, block) for block in BLOCKS)
-            busy = any(isinstance(each, ast.Call) for each in statement.nodes) or statement.variables(
-                ast.Load
-            )
-            steady = counts["old", statement.key] == counts["new", statement.key]
-            key = (
-                " ".join(statement.key)
-                if simple and steady and (busy or isinstance(node, ast.AugAssign))
-                else None
-            )
-        if key:
-            plans[statement.side].watched[id(node)] = zlib.crc32(key.encode())
+        node, function = statement.node, statement.function
+        watched = plans[statement.side].watched
+        if isinstance(node, ast.Return) and function:
+            if (name := statement.names.get(function.name, function.name)) not in delta.helpers:
+                watched[id(node)] = zlib.crc32(name.encode())
+        elif counts["old", statement.key] == counts["new", statement.key] and _is_worth_watching(statement):
+            watched[id(node)] = zlib.crc32(" ".join(statement.key).encode())
+
+
+def _is_worth_watching(statement: Statement) -> bool:
+    """Not a constant's assignment or a jump, which may move freely; nor a `def`, `with` or `while`."""
+    node = statement.node
+    if not isinstance(node, ast.If | ast.For) and any(hasattr(node, block) for block in BLOCKS):
+        return False
+    return isinstance(node, ast.AugAssign) or bool(statement.variables(ast.Load))

@@ -49,7 +49,8 @@ def read(change: Change, mentions: Mentions) -> Reading:
     }
     trees = {side: {path: tree for path, (_, tree) in files.items()} for side, files in sources.items()}
     proofs = {file.path: _prove(file, mentions) for file in python}
-    delta = compare(trees["old"], trees["new"], partial(mentions.outside, proofs.keys()))
+    elsewhere = partial(mentions.outside, proofs.keys())
+    delta = compare(trees["old"], trees["new"], elsewhere)
     unshown = [path for path, proof in proofs.items() if not proof.shown]
     gaps = [
         (file.path, Gap("unseen-edit", "its mode changed, which no input can weigh"))
@@ -61,7 +62,9 @@ def read(change: Change, mentions: Mentions) -> Reading:
         gaps += [(path, Gap("too-large", message)) for path in unshown]
         unshown = []
     elif unshown:
-        gaps += [(path, gap) for path, gap in (*lookalikes(delta), *hazards(delta)) if path in unshown]
+        gaps += [
+            (path, gap) for path, gap in (*lookalikes(delta), *hazards(delta, elsewhere)) if path in unshown
+        ]
     others = [file for file in change if file not in python]
     return Reading(sources, plan_for(delta, trees, unshown), proofs, gaps, _vocabulary(delta, others))
 

@@ -16,7 +16,7 @@ def function(body):
 def read(old, new):
     trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
     delta = compare(trees["old"], trees["new"], lambda word: False)
-    doubts = [gap.message for _, gap in (*lookalikes(delta), *hazards(delta))]
+    doubts = [gap.message for _, gap in (*lookalikes(delta), *hazards(delta, lambda word: False))]
     return doubts, plan_for(delta, trees, ["m.py"])
 
 
@@ -36,6 +36,9 @@ def read(old, new):
         ("try:\n  g(); " + "  h()\nexcept E:\n  pass", "try:\n  g()\nexcept E:\n  pass\nh()"),
         ("try:\n  g()\nexcept KeyError:\n  h()", "try:\n  g()\nexcept Exception:\n  h()"),
         ("global n; n = a", "n = a"),
+        ("g(a)", "with suppress(E):\n  g(a)"),
+        ("try:\n  g()\nfinally:\n  h(); " + "  k()", "try:\n  g()\nfinally:\n  h()\nk()"),
+        ("return re.match('[a-z]+', a)", "word = re.compile('[a-y]+'); return word.match(a)"),
         ("return g(a, 80)", "width = 79; return g(a, width)"),
     ],
 )
@@ -77,3 +80,26 @@ def test_moved_code_must_run_but_gets_no_faults():
 @pytest.mark.parametrize("call", ["tidy(a, b)", "a = tidy(b, a)"], ids=["not written back", "swapped"])
 def test_a_slip_in_an_extract_is_doubted(call):
     assert read(WHOLE, HELPER + "    return a\n" + function(f"{call}; return a"))[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("x = g(); h(x); if a:\n  k(x)", "y = g(); h(y); if a:\n  k(x)", 5),
+        ("r = []; for x in a:\n  r.append(x)\nif b:\n  k(x)", "r = [x for x in a]; if b:\n  k(x)", 4),
+        ("if a:\n  k(len(b))\nreturn g(a) + 1", "if a:\n  k(len(b))\nlen = g(a); return len + 1", 3),
+    ],
+    ids=["half renamed", "loop variable", "shadowed builtin"],
+)
+def test_an_unchanged_line_must_run_if_a_name_that_it_reads_is_bound_otherwise(old, new, line):
+    assert line in {need.statement.line for need in read(function(old), function(new))[1]["new"].needs}
+
+
+def test_a_name_that_is_gone_or_overrides_is_doubted_while_other_code_has_it():
+    user = "def user(x):\n    return x.tidy()\n"
+    with_it = (
+        "class A(B):\n    def tidy(self):\n        g()\n    def run(self):\n        self.tidy()\n" + user
+    )
+    without = "class A(B):\n    def run(self):\n        g()\n" + user
+    assert "is gone" in read(with_it, without)[0][0]
+    assert "may override" in read(without, with_it)[0][0]

@@ -209,3 +209,21 @@ def test_the_oldest_supported_python_is_traced_and_forked(project):
     project.record([SCENARIOS[0] | {"argv": [found.stdout.strip(), "shop.py", "3"]}])
     assert json.loads(project.read("oracles/cli/few.json"))["exit_code"] == 0
     assert project.judge("shop.py", '"%s x%d" % (title, count)', 'f"{title} x{count}"')["reason"] == "tested"
+
+
+def test_an_if_that_becomes_an_elif_is_not_taken_on_trust(project):
+    source = """\
+    import sys
+    def show(n):
+        if n % 2:
+            print("odd")
+        if n * n == 1522756 + 2469:
+            print("rare")
+        elif n * n == 4:
+            print("two")
+    show(int(sys.argv[1]))
+    """
+    project.write("tool.py", source)
+    project.record([{"name": f"n{n}", "argv": ["python", "tool.py", str(n)]} for n in (1, 2, 4)])
+    verdict = project.judge("tool.py", "    if n * n == 15", "    elif n * n == 15")
+    assert "state-differs" in {gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]}

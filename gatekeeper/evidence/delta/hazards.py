@@ -1,42 +1,38 @@
-"""Moves that can go wrong on an input that no planted fault would call for."""
+"""Edits that can go wrong on an input that no planted fault would call for."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from difflib import get_close_matches
+from itertools import chain, combinations, pairwise
 
+from gatekeeper.evidence.delta.bindings import Found, lost_writes, reachable_names
 from gatekeeper.evidence.delta.kept import quote
-from gatekeeper.evidence.delta.matching import Delta
-from gatekeeper.evidence.delta.statements import Function, Loop, Statement
+from gatekeeper.evidence.delta.matching import Delta, Mentioned
+from gatekeeper.evidence.delta.statements import Function, Statement, called_name, children
 from gatekeeper.verdict import Gap
 
-Found = Iterator[tuple[Statement, str]]
-
-_ACTS = (
-    *(
-        ast.Call,
-        ast.Await,
-        ast.Yield,
-        ast.YieldFrom,
-        ast.Return,
-        ast.Raise,
-        ast.Break,
-        ast.Continue,
-        ast.Assert,
-    ),
-    *(ast.AugAssign, ast.Delete, ast.With, ast.For, ast.While),
+_CAN_FAIL = (
+    ast.Call
+    | ast.Await
+    | ast.Raise
+    | ast.Assert
+    | ast.Attribute
+    | ast.Subscript
+    | ast.Compare
+    | ast.BinOp
+    | ast.alias
+    | ast.AugAssign
 )
-_READS_STATE = (ast.Attribute, ast.Subscript, ast.Compare, ast.BinOp, ast.BoolOp, ast.If, ast.JoinedStr)
+_LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Assert | ast.Yield | ast.YieldFrom
+_ACTS = _LEAVES | ast.Call | ast.Await | ast.AugAssign | ast.Delete | ast.With | ast.For | ast.While
+_READS_STATE = ast.Attribute | ast.Subscript | ast.Compare | ast.BinOp | ast.BoolOp | ast.If | ast.JoinedStr
 _DEFINES = Function | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
-def hazards(delta: Delta) -> Iterator[tuple[str, Gap]]:
-    for statement, message in (
-        *_reordered(delta),
-        *_across_try(delta),
-        *_lost_writes(delta),
-        *_unplantable(delta),
-    ):
+def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
+    rules = _reordered, _across_blocks, _respelt, _unplantable, lost_writes
+    for statement, message in chain(*(rule(delta) for rule in rules), reachable_names(delta, mentioned)):
         yield statement.path, Gap("unseen-edit", message, statement.line, statement.side)
 
 
@@ -84,72 +80,49 @@ def _clash(one: Sequence[ast.AST], other: Sequence[ast.AST]) -> bool:
     return bool(names(one, True) & names(other, False) or names(other, True) & names(one, False))
 
 
-def _across_try(delta: Delta) -> Found:
+def _across_blocks(delta: Delta) -> Found:
     for statement in delta.moved:
-        can_fail = any(
-            isinstance(node, (*_ACTS[:2], ast.Raise, *_READS_STATE[:4])) for node in statement.nodes
-        )
-        blocks = crossed(statement)
-        if can_fail and any(
-            isinstance(home.node, ast.Try | ast.TryStar) and block == "body" for home, block in blocks
-        ):
-            way = "into" if statement.side == "new" else "out of"
-            yield (
-                statement,
-                f"{statement.place} moved {way} a `try`, which matters only on an input that makes it fail",
-            )
+        can_fail = any(isinstance(node, _CAN_FAIL) for node in statement.nodes)
+        way = "into" if statement.side == "new" else "out of"
+        for home, block in crossed(statement):
+            match home.node, block:
+                case ast.Try() | ast.TryStar(), "body" if can_fail:
+                    what = "a `try`"
+                case ast.With(items) | ast.AsyncWith(items), _ if any(
+                    called_name(i.context_expr) != "open" for i in items
+                ):
+                    what = "a `with`"
+                case _, "finalbody":
+                    what = "a `finally`"
+                case node, "orelse" if not isinstance(node, ast.If):
+                    what = "the `else` of a loop or a `try`"
+                case _:
+                    continue
+            yield statement, f"{statement.place} moved {way} {what}, which matters only on a rare way out"
+            break
 
 
-def _lost_writes(delta: Delta) -> Found:
-    """A moved statement sets a variable that is now the helper's own, while the caller goes on reading it."""
-    for statement in delta.moved:
-        if not (call := statement.call) or not statement.twin or statement.twin.call:
-            continue
-        around = [
-            s for s in delta.side(statement.side) if s.scope == call.scope and s.function is call.function
-        ]
-        inside = ast.walk(statement.function or statement.node)
-        shared = {
-            name for node in inside if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names
-        }
-        for name in sorted(_binds(statement) - _binds(call) - shared):
-            if not isinstance(call.node, ast.Return) and (reader := _next_reader(name, call, around)):
-                yield (
-                    statement,
-                    f"`{name}` is set on {statement.place}, but {reader.place} reads the caller's own `{name}`",
-                )
+def _respelt(delta: Delta) -> Found:
+    """One string went, and one like it came. Two patterns may differ on few inputs, though both matter on many."""
+    old, new = (
+        {text: s for s in delta.changed if s.side == side for text in _whole_strings(s)}
+        for side in ("old", "new")
+    )
+    for text, statement in new.items():
+        if text not in old and (alike := get_close_matches(text, sorted(old.keys() - new.keys()), 1, 0.5)):
+            was, now = (quote(ast.Constant(each)) for each in (alike[0], text))
+            yield statement, f"nothing tells {now} from the old {was} on {statement.place}"
 
 
-def _own_variables(statement: Statement) -> set[str]:
-    targets = (node.target for node in statement.nodes if isinstance(node, ast.comprehension))
-    return {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
-
-
-def _binds(statement: Statement) -> set[str]:
-    return statement.variables(ast.Store) - _own_variables(statement)
-
-
-def _next_reader(name: str, call: Statement, around: Sequence[Statement]) -> Statement | None:
-    loops = {home for home, _ in call.homes() if isinstance(home.node, Loop)}
-    for reader in around:
-        reads = reader.variables(ast.Load) | (
-            _binds(reader) if isinstance(reader.node, ast.AugAssign) else set()
-        )
-        homes = set(reader.homes())
-        later = reader.order > call.order
-        if name not in reads - _own_variables(reader) or not (
-            later or loops & {reader, *(h for h, _ in homes)}
-        ):
-            continue
-        earliest = call.order if later else min(loop.order for loop in loops) - 1
-        if not any(
-            earliest < setter.order < reader.order
-            and name in _binds(setter)
-            and ((setter.parent, setter.block) in homes or not setter.parent)
-            for setter in around
-        ):
-            return reader
-    return None
+def _whole_strings(statement: Statement) -> Iterator[str]:
+    """Its string literals, less the pieces and templates from which text is formatted."""
+    pieces: list[ast.AST] = []
+    for node in statement.nodes:
+        if isinstance(node, ast.JoinedStr | ast.BinOp) or getattr(node, "attr", "") in ("format", "join"):
+            pieces += children(node)
+    for node in statement.nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in pieces:
+            yield node.value
 
 
 def _unplantable(delta: Delta) -> Found:

@@ -13,6 +13,7 @@ from gatekeeper.evidence.delta.statements import NAME, Function, Statement, flat
 Trees = Mapping[str, ast.Module]
 Mentioned = Callable[[str], bool]
 
+_READ_DOCSTRINGS = ("__doc__", "getdoc", "argh", "Cmd", "defopt", "fire", "typer")
 _ACT_ON_IMPORT = frozenset({"__future__", "antigravity", "readline", "rlcompleter", "site", "this"})
 
 
@@ -54,7 +55,10 @@ def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
     after = {s.node.name for s in new if isinstance(s.node, Function)}
     if names or before != after:
         old, new = flatten(old_trees, "old", before - after, names), flatten(new_trees, "new", after - before)
-    old, new = _that_act(old, before ^ after, mentioned), _that_act(new, before ^ after, mentioned)
+    docs = [[(s.scope, s.written) for s in side if is_docstring(s.node)] for side in (old, new)]
+    words = {word[1:] for statement in new for word in statement.written if word[0] == NAME}
+    reads_docs = docs[0] != docs[1] and any(word in words or mentioned(word) for word in _READ_DOCSTRINGS)
+    old, new = _that_act(old, before ^ after, reads_docs), _that_act(new, before ^ after, reads_docs)
     keywords = {node.arg for s in new for node in s.nodes if isinstance(node, ast.keyword)}
 
     def by_keyword(function: str, name: str) -> bool:
@@ -70,7 +74,10 @@ def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
         for at, other in aligned([s.key for s in was], [s.key for s in now]):
             _pair(was[at], now[other])
     _pair_leftovers(old, new, lambda statement: (_unit(statement), statement.key))
-    _pair_leftovers(old, new, lambda statement: statement.key)
+    # A whole function may move. A lone statement that turns up in another function is a change in both.
+    _pair_leftovers(
+        [s for s in old if _unit(s) not in news], [s for s in new if _unit(s) not in olds], lambda s: s.key
+    )
     return Delta(old, new, frozenset(before ^ after))
 
 
@@ -106,7 +113,7 @@ def _pair_leftovers(
             _pair(same.pop(0), statement)
 
 
-def _that_act(statements: list[Statement], helpers: set[str], mentioned: Mentioned) -> list[Statement]:
+def _that_act(statements: list[Statement], helpers: set[str], reads_docs: bool) -> list[Statement]:
     used = {
         word[1:]
         for s in statements
@@ -115,7 +122,6 @@ def _that_act(statements: list[Statement], helpers: set[str], mentioned: Mention
         if word[0] == NAME
     }
     quoted = {word for statement in statements for word in statement.written}
-    reads_docs = bool({"__doc__", "getdoc"} & used) or mentioned("__doc__")
 
     def does_nothing(statement: Statement) -> bool:
         node, function = statement.node, statement.function

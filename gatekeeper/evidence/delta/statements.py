@@ -52,7 +52,9 @@ class Statement:
 
     @cached_property
     def written(self) -> Key:
-        hinted = isinstance(self.node, Function) and not self.node.decorator_list
+        # Annotations can only fail, and a `def` that runs on import shows at once whether they do.
+        on_import = all(isinstance(home.node, ast.ClassDef) for home, _ in self.homes()) and not self.call
+        hinted = isinstance(self.node, Function) and not self.node.decorator_list and on_import
         words = tuple(_words(self.head, _UNSEEN | {"annotation", "returns"} if hinted else _UNSEEN))
         # A helper's `return` leaves the caller too only if the caller returns the call.
         stays = isinstance(self.node, ast.Return) and self.call and not isinstance(self.call.node, ast.Return)
