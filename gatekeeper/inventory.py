@@ -1,6 +1,7 @@
 """The files that make up a project's programs, as against its tests, docs and packaging."""
 
 import os
+import re
 from pathlib import Path
 
 from gatekeeper.oracle.globs import matches
@@ -27,6 +28,10 @@ def all_files(repo: Repo, root: Path) -> list[str]:
 
 def is_set_aside(path: str) -> bool:
     return any(matches(path, glob) for glob in _SET_ASIDE)
+
+
+def is_sample(path: str) -> bool:
+    return bool(re.search(r"(^|/)(samples?|examples?|fixtures?|data|testdata|files|inputs?)/[^.]", path))
 
 
 def program_files(repo: Repo, root: Path) -> list[str]:

@@ -57,6 +57,8 @@ def _run(args: list[str]) -> Verdict | None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # names and arguments in a scenario are UTF-8 in any locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(20_000)  # imports and syntax trees make many objects, and next to no garbage
     atexit.register(gc.freeze)  # nor is there any need to look for it on the way out
     for stop in (signal.SIGTERM, signal.SIGHUP):

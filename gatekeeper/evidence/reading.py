@@ -85,6 +85,7 @@ def _vocabulary(delta: Delta, others: list[FileChange]) -> Vocabulary:
     everything = [*delta.new, *delta.old]
     near = [statement for statement in everything if statement.scope in delta.scopes]
     vocabulary = Vocabulary(variables=variables_read(near))
+    vocabulary.add_families(delta.new)
     changed_words = (word for file in others for word in words_in("\n".join(_changed_lines(file))))
     vocabulary.add_tier([*literals([*delta.changed, *delta.moved], everything), *changed_words])
     all_words = (word for file in others for word in words_in(_text(file.new)))

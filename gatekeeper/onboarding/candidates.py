@@ -73,7 +73,7 @@ def with_flags(entry: EntryPoint, vocabulary: Vocabulary, best: Candidate) -> It
     at = int(bool(words) and words[0] in vocabulary.commands)
     long_flags = [flag for flag in vocabulary.flags if flag.name.startswith("--")] or vocabulary.flags
     for flag in (flag for flag in long_flags[:_MOST_FLAGS] if flag.name not in words):
-        for value in [(value,) for value in (*flag.values[:3], "2")] if flag.takes_value else [()]:
+        for value in [(value,) for value in (*flag.values[:8], "2")] if flag.takes_value else [()]:
             argv = (*entry.argv, *words[:at], flag.name, *value, *words[at:])
             role = re.sub(r"\W+", "_", os.path.basename(flag.name).strip("-"))
             yield Candidate(role, replace(best.given, scenario=replace(best.given.scenario, argv=argv)))

@@ -78,6 +78,7 @@ def choose(
     if problem := why_unfit(asked, sandbox):
         return problem
     vocabulary = Vocabulary()
+    vocabulary.add_families(gauge.statements)
     vocabulary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
     # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
     is_deaf = len({each.outcome for each in first}) == 1 or any(

@@ -51,6 +51,7 @@ class _Proposal:
         name = free_name(re.sub(r"\W+", "_", f"{prefix}_{candidate.role}").strip("_")[:80] or "run", taken)
         for path, data in given.fixtures:
             copy = f"{os.path.dirname(path)}/{name}{os.path.splitext(path)[1]}"
+            copy = next((same for same, held in self.samples.items() if held == data), copy)
             self.samples[copy] = project.read(copy) or data
             given = given.with_arguments(*given.arguments_with(copy))
         self.scenarios.append(replace(given.scenario, name=name, timeout_sec=DEFAULT_TIMEOUT))

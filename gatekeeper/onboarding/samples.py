@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from gatekeeper.inventory import is_sample
 from gatekeeper.onboarding.entrypoints import EntryPoint
 from gatekeeper.workspace.installs import head
 
@@ -16,7 +17,6 @@ _PROSE = (".md", ".rst", ".adoc")
 _NOT_DATA = re.compile(
     r"(^|/)(\.|oracles/|LICEN[CS]E|COPYING|AUTHORS|MANIFEST|PKG-INFO|Makefile)|\.(lock|pem|key)$"
 )
-_SAMPLE_FOLDER = re.compile(r"(^|/)(samples?|examples?|fixtures?|data|testdata|files|inputs?)/")
 _LARGEST, _MOST = 2500, 36
 _MADE_UP = {
     "words.txt": "pear apple\nfig apple plum\n",
@@ -39,16 +39,12 @@ def find_samples(root: Path, files: Sequence[str]) -> list[Sample]:
     """Small texts of as many kinds as there are, those from sample folders first."""
     by_kind: dict[str, list[Sample]] = defaultdict(list)
     candidates = [path for path in files if not _NOT_DATA.search(path) and (root / path).stat().st_size]
-    candidates.sort(
-        key=lambda p: (not _SAMPLE_FOLDER.search(p), abs((root / p).stat().st_size - _LARGEST // 2))
-    )
+    candidates.sort(key=lambda p: (not is_sample(p), abs((root / p).stat().st_size - _LARGEST // 2)))
     for path in candidates:
         kind = by_kind[os.path.splitext(path)[1]]
         if len(kind) < _MOST and _is_text(text := head(root / path, _LARGEST + 1)):
             # Prose and code get edited, and a file that a scenario names can't be a target: those are copied.
-            as_it_is = (
-                len(text) <= _LARGEST and _SAMPLE_FOLDER.search(path) and not path.endswith((*_PROSE, ".py"))
-            )
+            as_it_is = len(text) <= _LARGEST and is_sample(path) and not path.endswith((*_PROSE, ".py"))
             kind.append(Sample(os.path.basename(path), _cut(text).encode(), path if as_it_is else None))
     by_kind["blocks"] = [
         Sample("example.txt", block.encode()) for block in _blocks(root, files) if _is_text(block)
@@ -132,7 +128,6 @@ def _command(
     end = next((at for at, word in enumerate(words) if word[:1] in "|<>;&(" and word), len(words))
     if words[end : end + 1] == ["<"] and not (stdin := fed("".join(words[end + 1 : end + 2]))):
         return
-    if not any(
-        re.match(r"\[|[/~$]|.*\.\.", word) for word in words[1:end]
-    ):  # a usage line, or a path outside
+    is_usage_or_outside = any(re.match(r"\[|[/~$]|.*\.\.", word) for word in words[1:end])
+    if (stdin or words[1:end]) and not is_usage_or_outside:
         yield tuple(words[1:end]), stdin

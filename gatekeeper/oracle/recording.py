@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from gatekeeper.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.config import CONFIG
@@ -83,6 +84,13 @@ def try_twice(
             yield scenario, first, problem, None
         elif found := differences(first, masked(next(seconds))):
             yield scenario, first, _FLAKY, Drift(scenario.name, found, hidden=scenario.hidden)
+        elif len(dump_gold(scenario.name, Gold(scenario.argv, first))) > SCENARIO_FILE_BYTES:
+            yield (
+                scenario,
+                first,
+                f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"',
+                None,
+            )
         else:
             yield scenario, first, None, None
 

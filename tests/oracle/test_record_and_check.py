@@ -87,6 +87,10 @@ def test_a_huge_output_is_judged_by_its_masked_digest(project):
         ({"argv": ["python", "-c", "import os; print(os.urandom(8))"]}, "two runs differ"),
         ({"argv": ["python", "-c", "import time; print(int(time.time()))"]}, "two runs differ"),
         ({"argv": ["sleep", "30"], "timeout_sec": 0.2}, "timed out"),
+        (
+            {"argv": ["sh", "-c", "for n in 1 2 3; do head -c 1000000 /dev/zero > $n; done"], "files": ["?"]},
+            "over 16",
+        ),
         ({"argv": ["no-such-program"]}, "did not start"),
         ({"argv": ["python", "-m", "no_such_module"]}, "No module named"),
         ({"argv": ["sh", "-c", "kill -SEGV $$"]}, "SIGSEGV"),
@@ -211,3 +215,8 @@ def test_check_imports_nothing_heavy(project):
     assert "gatekeeper.oracle.checking" in imported
     for heavy in ("httpx", "pydantic", "rope", "gatekeeper.settings", "fastapi", "detect_secrets"):
         assert heavy not in imported
+
+
+def test_names_and_arguments_are_utf_8_in_an_ascii_locale(project):
+    project.record([{"name": "café", "argv": ["echo", "é"]}])
+    assert project.run("check", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}).code == 0

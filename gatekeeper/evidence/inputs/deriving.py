@@ -82,7 +82,10 @@ class Deriver:
         flagged += [
             self._with_variable(bases[0], name, value) for name in vocabulary.variables for value in "01"
         ]
-        groups = [placed(closest, 120), flagged, placed(near, 120), placed(_ODD, 60)]
+        valued = [(flag, value) for flag in vocabulary.flags if flag.takes_value for value in flag.values]
+        chosen = self.random.sample(valued, min(200, len(valued)))
+        choices = [self._with_flag(bases[0], replace(flag, values=(value,)), odd=0) for flag, value in chosen]
+        groups = [placed(closest, 120), flagged, choices, placed(near, 120), placed(_ODD, 60)]
         while any(groups):
             yield from (group.pop() for group in groups if group)
 
@@ -139,8 +142,10 @@ class Deriver:
                 if flag.name == given.arguments[at - 1]
                 for word in flag.values
             ]
-            others = known or (
-                vocabulary.commands if given.arguments[at] in vocabulary.commands else self._arguments
+            others = (
+                known
+                or vocabulary.families.get(given.arguments[at])
+                or (vocabulary.commands if given.arguments[at] in vocabulary.commands else self._arguments)
             )
             words = (
                 self._word(),
@@ -152,12 +157,13 @@ class Deriver:
             return _with_argument(given, random.randrange(len(given.arguments)))
         return given.with_arguments(*given.arguments, random.choice([self._word(), *self._arguments[-8:]]))
 
-    def _with_flag(self, given: Input, flag: Flag) -> Input:
+    def _with_flag(self, given: Input, flag: Flag, odd: float = 0.3) -> Input:
+        """`odd` is how often its value is not one of those known for it."""
         random, arguments = self.random, given.arguments
         words = [flag.name]
         if flag.takes_value:
             words.append(
-                random.choice(flag.values if flag.values and random.random() < 0.7 else [self._word(), "2"])
+                random.choice(flag.values if flag.values and random.random() >= odd else [self._word(), "2"])
             )
         if flag.name in arguments:
             at = arguments.index(flag.name)

@@ -31,7 +31,28 @@ class Vocabulary:
     tiers: list[list[str]] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    families: dict[str, list[str]] = field(default_factory=dict)  # the words that a word is listed with
     variables: list[str] = field(default_factory=list)  # of the environment, read near the change
+
+    def add_families(self, statements: Iterable[Statement]) -> None:
+        for node in (node for statement in statements for node in statement.nodes):
+            items = node.keys if isinstance(node, ast.Dict) else getattr(node, "elts", ())
+            words = [
+                str(item.value)
+                for item in items
+                if isinstance(item, ast.Constant) and type(item.value) is str
+            ]
+            family = [word for word in words if word and _is_fit(word)]
+            for word in family if len(family) > 1 else ():
+                self.families[word] = max(self.families.get(word, []), family, key=len)
+
+    def _choices(self, value: str, described: list[str]) -> list[str]:
+        """Those in the flag's usage; or a list in the code that its description quotes from; or that description."""
+        if re.match(r"[{\[<].*[,|]", value):
+            return re.split(r"[,|]", value[1:-1])
+        families = (self.families[word] for word in described if word in self.families)
+        likeliest = max(families, key=lambda family: len({*family} & {*described}), default=[])
+        return likeliest if len({*likeliest} & {*described}) > 2 else described[:80]
 
     def add_tier(self, words: Iterable[str]) -> None:
         known = {word for tier in self.tiers for word in tier}
@@ -48,9 +69,7 @@ class Vocabulary:
         for entry in re.split(r"\n(?=\s*-)", text):
             described = re.findall(r"[\w.%-]+", entry.strip().partition("  ")[2])
             for name, value in _OPTION.findall(entry):
-                choices = (
-                    re.split(r"[,|]", value[1:-1]) if re.match(r"[{\[<].*[,|]", value) else described[:80]
-                )
+                choices = self._choices(value, described)
                 if name not in _HELP and (name not in flags or (value and entry.lstrip().startswith("-"))):
                     flags[name] = Flag(name, bool(value), tuple(dict.fromkeys(choices)))
         self.flags = list(flags.values())
