@@ -16,6 +16,7 @@ from gatekeeper.patch.change import Change, FileChange
 from gatekeeper.verdict import Drift, GatekeeperError, Status, Verdict
 from gatekeeper.words import count
 from gatekeeper.workspace import commits
+from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.scratch import Overlay
@@ -114,7 +115,7 @@ def _unfit_to_judge(
 
 @contextmanager
 def open_range(
-    start: Path, base: str, head: str | None, progress: Progress
+    start: Path, base: str, head: str | None, progress: Progress, confinement: Confinement | None = None
 ) -> Iterator[tuple[Baseline, Change]]:
     """The merge base as the baseline, and what `head`, or else the working tree, changes in it."""
     repo = Repo.find(start)
@@ -125,7 +126,7 @@ def open_range(
         if commits.SUBMODULE_MODE in (edit.old and edit.old.mode, edit.new and edit.new.mode):
             message = f"the submodule {path} differs from the base, and can't be judged. Move it in a step of its own."
             raise GatekeeperError(Status.REFUSED, "submodule", message)
-    project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()})
+    project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()}, confinement)
     change = tuple(
         FileChange(
             project.from_root(path), _data(edit.old), _data(edit.new), _mode(edit.old), _mode(edit.new)

@@ -15,6 +15,7 @@ from gatekeeper.patch.reply import Refusal, named_paths, read_reply
 from gatekeeper.target import bad_target, check_target, source_of
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import listed
+from gatekeeper.workspace.confinement import Confinement
 
 Progress = Callable[[str], None]
 
@@ -81,11 +82,16 @@ def replayable(project: Project, receipt: Receipt) -> tuple[str, bytes]:
 
 
 def verify_range(
-    start: Path, base: str, head: str | None, progress: Progress, allow_unproven: bool = False
+    start: Path,
+    base: str,
+    head: str | None,
+    progress: Progress,
+    allow_unproven: bool = False,
+    confinement: Confinement | None = None,
 ) -> Verdict:
     """Judge the commits from the merge base to `head`, or with no `head`, the working tree."""
     started = time.monotonic()
-    with open_range(start, base, head, progress) as (baseline, change):
+    with open_range(start, base, head, progress, confinement) as (baseline, change):
         verdict = gate.judge(change, baseline, allow_unproven)
         project = baseline.project
     fork = (

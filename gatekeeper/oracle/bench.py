@@ -46,12 +46,11 @@ def open_bench(project: Project, progress: Progress, also: Sequence[Sequence[str
     commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
     commands += [config.setup, *map(tuple, also)]
     with open_workspace(
-        project.repo, project.root, commands, config.pass_env, bool(config.setup)
+        project.repo, project.root, commands, config.pass_env, bool(config.setup), project.confinement
     ) as workspace:
         workspace.rebase(project.earlier)
         if config.setup:
-            progress("running the project's setup")
-            _set_up(project, workspace)
+            _set_up(project, workspace, progress)
         yield Bench(project, workspace, progress)
 
 
@@ -61,7 +60,13 @@ def last_words(result: Result) -> tuple[str, ...]:
     return tuple(line[:200] for line in text.rstrip().splitlines()[-8:])
 
 
-def _set_up(project: Project, workspace: Workspace) -> None:
+def _set_up(project: Project, workspace: Workspace, progress: Progress) -> None:
+    confinement = project.confinement
+    if confinement and (paths := confinement.cached_setup()) is not None:
+        progress("using the cached setup")
+        workspace.take(confinement.setup_tree, paths)
+        return
+    progress("running the project's setup")
     with workspace.scratch() as scratch:
         done = scratch.run(Command(project.config.setup, project.from_top("."), {}, b"", CHECK_TIMEOUT, True))
         result = Result(done.exit_code, done.stdout, done.stderr, ending=done.ending)
@@ -69,4 +74,6 @@ def _set_up(project: Project, workspace: Workspace) -> None:
             said = "".join(f"\n  {line}" for line in last_words(result))
             message = f"`setup` in oracles/gatekeeper.toml failed ({how_it_ended(result)}). Mend it.{said}"
             raise GatekeeperError(Status.NO_ORACLE, "setup-failed", message)
-        workspace.keep(scratch)
+        paths = workspace.keep(scratch)
+    if confinement:
+        confinement.cache_setup(workspace.snapshot.path, paths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from gatekeeper.text import bad_file, decode, read_bytes
 from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.words import listed
 from gatekeeper.workspace import files
+from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import holds_secrets
 
@@ -28,14 +29,20 @@ class Project:
     root: Path
     repo: Repo
     earlier: Mapping[str, files.Content | None] = field(default_factory=dict)
+    confinement: Confinement | None = None
 
     @classmethod
-    def find(cls, start: Path, earlier: Mapping[str, files.Content | None] | None = None) -> Project:
+    def find(
+        cls,
+        start: Path,
+        earlier: Mapping[str, files.Content | None] | None = None,
+        confinement: Confinement | None = None,
+    ) -> Project:
         start = start.resolve()
         repo = Repo.find(start)
         for folder in (start, *start.parents):
             if folder.is_relative_to(repo.top):
-                project = cls(folder, repo, earlier or {})
+                project = cls(folder, repo, earlier or {}, confinement)
                 if project.read(SCENARIOS) is not None:
                     project._check_folders()
                     return project
@@ -67,7 +74,8 @@ class Project:
 
     @cached_property
     def config(self) -> Config:
-        return parse_config(text) if (text := self.text(CONFIG)) else Config()
+        config = parse_config(text) if (text := self.text(CONFIG)) else Config()
+        return replace(config, network=False) if self.confinement else config
 
     @cached_property
     def masks(self) -> Masks:

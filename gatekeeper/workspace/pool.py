@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from gatekeeper.setting_sources import cache_folder, config_folder, layers
 from gatekeeper.workspace import files, sandbox
+from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.environment import scenario_environment
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import Installs, survey
@@ -78,12 +79,16 @@ class Workspace:
         """Make `overlay` part of the snapshot."""
         self._spread(self.snapshot.put(overlay))
 
-    def keep(self, scratch: Scratch) -> None:
-        """Make what a command has written in `scratch` part of the snapshot."""
+    def keep(self, scratch: Scratch) -> list[str]:
+        """Make what a command has written in `scratch` part of the snapshot, and say where it wrote."""
         touched = [path for path in scratch.touched() if path.partition("/")[0] != ".git"]
-        self.snapshot.take(scratch.tree, touched)
-        self._spread(set(touched))
+        self.take(scratch.tree, touched)
         scratch.reset()
+        return touched
+
+    def take(self, tree: str, paths: Sequence[str]) -> None:
+        self.snapshot.take(tree, paths)
+        self._spread(set(paths))
 
     def _spread(self, changed: set[str]) -> None:
         for stale in self._store.stale.values():
@@ -103,14 +108,21 @@ class Workspace:
 
 @contextmanager
 def open_workspace(
-    repo: Repo, root: Path, commands: Sequence[Sequence[str]], pass_env: Sequence[str], installs_itself: bool
+    repo: Repo,
+    root: Path,
+    commands: Sequence[Sequence[str]],
+    pass_env: Sequence[str],
+    installs_itself: bool,
+    confinement: Confinement | None = None,
 ) -> Iterator[Workspace]:
     """`commands` are those that will run. `installs_itself` says that one will write into ignored folders."""
     named = {name: value for layer in reversed(layers(root)) for name, value in layer.items() if value}
     mode = named.get("GATEKEEPER_SANDBOX", "auto").strip().lower()
-    bubblewrap = sandbox.choose(mode)
+    bubblewrap = sandbox.choose("require" if confinement else mode)
     env = scenario_environment(pass_env)
-    installs = survey(repo.top, root, commands, env)
+    # The repo's files and commands name folders for the sandbox to show, so a confined one is not asked.
+    nowhere = Path(os.devnull)
+    installs = survey(nowhere, nowhere, (), env) if confinement else survey(repo.top, root, commands, env)
     with open_store(repo.top, "sandbox" if bubblewrap else "plain") as store:
         listing = list_tree(
             repo,
@@ -128,7 +140,10 @@ def open_workspace(
         extra = [
             root / Path(p).expanduser() for p in named.get("GATEKEEPER_SANDBOX_PATHS", "").split(":") if p
         ]
-        box = sandbox.Sandbox(bubblewrap, repo, installs, listing.lent, extra) if bubblewrap else None
+        private = [confinement.private] if confinement else []
+        box = (
+            sandbox.Sandbox(bubblewrap, repo, installs, listing.lent, extra, private) if bubblewrap else None
+        )
         setting = Setting(repo.top, snapshot, box, Supervisor(), env, installs.import_roots)
         workspace = Workspace(store, setting, consent=mode == "off")
         tidy = True

@@ -50,10 +50,16 @@ def choose(mode: str) -> str | None:
 
 class Sandbox:
     def __init__(
-        self, program: str, repo: Repo, installs: Installs, lent: Sequence[str], extra: Sequence[Path]
+        self,
+        program: str,
+        repo: Repo,
+        installs: Installs,
+        lent: Sequence[str],
+        extra: Sequence[Path],
+        private: Sequence[Path] = (),
     ) -> None:
         self.program = program
-        self._repo, self._twins = repo, installs.twins
+        self._repo, self._twins, self._private = repo, installs.twins, private
         self._lent = [repo.top / path for path in lent]
         home = Path.home()
         wanted = [path for path in installs.needed if not home.is_relative_to(path)] + list(extra)
@@ -74,7 +80,7 @@ class Sandbox:
 
     def _hide(self, shown: Sequence[Path]) -> Iterator[str]:
         """Cover what is private within folders that have to be shown."""
-        private = {config_folder(), cache_folder(), self._repo.common_dir}
+        private = {config_folder(), cache_folder(), self._repo.common_dir, *self._private}
         for folder in filter(Path.is_dir, shown):
             names = os.listdir(folder) if os.access(folder, os.R_OK) else []
             private.update(folder / name for name in names if name == ".git" or holds_secrets(name))
