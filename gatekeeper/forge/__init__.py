@@ -1,0 +1,1 @@
+"""GitHub and Gitea: their events, their API, and the bot that speaks to them."""

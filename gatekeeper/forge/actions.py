@@ -1,0 +1,163 @@
+"""The bot as a step of a GitHub or Gitea workflow."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gatekeeper.forge import bot
+from gatekeeper.forge.client import DENIED, Client, Forge
+from gatekeeper.forge.events import WAIVER, Pull, read_pull_event, well_formed
+from gatekeeper.limits import REPLY_BYTES
+from gatekeeper.report.reading import from_data
+from gatekeeper.review import review
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.workspace.git import Repo
+
+_BASE = "refs/gatekeeper/base"
+_MOST_FILES = 3000  # that GitHub lists for a request
+
+
+@dataclass(frozen=True)
+class Job:
+    forge: Forge
+    event_name: str
+    event: Any
+    link: str | None
+
+
+def read_job(env: Mapping[str, str]) -> Job:
+    if not env.get("GITHUB_EVENT_PATH"):
+        message = (
+            "GITHUB_EVENT_PATH is not set, so this is no GitHub or Gitea workflow. "
+            "Anywhere else, run: gatekeeper verify --base REF"
+        )
+        raise GatekeeperError(Status.USAGE, "no-event", message)
+    url = (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+    api = (env.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+    run = env.get("GITHUB_RUN_NUMBER" if api.endswith("/api/v1") else "GITHUB_RUN_ID")
+    return Job(
+        Forge(url, api, env.get("GITHUB_TOKEN", "").strip() or None),
+        env.get("GITHUB_EVENT_NAME", "pull_request"),
+        _read_json(Path(env["GITHUB_EVENT_PATH"])),
+        f"{url}/{env.get('GITHUB_REPOSITORY')}/actions/runs/{run}" if run else None,
+    )
+
+
+def judge(job: Job, start: Path, progress: Callable[[str], None], allow_unproven: bool) -> Verdict:
+    if job.event_name == "pull_request_target":
+        message = (
+            "under pull_request_target, a fork's code would run beside the repo's secrets. "
+            "Run this on pull_request, and post with `gatekeeper ci --post` on workflow_run."
+        )
+        raise GatekeeperError(Status.USAGE, "unsafe-event", message)
+    with well_formed("the event"):
+        if "pull_request" not in job.event:
+            return Verdict(Status.OK, "no-request", f"a {job.event_name} event has no pull request to judge.")
+        event = read_pull_event(job.event)
+    pull = event.pull
+    if not pull.is_open:
+        return Verdict(Status.OK, "no-request", "the request is closed, so it was not judged.")
+    with closing(Client(job.forge, pull.repo)) as client:
+        verdict, waived_by = bot.NOT_MARKED, None
+        try:
+            if pull.marked:
+                waived_by = bot.waiver(client, pull, event.labeller)
+                base = _fetch(Repo.find(start), job.forge, pull, progress)
+                verdict = review(start, base, pull.head, progress, allow_unproven or bool(waived_by))
+        except GatekeeperError as error:
+            verdict = error.verdict
+        verdict = bot.concluded(verdict, pull, waived_by)
+        if pull.from_fork:
+            return _warned(verdict, "a fork's job can't post. `gatekeeper ci --post` does, on workflow_run.")
+        return _published(client, job, pull, verdict)
+
+
+def post(job: Job, file: Path) -> Verdict:
+    """Publish the verdict of a fork's job. Which commit it is for comes from the event, not from the file."""
+    if job.event_name != "workflow_run":
+        raise GatekeeperError(Status.USAGE, "bad-event", "--post needs a workflow_run event. Drop the flag.")
+    with well_formed("the event"):
+        run, repo = job.event["workflow_run"], job.event["repository"]["full_name"]
+        source = run["head_sha"], run["head_repository"]["full_name"], run["head_branch"]
+    try:
+        verdict = from_data(_read_json(file))
+        number = int(str(verdict.details.get("number")))
+    except ValueError:
+        message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
+        raise GatekeeperError(Status.USAGE, "bad-verdict", message) from None
+    with closing(Client(job.forge, repo)) as client:
+        pull = client.pull(number)
+        if (pull.head, pull.head_repo, pull.head_branch) != source:
+            return bot.SUPERSEDED
+        verdict = _vetted(client, pull, verdict)
+        bot.publish(client, pull, replace(verdict, details={**verdict.details, "head": pull.head}), job.link)
+    return Verdict(Status.OK, "posted", f'the verdict "{verdict.word}" is on request {number}.')
+
+
+def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
+    """A fork's job runs the fork's own workflow files, so its word is good only if they are the base's."""
+    if not pull.marked:
+        return bot.NOT_MARKED
+    paths = client.changed_paths(pull.number)
+    if len(paths) >= _MOST_FILES or any(path.startswith((".github/", ".gitea/")) for path in paths):
+        message = (
+            "the request may change the workflow that judges it. Split it: change that in one of its own."
+        )
+        return Verdict(Status.REFUSED, "protected", message)
+    who = verdict.details.get("waived_by")
+    may_waive = WAIVER in pull.labels and (client.forge.is_gitea or not who or client.can_write(str(who)))
+    if verdict.reason == bot.NOT_MARKED.reason or (who and not may_waive):
+        return Verdict(
+            Status.FAILED, "stale-verdict", "the request has changed since it was judged. Push again."
+        )
+    return verdict
+
+
+def _published(client: Client, job: Job, pull: Pull, verdict: Verdict) -> Verdict:
+    if not job.forge.token:
+        return _warned(verdict, "GITHUB_TOKEN is not set, so no comment or status was left.")
+    try:
+        if not bot.publish(client, pull, verdict, job.link):
+            return _warned(verdict, "the request has moved on, so its comment was left as it is.")
+    except GatekeeperError as error:
+        failure = error.verdict
+        if failure.reason == DENIED or not verdict.ok:  # a read-only token, as Dependabot has, is no fault
+            return _warned(verdict, f"the verdict was not posted: {failure.message}")
+        message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
+        return replace(verdict, status=failure.status, reason=failure.reason, message=message)
+    return verdict
+
+
+def _fetch(repo: Repo, forge: Forge, pull: Pull, progress: Callable[[str], None]) -> str:
+    """Bring in both ends with their history, and name the base. The event's own base may be out of date."""
+    shallow = (repo.common_dir / "shallow").exists()
+    progress("deepening the shallow clone" if shallow else "fetching the base and the head")
+    options = ["--quiet", "--no-tags", "--no-recurse-submodules", *(["--unshallow"] if shallow else [])]
+    wanted = f"+refs/heads/{pull.base_branch}:{_BASE}", pull.head
+    done = repo.attempt("fetch", *options, "origin", *wanted, env=forge.git_environment())
+    if not done.returncode:
+        return _BASE
+    if not shallow and not repo.attempt("merge-base", pull.base, pull.head).returncode:
+        return pull.base
+    message = (
+        f"this clone {'is shallow' if shallow else 'lacks the commits'}, and git could not fetch more:\n"
+        f"{done.stderr.decode(errors='replace').strip()}\n"
+        "Check out with `fetch-depth: 0`, or give this step a GITHUB_TOKEN that may read the repo."
+    )
+    raise GatekeeperError(Status.USAGE, "no-merge-base", message)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            return json.loads(file.read(8 * REPLY_BYTES))
+    except (OSError, ValueError, RecursionError) as error:
+        message = f"{path} can't be read as JSON ({error}). Check the step that wrote it."
+        raise GatekeeperError(Status.USAGE, "bad-file", message) from None
+
+
+def _warned(verdict: Verdict, warning: str) -> Verdict:
+    return replace(verdict, warnings=(*verdict.warnings, warning))

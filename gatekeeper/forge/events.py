@@ -1,0 +1,130 @@
+"""What a forge's events say. Pure: bytes and headers in, values out."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from gatekeeper.verdict import GatekeeperError, Status
+
+MARK = "refactor"
+WAIVER = "allow-unproven"
+
+_COMMAND = re.compile(r"/gatekeeper[ \t]+propose[ \t]+(`[^`]+`|\S+)(.*)")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# GitHub's names, then Gitea's.
+_MOVES = ("opened", "reopened", "synchronize", "synchronized", "label_updated", "label_cleared")
+
+
+@dataclass(frozen=True)
+class Pull:
+    repo: str
+    number: int
+    title: str
+    labels: tuple[str, ...]
+    is_open: bool
+    base_branch: str
+    base: str
+    head_branch: str
+    head: str
+    head_repo: str | None  # None if the fork is gone
+
+    @property
+    def marked(self) -> bool:
+        return MARK in self.labels or self.title.lstrip().lower().startswith(MARK)
+
+    @property
+    def from_fork(self) -> bool:
+        return self.head_repo != self.repo
+
+
+@dataclass(frozen=True)
+class PullEvent:
+    pull: Pull
+    matters: bool  # whether the verdict may now be another
+    labeller: str | None  # who may just have put the waiver's label on this head
+    time: str
+
+
+@dataclass(frozen=True)
+class ProposeComment:
+    repo: str
+    number: int
+    id: int
+    author: str
+    on_pull: bool
+    target: str
+    goal: str | None
+
+
+def is_signed(body: bytes, headers: Mapping[str, str], secret: str | None) -> bool:
+    """With no secret, nothing is."""
+    given = headers.get("x-hub-signature-256") or f"sha256={headers.get('x-gitea-signature', '')}"
+    expected = "sha256=" + hmac.new((secret or "").encode(), body, hashlib.sha256).hexdigest()
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+@contextmanager
+def well_formed(what: str, status: Status = Status.USAGE) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        message = f"{what} is not as GitHub and Gitea write it ({error!r:.200}). Check where it came from."
+        raise GatekeeperError(status, "bad-event", message) from None
+
+
+def read_pull(data: Any) -> Pull:
+    base, head = data["base"], data["head"]
+    return Pull(
+        repo=base["repo"]["full_name"].strip(),
+        number=int(data["number"]),
+        title=data["title"].strip(),
+        labels=tuple(label["name"].lower() for label in data.get("labels") or ()),
+        is_open=data["state"] == "open",
+        base_branch=base["ref"].strip(),
+        base=_commit(base["sha"]),
+        head_branch=head["ref"].strip(),
+        head=_commit(head["sha"]),
+        head_repo=(head.get("repo") or {}).get("full_name"),
+    )
+
+
+def read_pull_event(data: Any) -> PullEvent:
+    action, label = data.get("action"), (data.get("label") or {}).get("name", "").lower()
+    matters = (
+        action in _MOVES
+        or (action in ("labeled", "unlabeled") and label in (MARK, WAIVER))
+        or (action == "edited" and not {"title", "base", "ref"}.isdisjoint(data.get("changes") or ()))
+    )
+    labelled = action == "label_updated" or (action == "labeled" and label == WAIVER)
+    return PullEvent(
+        read_pull(data["pull_request"]),
+        matters,
+        data["sender"]["login"] if labelled else None,
+        str(data["pull_request"].get("updated_at")),
+    )
+
+
+def read_comment(data: Any) -> ProposeComment | None:
+    """None unless a new comment starts with the command."""
+    comment, issue = data["comment"], data["issue"]
+    if data["action"] != "created" or not (found := _COMMAND.match(comment["body"].strip())):
+        return None
+    return ProposeComment(
+        repo=data["repository"]["full_name"].strip(),
+        number=int(issue["number"]),
+        id=int(comment["id"]),
+        author=comment["user"]["login"].strip(),
+        on_pull=bool(issue.get("pull_request")),
+        target=found[1].strip("`"),
+        goal=found[2].strip() or None,
+    )
+
+
+def _commit(value: str) -> str:
+    if not _COMMIT.fullmatch(value):
+        raise ValueError(f"{value} is no commit id")
+    return value

@@ -1,0 +1,163 @@
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.forge import github, tiny
+from tests.forge.tiny import commit_on
+
+
+class Workflow:
+    """A job in a shallow clone of main, as actions/checkout makes by default."""
+
+    def __init__(self, project, hub):
+        self.project, self.hub, self.temp = tiny.set_up(project), hub, project.root.parent
+        self.clone = self.temp / "clone"
+        project.git("clone", "-q", "--depth=1", f"file://{project.root}", str(self.clone))
+
+    def push(self, files, message="step", **pull):
+        head = commit_on(self.project, "topic", files, message)
+        self.hub.open_pull(self.project.git("rev-parse", "main").strip(), head, **pull)
+        return head
+
+    def run(self, *options, event=None, name="pull_request"):
+        (self.temp / "event.json").write_text(json.dumps(event or self.hub.event()))
+        env = {
+            "GITHUB_EVENT_NAME": name,
+            "GITHUB_EVENT_PATH": str(self.temp / "event.json"),
+            "GITHUB_STEP_SUMMARY": str(self.temp / "summary.md"),
+            "GITHUB_SERVER_URL": self.hub.url,
+            "GITHUB_API_URL": self.hub.url,
+            "GITHUB_TOKEN": github.TOKEN,
+        }
+        return self.project.run("ci", *options, env=env, cwd=self.clone)
+
+    def post(self, head):
+        run = {"head_sha": head, "head_branch": "topic", "head_repository": {"full_name": "guest/shop"}}
+        event = {"workflow_run": run, "repository": {"full_name": github.REPO}}
+        return self.run("--post", self.temp / "verdict.json", "--json", event=event, name="workflow_run")
+
+
+@pytest.fixture
+def hub():
+    with github.serving() as server:
+        yield server
+
+
+@pytest.fixture
+def job(project, hub):
+    return Workflow(project, hub)
+
+
+def test_an_unmarked_request_is_not_judged(job, hub):
+    head = job.push(tiny.WRONG, title="Raise the price")
+    ran = job.run()
+    assert (ran.code, hub.comments, hub.state(head)) == (0, [], "success")
+    assert "not marked as a refactor" in ran.out
+
+
+def test_drift_names_its_first_commit_and_a_mend_updates_the_same_comment(job, hub):
+    # More than a page of comments, all of them a stranger's that bear our marker.
+    stranger = {"user": {"login": "guest"}, "body": "<!-- gatekeeper -->\nmine"}
+    hub.comments += [{"id": at, **stranger} for at in range(101)]
+    job.push(tiny.RIGHT)
+    culprit = job.push(tiny.WRONG, "Simplify")
+    head = job.push(tiny.WRONG + "# done\n", title="Tidy", labels=["Refactor"])
+    ran = job.run("--junit", job.temp / "out/junit.xml", "--sarif", job.temp / "out/found.sarif")
+    assert (ran.code, hub.state(head)) == (3, "failure"), ran.out
+    assert f"first commit that drifts: {culprit[:10]} Simplify" in ran.out
+    assert ran.out.startswith("::error file=shop.py,line=5,title=Gatekeeper%3A drift::")
+    assert culprit[:10] in hub.comments[101]["body"]
+    assert 'scenario "two" changed stdout' in (job.temp / "summary.md").read_text()
+    assert ElementTree.parse(job.temp / "out/junit.xml").find("testsuite").get("failures") == "2"
+    (result,) = json.loads((job.temp / "out/found.sarif").read_text())["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 5}
+
+    head = job.push(tiny.RIGHT)
+    assert (job.run().code, hub.state(head), len(hub.comments)) == (0, "success", 102)
+    assert "Gatekeeper: accepted" in hub.comments[101]["body"]
+    assert all(each["body"] == stranger["body"] for each in hub.comments[:101])
+
+
+def test_a_request_cannot_weaken_its_own_judge(job):
+    gold = job.project.read("oracles/cli/two.json").replace("7", "9")
+    job.push({"shop.py": tiny.WRONG, "oracles/cli/two.json": gold})
+    verdict = job.run("--json").json
+    assert (verdict["verdict"], verdict["drift"][0]["name"]) == ("refused", "two")
+    assert "Split it" in verdict["message"]
+
+
+def test_a_waiver_is_a_maintainers_for_one_head_and_never_for_drift(job, hub):
+    def label(sender):
+        return job.run("--json", event=hub.event("labeled", sender, "allow-unproven")).json
+
+    job.push(tiny.UNPROVEN, labels=["allow-unproven"])
+    assert label("triager")["verdict"] == "unproven"
+    assert label("keeper")["verdict"] == "accepted"
+    assert job.run("--json", event=hub.event("edited", "guest")).json["waived_by"] == "keeper"
+    job.push(tiny.UNPROVEN + "# more\n", labels=["allow-unproven"])
+    assert job.run().code == 5
+    assert "take off and put back" in hub.comments[0]["body"]
+    job.push(tiny.WRONG, labels=["allow-unproven"])
+    assert label("keeper")["verdict"] == "drift"
+
+
+def test_a_verdict_for_an_old_head_leaves_the_comment_alone(job, hub):
+    old = job.push(tiny.WRONG)
+    event = hub.event()
+    job.push(tiny.RIGHT)
+    assert (job.run(event=event).code, hub.comments, hub.state(old)) == (3, [], "failure")
+
+
+def test_a_programs_text_stays_text_and_the_token_stays_secret(job, hub):
+    job.project.write("oracles/gatekeeper.toml", 'pass_env = ["GITHUB_TOKEN"]')
+    job.project.commit()
+    printed = '"```\\n@everyone <img src=x> ##[error]x", __import__("os").environ.get("GITHUB_TOKEN")'
+    job.push(f'{tiny.SOURCE}print({printed})\n"""\n::set-output name=x::y\n"""\n', "::warning::z")
+    ran = job.run()
+    assert [line[:12] for line in ran.out.splitlines() if line.lstrip().startswith("::")] == ["::error file"]
+    assert "##[" not in ran.out + ran.err
+    body = hub.comments[0]["body"]
+    assert "x None" in body
+    assert "@everyone" not in re.sub(r"(?ms)^(`{3,})text$.*?^\1$", "", body)
+
+
+def test_a_forks_verdict_is_posted_by_a_second_job_that_does_not_trust_it(job, hub):
+    head = job.push(tiny.WRONG, fork=True)
+    assert job.run("--output", job.temp / "verdict.json").code == 3
+    assert all(method == "GET" for method, _ in hub.calls)
+    assert (job.post("0" * 40).json["reason"], hub.comments) == ("superseded", [])
+    assert (job.post(head).code, hub.state(head)) == (0, "failure")
+    assert "Gatekeeper: drift" in hub.comments[0]["body"]
+
+    written = json.loads((job.temp / "verdict.json").read_text())
+    (job.temp / "verdict.json").write_text(json.dumps({**written, "exit_code": 0}))
+    hub.files = [".github/workflows/gatekeeper.yml"]
+    assert (job.post(head).code, hub.state(head)) == (0, "failure")
+    assert "Gatekeeper: refused" in hub.comments[0]["body"]
+    (job.temp / "verdict.json").write_text(json.dumps({**written, "drift": "none"}))
+    assert job.post(head).json["reason"] == "bad-verdict"
+
+
+def test_trouble_with_the_forge(job, hub):
+    head = job.push(tiny.RIGHT, title="Not marked")
+    hub.trouble = [(403, {"Retry-After": "0"}), (502, {})]
+    assert (job.run().code, hub.state(head)) == (0, "success")
+    hub.trouble = [(401, {})]
+    assert job.run().code == 7
+    hub.read_only = True
+    ran = job.run()
+    assert ran.code == 0
+    assert "not posted" in ran.out
+
+
+def test_where_it_cannot_judge_it_says_what_to_do(job, hub):
+    head = job.push(tiny.RIGHT)
+    assert job.run("--json", name="pull_request_target").json["reason"] == "unsafe-event"
+    assert job.run("--json", event={"pull_request": {}}).json["reason"] == "bad-event"
+    assert "verify --base" in job.project.run("ci").out
+    job.project.git("-C", str(job.clone), "remote", "set-url", "origin", str(job.temp / "gone"))
+    ran = job.run()
+    assert (ran.code, hub.state(head)) == (2, "error")
+    assert "is shallow" in ran.out and "fetch-depth: 0" in ran.out

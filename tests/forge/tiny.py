@@ -1,0 +1,38 @@
+"""A program that is quick to judge, and branches of it."""
+
+SOURCE = """\
+import sys
+
+
+def price(count):
+    total = count * 3
+    return total + 1
+
+
+def unused(text):
+    return text.upper()
+
+
+print(price(len(sys.argv)))
+"""
+RIGHT = SOURCE.replace("total", "cost")
+WRONG = SOURCE.replace("* 3", "* 4")
+UNPROVEN = SOURCE.replace("upper", "lower")
+SCENARIOS = [{"name": "two", "argv": ["python", "shop.py", "a"]}]
+
+
+def set_up(project):
+    project.write("shop.py", SOURCE)
+    project.record(SCENARIOS)
+    return project
+
+
+def commit_on(project, branch, files, message="step"):
+    """Commit to a branch, which starts from main if it is new, and give the commit's id."""
+    project.git("switch", "-q", *([] if project.git("branch", "--list", branch) else ["-c"]), branch)
+    for path, content in ({"shop.py": files} if isinstance(files, str) else files).items():
+        project.write(path, content)
+    project.commit(message)
+    commit = project.git("rev-parse", "HEAD").strip()
+    project.git("switch", "-q", "main")
+    return commit
