@@ -9,7 +9,7 @@ from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.verdict import FileEvidence, Status, Verdict
 
-_STYLE = """
+STYLE = """
 :root { color-scheme: light dark; --good: #1a7f37; --bad: #cf222e; --doubt: #b36b00; --faint: #8888 }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem }
 h1 { margin: 0; color: var(--bad) } h1.accepted, h1.clean { color: var(--good) }
@@ -54,7 +54,7 @@ def page(title: str, parts: Iterable[str]) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>Gatekeeper: {title}</title><style>{_STYLE}</style>",
+        f"<title>Gatekeeper: {title}</title><style>{STYLE}</style>",
     ]
     return "\n".join([*opening, *parts, "</html>\n"])
 

@@ -1,0 +1,27 @@
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import serving
+from gatekeeper.cli.common import progress
+
+
+@click.command("worker")
+@serving.json_option
+def command(as_json: bool) -> None:
+    """Take runs from the service's queue.
+
+    Give it the settings of `gatekeeper serve`. With GATEKEEPER_DATABASE_URL, it may be on another machine.
+    """
+    serving.prepare()
+    from gatekeeper.service.config import load
+    from gatekeeper.service.worker import joined
+
+    config = load(Path.cwd())
+    with joined(config), suppress(KeyboardInterrupt):
+        progress(f"taking runs, {config.jobs} at a time, for {', '.join(repo.name for repo in config.repos)}")
+        while True:
+            signal.pause()
+    serving.leave(as_json)

@@ -1,0 +1,108 @@
+"""A clone that one job has to itself, and that is kept for the next."""
+
+import fcntl
+import hashlib
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.workspace import files
+from gatekeeper.workspace.git import Repo
+
+# The operator's config may name filters, which the repo's attributes would then run outside the sandbox.
+NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+_OWN_CONFIG = """
+[user]
+name = Gatekeeper
+email = gatekeeper@noreply.invalid
+[commit]
+gpgSign = false
+[gc]
+autoDetach = false
+"""
+_ALL = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+
+@dataclass(frozen=True)
+class Clone:
+    folder: Path  # holds the repo, and is free for whatever else goes with it
+    repo: Repo
+    url: str
+    credentials: Mapping[str, str]
+
+    def pin(self, *refs: str) -> list[str]:
+        """Fetch, and give the commit that each ref names. HEAD is the remote's."""
+        own = {
+            ref: f"refs/gatekeeper/{at}"
+            for at, ref in enumerate(refs)
+            if ref == "HEAD" or ref.startswith("refs/pull/")
+        }
+        self._fetch(*_ALL, *(f"+{ref}:{name}" for ref, name in own.items()))
+        return [self._commit(own.get(ref, ref)) for ref in refs]
+
+    def require(self, commit: str) -> None:
+        """Fetch a commit that no branch may hold any more."""
+        if self.repo.attempt("cat-file", "-e", commit).returncode:
+            self._fetch(commit)
+
+    def check_out(self, commit: str) -> None:
+        self.repo.run("checkout", "--quiet", "--force", "--detach", commit, env=NO_CONFIG)
+
+    def push(self, commit: str, branch: str) -> None:
+        self._remote("push", "--force", self.url, f"{commit}:refs/heads/{branch}")
+
+    def _commit(self, ref: str) -> str:
+        done = self.repo.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        if done.returncode:
+            message = f"{ref!r} is no branch, tag or commit of {self.url}. Check its spelling, or push it."
+            raise GatekeeperError(Status.USAGE, "bad-ref", message)
+        return done.stdout.decode().strip()
+
+    def _fetch(self, *wanted: str) -> None:
+        self._remote("fetch", "--prune", "--update-head-ok", "--no-recurse-submodules", self.url, *wanted)
+
+    def _remote(self, command: str, *args: str) -> None:
+        done = self.repo.attempt(command, "--quiet", *args, env=self.credentials)
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()
+            message = f"`git {command}` failed for {self.url}:\n{said}\nCheck the repo's name, the ref and the token."
+            raise GatekeeperError(Status.ENDPOINT, f"{command}-failed", message)
+
+
+@contextmanager
+def claim_clone(clones: Path, url: str, credentials: Mapping[str, str]) -> Iterator[Clone]:
+    clones.mkdir(parents=True, exist_ok=True)
+    name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
+    folder, lock = next(
+        (folder, lock)
+        for folder in (clones / f"{name}-{number}" for number in itertools.count())
+        if (lock := _lock(folder.with_suffix(".lock"))) is not None
+    )
+    try:
+        top = folder / "repo"
+        try:
+            (folder / "whole").unlink()
+        except FileNotFoundError:  # new, or its last job was killed and may have left git's locks
+            files.remove(str(folder))
+            top.mkdir(parents=True)
+            Repo(top, top / ".git", top / ".git", "sha1").run("init", "--quiet", "--template=", env=NO_CONFIG)
+            with (top / ".git/config").open("a") as config:
+                config.write(_OWN_CONFIG)
+        yield Clone(folder, Repo.find(top), url, credentials)
+        (folder / "whole").touch()
+    finally:
+        os.close(lock)
+
+
+def _lock(path: Path) -> int | None:
+    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    with suppress(BlockingIOError):
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return lock
+    os.close(lock)
+    return None

@@ -1,0 +1,204 @@
+"""One run on one worker. Each public method is a step: it gives plain data, and may be done twice."""
+
+import base64
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+from gatekeeper.drafters.client import Client as Model
+from gatekeeper.forge import bot
+from gatekeeper.forge.client import Client
+from gatekeeper.forge.clone import NO_CONFIG, Clone, claim_clone
+from gatekeeper.forge.events import MARK, Pull
+from gatekeeper.history.apply import trailers
+from gatekeeper.history.commits import write_commit
+from gatekeeper.oracle.project import Project
+from gatekeeper.patch.change import FileChange
+from gatekeeper.report.data import as_data
+from gatekeeper.report.markdown import as_markdown
+from gatekeeper.report.reading import from_data
+from gatekeeper.service.config import Config, Listed
+from gatekeeper.service.judging import Work
+from gatekeeper.service.orders import Command, Order, Propose, Review, Verify
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.workspace import commits, files
+from gatekeeper.workspace.child import Child
+
+Data = dict[str, Any]
+
+
+class Job:
+    """Whatever it opens is closed with `held`. A step that gives a "verdict" ends the judging."""
+
+    def __init__(
+        self, config: Config, name: str, order: Order, progress: Callable[[str], None], held: ExitStack
+    ) -> None:
+        self._config, self._name, self._order, self._progress, self._held = (
+            config,
+            name,
+            order,
+            progress,
+            held,
+        )
+        self._link = f"{config.public_url}/runs/{name}" if config.public_url else None
+        self._deadline = time.monotonic() + config.job_timeout_sec
+        self._child: Child | None = None
+        self._answered = 0
+
+    def address(self) -> Data:
+        """Ask the forge where the verdict is to go, and whether one is due."""
+        order = self._order
+        if isinstance(order, Review):
+            pull = self._forge.pull(order.number)
+            if not pull.is_open or pull.head != order.head:
+                return {"verdict": as_data(bot.SUPERSEDED)}
+            if not pull.marked:
+                return {"pull": asdict(pull), "verdict": as_data(bot.NOT_MARKED)}
+            bot.announce(self._forge, pull, self._link)
+            return {"pull": asdict(pull), "waived_by": bot.waiver(self._forge, pull, order.labeller)}
+        if not isinstance(order, Command):
+            return {}
+        if not self._forge.can_write(order.author):
+            message = f"{order.author} may not write to {order.repo}. Ask someone who may."
+            return {"verdict": as_data(Verdict(Status.REFUSED, "no-access", message))}
+        if not order.on_pull:
+            return {"branch": self._forge.default_branch()}
+        if (pull := self._forge.pull(order.number)).from_fork:
+            message = (
+                "a step can't be proposed for a fork's branch. Comment on an issue, for the default branch."
+            )
+            return {"branch": None, "verdict": as_data(Verdict(Status.USAGE, "from-fork", message))}
+        return {"branch": pull.head_branch}
+
+    def pin(self, address: Data) -> Data:
+        """Turn refs into commits, so that a worker which takes over judges the same."""
+        order, clone = self._order, self._clone
+        self._progress(f"fetching {order.repo}")
+        if isinstance(order, Verify):
+            base, head = clone.pin(order.base, order.ref)
+            work = Work(commits.merge_base(clone.repo, base, head), head, allow_unproven=order.allow_unproven)
+        elif isinstance(order, Review):
+            base, _ = clone.pin(
+                f"refs/heads/{address['pull']['base_branch']}", f"refs/pull/{order.number}/head"
+            )
+            clone.require(order.head)
+            work = Work(
+                commits.merge_base(clone.repo, base, order.head), order.head, True, bool(address["waived_by"])
+            )
+        elif isinstance(order, Propose):
+            work = Work(clone.pin(order.ref)[0], **order.model_dump(exclude={"kind", "repo", "ref"}))
+        else:
+            (base,) = clone.pin(f"refs/heads/{address['branch']}")
+            work = Work(base, as_request=True, target=order.target, goal=order.goal)
+        return {"work": asdict(work)}
+
+    def judge(self, work: Data, answers: Sequence[Data]) -> Data:
+        """Go on up to the verdict, or up to a prompt that `answers` has no answer for."""
+        if child := self._child:
+            self._answer(child, answers)
+        else:
+            child = self._child = self._start(Work(**work))
+        while message := self._receive(child):
+            if "progress" in message:
+                self._progress(message["progress"])
+            elif "prompt" in message and self._answered < len(answers):  # asked before a worker was lost
+                self._answer(child, answers)
+            else:
+                return message
+        raise GatekeeperError(Status.FAILED, "bug", "the run's process died. The worker's log says why.")
+
+    def ask(self, question: Data) -> Data:
+        return {"answer": asdict(self._model.ask(question["prompt"], question["schema"]))}
+
+    def deliver(self, address: Data, work: Data | None, outcome: Data) -> Data:
+        order, verdict = self._order, from_data(outcome["verdict"])
+        if isinstance(order, Review) and "pull" in address:
+            pull = Pull(**address["pull"])
+            verdict = bot.concluded(verdict, pull, address.get("waived_by"))
+            if not bot.publish(self._forge, pull, verdict, self._link):
+                self._progress("the request has moved on, so its comment was left as it is")
+        elif isinstance(order, Command) and "branch" in address:
+            reply = as_markdown(verdict, with_diff=True)
+            if work and outcome.get("new"):
+                verdict = self._open_pull(order, address["branch"], work["base"], verdict, outcome["new"])
+                reply = f"Opened #{verdict.details['pull_request']} with an accepted step.\n"
+            self._forge.keep_comment(order.number, f"gatekeeper run {self._name}", reply)
+        return {"verdict": as_data(verdict)}
+
+    def _open_pull(self, order: Command, base: str, parent: str, verdict: Verdict, new: Data) -> Verdict:
+        clone, branch = self._clone, f"gatekeeper/{self._name[:12]}"
+        clone.require(parent)
+        clone.check_out(parent)
+        old = (clone.repo.top / new["path"]).read_bytes()
+        change = FileChange(new["path"], old, base64.b64decode(new["content"]))
+        marks = {**trailers(verdict), "Receipt": None, "Run": self._name}
+        commit, _ = write_commit(Project(clone.repo.top, clone.repo), parent, change, marks)
+        clone.push(commit, branch)
+        text = f"Asked for in #{order.number}.\n\n{as_markdown(verdict)}"
+        number = self._forge.open_pull(branch, base, f"{MARK}: {verdict.details['subject']}"[:200], text)
+        return replace(verdict, details={**verdict.details, "commit": commit, "pull_request": number})
+
+    def _start(self, work: Work) -> Child:
+        clone, config = self._clone, self._config
+        for commit in filter(None, (work.base, work.head)):
+            clone.require(commit)
+        clone.check_out(work.base)  # the head's files are never outside a scratch tree
+        start = (clone.repo.top / self._listed.folder).resolve()
+        if not (start.is_dir() and start.is_relative_to(clone.repo.top)):
+            message = f"commit {work.base[:10]} has no folder {self._listed.folder}. Mend GATEKEEPER_REPOS."
+            raise GatekeeperError(Status.NO_ORACLE, "no-scenarios", message)
+        # Scratch trees are not passed from job to job, as they are from run to run on one's own machine.
+        self._held.callback(files.remove, cache := str(clone.folder / "cache"))
+        env = {**config.job_environment, **NO_CONFIG}
+        inputs = hashlib.sha256(repr((start, sorted(env.items()))).encode(errors="replace")).hexdigest()[:16]
+        child = self._held.enter_context(
+            closing(Child("gatekeeper.service.judging", env | {"XDG_CACHE_HOME": cache}))
+        )
+        child.send(
+            {
+                "work": asdict(work),
+                "start": str(start),
+                "private": str(config.data),
+                "setup_cache": str(clone.folder / "setups" / f"{work.base}-{inputs}"),
+                "model": config.model.model,
+                "max_prompt_bytes": config.model.max_prompt_bytes,
+            }
+        )
+        return child
+
+    def _answer(self, child: Child, answers: Sequence[Data]) -> None:
+        child.send(answers[self._answered])
+        self._answered += 1
+
+    def _receive(self, child: Child) -> Data | None:
+        try:
+            message: Data | None = child.receive(self._deadline)
+        except TimeoutError:
+            text = f"the run took over {self._config.job_timeout_sec:g} s. Raise GATEKEEPER_JOB_TIMEOUT_SEC."
+            raise GatekeeperError(Status.FAILED, "job-timeout", text) from None
+        return message
+
+    @property
+    def _listed(self) -> Listed:
+        return self._config.listed(self._order.repo)
+
+    @cached_property
+    def _forge(self) -> Client:
+        return self._held.enter_context(closing(Client(self._config.forge, self._listed.name)))
+
+    @cached_property
+    def _clone(self) -> Clone:
+        credentials = self._config.forge.git_environment()
+        return self._held.enter_context(
+            claim_clone(self._config.data / "clones", self._listed.url, credentials)
+        )
+
+    @cached_property
+    def _model(self) -> Model:
+        endpoint = self._config.model.endpoint()
+        assert endpoint, "only a model's drafter asks"
+        return Model(endpoint, self._progress)

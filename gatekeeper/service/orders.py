@@ -1,0 +1,75 @@
+"""What a run is asked to do. These are stored, so a field may be added but never changed."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+Ref = Annotated[str, Field(max_length=255, pattern=r"^\w[\w./+@=,#-]*$")]
+Text = Annotated[str, Field(min_length=1, max_length=4000, pattern=r"^[^\x00]*$")]
+
+
+class _Order(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    repo: Text = Field(description="A name from the operator's list.")
+
+
+class Verify(_Order):
+    """Judge the commits from the merge base with `base` up to `ref`."""
+
+    kind: Literal["verify"]
+    ref: Ref = Field(description="A branch, a tag, a commit, or refs/pull/N/head.")
+    base: Ref = Field("HEAD", description="HEAD is the repo's default branch.")
+    allow_unproven: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"verify {self.ref}"
+
+
+class Propose(_Order):
+    """Draft one step in `target` as `ref` has it, and judge it. Nothing is pushed."""
+
+    kind: Literal["propose"]
+    ref: Ref = Field("HEAD", description="HEAD is the repo's default branch.")
+    target: Text = Field(description="A file, from the project's root.")
+    goal: Text | None = None
+    function: Text | None = None
+    attempts: int = Field(3, ge=1, le=20)
+    allow_unproven: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"propose {self.target}"
+
+
+class Review(_Order):
+    """From a webhook: judge a pull request, and tell it."""
+
+    kind: Literal["review"]
+    number: int
+    head: str
+    labeller: str | None
+
+    @property
+    def title(self) -> str:
+        return f"review #{self.number} at {self.head[:10]}"
+
+
+class Command(_Order):
+    """From a comment: propose a step, and open a pull request with it."""
+
+    kind: Literal["command"]
+    number: int
+    on_pull: bool
+    author: str
+    target: Text
+    goal: Text | None
+
+    @property
+    def title(self) -> str:
+        return f"propose {self.target}, for #{self.number}"
+
+
+Order = Annotated[Verify | Propose | Review | Command, Field(discriminator="kind")]
+ORDER: TypeAdapter[Order] = TypeAdapter(Order)

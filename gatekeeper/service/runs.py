@@ -1,0 +1,145 @@
+"""The runs: what was asked, how far it is, and the verdict. The queue that moves them is DBOS."""
+
+import hashlib
+import json
+import secrets
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from dbos import DBOSClient
+from pydantic import BaseModel, Field
+
+from gatekeeper.report.data import as_data
+from gatekeeper.report.visible import visible
+from gatekeeper.service.config import Config
+from gatekeeper.service.database import connect
+from gatekeeper.service.orders import ORDER, Order, Review
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+
+APPLICATION = "gatekeeper"
+QUEUE = WORKFLOW = "runs"
+STEPS_VERSION = "1"  # of the workflow's steps; DBOS gives a run only to a worker with the same
+
+
+class Run(BaseModel):
+    id: str
+    state: Literal["queued", "running", "done"]
+    request: Order
+    created: datetime
+    seconds: float | None = Field(description="From its first start to its end.")
+    worker: str | None = Field(description="The last worker that took it up.")
+    progress: list[str]
+    verdict: dict[str, Any] | None = Field(description="The object that the command line prints with --json.")
+
+
+class Runs:
+    def __init__(self, config: Config) -> None:
+        self.engine = connect(config.database_url)
+        self._queue = DBOSClient(
+            system_database_url=config.database_url, application_name=APPLICATION, lazy=True
+        )
+        self._most, self._submitting = config.max_queue, threading.Lock()
+
+    def submit(self, order: Order, key: str | None) -> tuple[Run, bool]:
+        """The run, and whether it is new. The same key gives the same run."""
+        name = hashlib.sha256(key.encode()).hexdigest()[:20] if key else secrets.token_hex(10)
+        with self._submitting:
+            is_new = not self.find(name) and self._add(name, order)
+        run = self.find(name)
+        if not run or run.request != order:
+            message = "this Idempotency-Key was used for another request. Choose a new key."
+            raise GatekeeperError(Status.USAGE, "key-reused", message)
+        return run, is_new
+
+    def _add(self, name: str, order: Order) -> bool:
+        if len(self.unfinished()) >= self._most:
+            message = f"{self._most} runs are waiting, which is the most that may. Try again later."
+            raise GatekeeperError(Status.FAILED, "queue-full", message)
+        request = order.model_dump_json()
+        # One request's runs go one after another, so that an older verdict is never the last to be posted.
+        lane = f"{order.repo}#{order.number}" if isinstance(order, Review) else name
+        insert = sa.text(
+            "INSERT INTO gatekeeper_runs (id, request, state, progress, starts, created) "
+            "VALUES (:id, :request, 'queued', '', 0, :now) ON CONFLICT DO NOTHING RETURNING id"
+        )
+        with self.engine.begin() as connection:
+            if not connection.execute(insert, {"id": name, "request": request, "now": time.time()}).all():
+                return False
+            self._queue.enqueue_in_transaction(
+                connection,
+                {
+                    "workflow_name": WORKFLOW,
+                    "queue_name": QUEUE,
+                    "workflow_id": name,
+                    "queue_partition_key": lane,
+                    "app_version": STEPS_VERSION,
+                },
+                name,
+                request,
+            )
+        return True
+
+    def find(self, name: str) -> Run | None:
+        rows = self.query("SELECT * FROM gatekeeper_runs WHERE id = :id", id=name) if name.isalnum() else []
+        return _run(rows[0]) if rows else None
+
+    def newest(self, most: int, before: str | None = None) -> list[Run]:
+        """`before` is the id of the last run on the page before."""
+        older = "WHERE (created, id) < (SELECT created, id FROM gatekeeper_runs WHERE id = :before)"
+        sql = f"SELECT * FROM gatekeeper_runs {older if before else ''} ORDER BY created DESC, id DESC LIMIT :most"
+        return list(map(_run, self.query(sql, most=most, before=before)))
+
+    def unfinished(self) -> list[str]:
+        return [
+            row.id
+            for row in self.query("SELECT id FROM gatekeeper_runs WHERE state IN ('queued', 'running')")
+        ]
+
+    def start(self, name: str, worker: str) -> int:
+        """How many times the run has now been taken up."""
+        rows = self.query(
+            "UPDATE gatekeeper_runs SET state = 'running', worker = :worker, starts = starts + 1, "
+            "started = coalesce(started, :now) WHERE id = :id AND state != 'done' RETURNING starts",
+            id=name,
+            worker=worker,
+            now=time.time(),
+        )
+        return int(rows[0].starts) if rows else 0
+
+    def note(self, name: str, line: str) -> None:
+        with suppress(sa.exc.OperationalError):  # progress is not worth a verdict
+            sql = "UPDATE gatekeeper_runs SET progress = progress || :line WHERE id = :id"
+            self.query(sql, id=name, line=visible(line)[:500] + "\n")
+
+    def finish(self, name: str, verdict: Verdict) -> None:
+        """The first verdict stands."""
+        self.query(
+            "UPDATE gatekeeper_runs SET state = 'done', word = :word, verdict = :verdict, finished = :now "
+            "WHERE id = :id AND state != 'done'",
+            id=name,
+            word=verdict.word,
+            verdict=json.dumps(as_data(verdict)),
+            now=time.time(),
+        )
+
+    def query(self, sql: str, **values: object) -> list[Any]:
+        with self.engine.begin() as connection:
+            result = connection.execute(sa.text(sql), values)
+            return list(result) if result.returns_rows else []
+
+
+def _run(row: Any) -> Run:
+    return Run(
+        id=row.id,
+        state=row.state,
+        request=ORDER.validate_json(row.request),
+        created=datetime.fromtimestamp(int(row.created), UTC),
+        seconds=round(row.finished - row.started, 3) if row.finished and row.started else None,
+        worker=row.worker,
+        progress=row.progress.splitlines(),
+        verdict=json.loads(row.verdict) if row.verdict else None,
+    )

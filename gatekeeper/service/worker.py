@@ -1,0 +1,139 @@
+"""Joining the queue, and noticing that another worker has died, which DBOS leaves to us."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+from dbos import DBOS
+from dbos import error as dbos_error
+
+from gatekeeper.service import workflow
+from gatekeeper.service.config import Config
+from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, Runs
+from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.workspace.sandbox import find_bubblewrap
+
+_LEFT = -1  # the beat of a worker that stopped in good order, and need not be waited for
+_BEATS_IN_A_LEASE = 10
+_ENDED_BADLY = ["ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_BUG = Verdict(Status.FAILED, "bug", "the run broke off, and nothing is known. The worker's log says why.")
+_log = logging.getLogger("gatekeeper")
+
+
+@contextmanager
+def joined(config: Config, works: bool = True) -> Iterator[Runs]:
+    """The process must exit straight after, without waiting for its threads: others then take over its runs."""
+    if works and not (found := find_bubblewrap())[0]:
+        message = (
+            f"the service runs no job without the sandbox, and {found[1]}. Install it, or see docs/docker.md."
+        )
+        raise GatekeeperError(Status.USAGE, "no-sandbox", message)
+    runs = Runs(config)
+    name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+    DBOS(
+        config={
+            "name": APPLICATION,
+            "system_database_url": config.database_url,
+            "application_version": STEPS_VERSION,
+            "executor_id": name,
+            "log_level": "WARNING",
+            "sys_db_pool_size": config.jobs + 4,
+        }
+    )
+    workflow.register(config, runs, name)
+    DBOS.listen_queues([QUEUE] if works else [])
+    watch = _Watch(config, runs, name if works else None)
+    watch.beat()
+    DBOS.launch()
+    DBOS.register_queue(
+        QUEUE,
+        worker_concurrency=config.jobs,
+        partition_concurrency=1,
+        polling_interval_sec=0.1,
+        on_conflict="always_update" if works else "never_update",
+    )
+    threading.Thread(target=watch.run, daemon=True).start()
+    try:
+        yield runs
+    finally:
+        watch.leave()
+
+
+class _Watch:
+    """A worker is dead if its count of beats stands still for a lease, so no two clocks need agree."""
+
+    def __init__(self, config: Config, runs: Runs, name: str | None) -> None:
+        self._config, self._runs, self._name = config, runs, name
+        self._seen: dict[tuple[str, int], float] = {}
+        self._leaving = threading.Event()
+        self._tidied = 0.0
+
+    def run(self) -> None:
+        while not self._leaving.wait(self._config.lease_sec / _BEATS_IN_A_LEASE):
+            try:
+                self.beat()
+                self._take_over()
+                self._tidy()
+            except (sa.exc.SQLAlchemyError, dbos_error.DBOSException) as error:
+                self._seen.clear()  # nobody else could beat either
+                _log.warning("the database failed: %s", str(error).partition("\n")[0])
+
+    def beat(self) -> None:
+        if self._name:
+            self._runs.query(
+                "INSERT INTO gatekeeper_workers VALUES (:id, 0) "
+                "ON CONFLICT (id) DO UPDATE SET beat = gatekeeper_workers.beat + 1",
+                id=self._name,
+            )
+
+    def leave(self) -> None:
+        self._leaving.set()
+        with suppress(sa.exc.SQLAlchemyError):
+            self._runs.query(
+                "UPDATE gatekeeper_workers SET beat = :left WHERE id = :id", id=self._name, left=_LEFT
+            )
+
+    def _take_over(self) -> None:
+        now, query = time.monotonic(), self._runs.query
+        beats = [(row.id, row.beat) for row in query("SELECT * FROM gatekeeper_workers")]
+        # One that has left gets a round more, in which its process ends.
+        dead = [
+            each
+            for each in beats
+            if each in self._seen and (each[1] == _LEFT or now - self._seen[each] > self._config.lease_sec)
+        ]
+        self._seen = {each: self._seen.get(each, now) for each in beats}
+        for name, beat in dead:
+            # Beating for it once is a claim: one watcher wins, and if that dies too, another does a lease later.
+            claim = (
+                "UPDATE gatekeeper_workers SET beat = beat + 1 WHERE id = :id AND beat = :beat RETURNING id"
+            )
+            if query(claim, id=name, beat=beat):
+                for left in DBOS.list_workflows(executor_id=name, status="PENDING", load_input=False):
+                    _log.warning("worker %s is gone; run %s is queued again", name, left.workflow_id)
+                    DBOS.resume_workflow(
+                        left.workflow_id, queue_name=QUEUE, queue_partition_key=left.queue_partition_key
+                    )
+                query(
+                    "DELETE FROM gatekeeper_workers WHERE id = :id AND beat = :beat", id=name, beat=beat + 1
+                )
+
+    def _tidy(self) -> None:
+        """End the runs that broke off, and forget old ones."""
+        if waiting := self._runs.unfinished():
+            for broken in DBOS.list_workflows(workflow_ids=waiting, status=_ENDED_BADLY, load_input=False):
+                self._runs.finish(broken.workflow_id, _BUG)
+        if time.time() - self._tidied > 3600:
+            self._tidied = time.time()
+            old = "FROM gatekeeper_runs WHERE finished < :then"
+            then = time.time() - self._config.keep_days * 86_400
+            if names := [row.id for row in self._runs.query(f"SELECT id {old}", then=then)]:
+                for at in range(0, len(names), 500):
+                    DBOS.delete_workflows(names[at : at + 500])
+                self._runs.query(f"DELETE {old}", then=then)

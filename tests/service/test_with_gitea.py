@@ -1,0 +1,120 @@
+"""The bot against a real Gitea and a real PostgreSQL. It is one story, since they are slow to start."""
+
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from benchmarks.service_rig import postgres, until, worker
+from tests.forge import tiny
+from tests.service import gitea
+from tests.service.rig import SECRET, need, serving, settings
+
+
+class Site:
+    def __init__(self, stack, project, endpoint):
+        self.stack, self.project, self.endpoint = stack, tiny.set_up(project), endpoint
+        self.folder = project.root.parent
+        self.forge = forge = stack.enter_context(gitea.serving(self.folder / "gitea"))
+        self.env = endpoint.env | settings(
+            project,
+            repos=gitea.REPO,
+            forge="gitea",
+            forge_url=forge.url,
+            forge_token=forge.token,
+            database_url=stack.enter_context(postgres(self.folder)),
+            lease_sec=3,
+        )
+        self.api = stack.enter_context(serving(self.folder, self.env, "--no-worker"))
+        self.worker = self.start_worker("first")
+        project.git("push", "-q", forge.remote, "main")
+        until(lambda: not forge.call("GET", f"/repos/{gitea.REPO}")["empty"])  # it takes in a push later
+        hook = {"url": f"{self.api.url}/v1/webhook", "content_type": "json", "secret": SECRET}
+        forge.call("POST", "hooks", type="gitea", active=True, config=hook, events=["pull_request", "issues"])
+
+    def start_worker(self, name):
+        return self.stack.enter_context(worker(self.folder, self.env, name))
+
+    def push(self, files):
+        commit = tiny.commit_on(self.project, "topic", files)
+        self.project.git("push", "-q", self.forge.remote, "topic")
+        return commit
+
+
+@pytest.fixture
+def site(project, endpoint):
+    need("gitea", "initdb")
+    with ExitStack() as stack:
+        yield Site(stack, project, endpoint)
+
+
+def test_the_life_of_a_repo(site):
+    a_request_goes_red_then_green_in_one_comment(site)
+    a_waiver_lasts_for_one_head(site)
+    editing_gold_is_refused(site)
+    a_forged_webhook_is_turned_away(site)
+    a_comment_opens_a_request_though_its_worker_is_killed(site)
+
+
+def a_request_goes_red_then_green_in_one_comment(site):
+    forge, wrong = site.forge, site.push(tiny.WRONG)
+    forge.call("POST", "pulls", head="topic", base="main", title="Refactor the price")
+    assert forge.status(wrong, "failure").startswith("drift")
+    (red,) = forge.said(1)
+    assert 'scenario "two" changed stdout' in red["body"]
+    assert forge.status(site.push(tiny.RIGHT), "success").startswith("accepted")
+    (green,) = forge.said(1)
+    assert green["id"] == red["id"] and "Gatekeeper: accepted" in green["body"]
+
+
+def a_waiver_lasts_for_one_head(site):
+    forge, head = site.forge, site.push(tiny.UNPROVEN)
+    assert forge.status(head, "failure").startswith("unproven")
+    label = forge.call("POST", "labels", name="allow-unproven", color="#cccccc")
+    forge.call("POST", "issues/1/labels", labels=[label["id"]])
+    forge.status(head, "success")
+    assert "Waived by owner" in forge.said(1)[0]["body"]
+    assert forge.status(site.push(tiny.UNPROVEN + "# more\n"), "failure").startswith("unproven")
+
+
+def editing_gold_is_refused(site):
+    gold = site.project.read("oracles/cli/two.json").replace("7", "9")
+    head = site.push({"shop.py": tiny.WRONG, "oracles/cli/two.json": gold})
+    assert site.forge.status(head, "failure").startswith("refused")
+    assert "Split it" in site.forge.said(1)[0]["body"]
+
+
+def a_forged_webhook_is_turned_away(site):
+    headers = {"X-Gitea-Event": "pull_request", "X-Gitea-Signature": "0" * 64}
+    assert site.api.post("/v1/webhook", json={}, headers=headers).status_code == 401
+
+
+def a_comment_opens_a_request_though_its_worker_is_killed(site):
+    forge, killed = site.forge, threading.Event()
+    number = forge.call("POST", "issues", title="Tidy the shop")["number"]
+    forge.call("POST", f"issues/{number}/comments", "guest", body="/gatekeeper propose shop.py")
+    refused = until(
+        lambda: [run for run in site.api.get("/v1/runs").json()["runs"] if run["request"].get("author")]
+    )
+    assert site.api.finished(refused[0]["id"])["verdict"]["reason"] == "no-access"
+
+    def kill_the_worker():
+        site.worker.kill()
+        killed.set()
+        return "too late"
+
+    drafts = [f"shop.py\n```python\n{source}```\n" for source in (tiny.WRONG, tiny.RIGHT)]
+    site.endpoint.script = [drafts[0], kill_the_worker, drafts[1]]
+    forge.call("POST", f"issues/{number}/comments", body="/gatekeeper propose shop.py rename total")
+    assert killed.wait(180)
+    site.start_worker("second")
+    (reply,) = until(lambda: forge.said(number))
+    opened = forge.call("GET", f"pulls/{number + 1}")
+    assert f"Opened #{opened['number']}" in reply["body"]
+    # The finished call was not repeated: only the one that was cut off.
+    first, cut_off, again = site.endpoint.prompts
+    assert first != cut_off == again
+    site.project.git("fetch", "-q", forge.remote, opened["head"]["ref"])
+    assert site.project.git("show", "FETCH_HEAD:shop.py") == tiny.RIGHT
+    assert forge.status(opened["head"]["sha"], "success").startswith("accepted")
+    assert len(forge.said(number)) == 1
