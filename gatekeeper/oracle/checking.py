@@ -21,20 +21,31 @@ _DIAGNOSED = 3  # finding the variables costs runs, and the first few scenarios 
 
 
 def check(project: Project, names: Sequence[str], progress: Progress) -> Verdict:
-    expected, checks = load_expected(project, names), () if names else project.checks
-    with open_bench(project, progress) as bench:
+    return run_checks(project, load_expected(project, names), () if names else project.checks, (), progress)
+
+
+def run_checks(
+    project: Project,
+    expected: Sequence[Expected],
+    checks: Sequence[Check],
+    triggers: Sequence[Check],
+    progress: Progress,
+) -> Verdict:
+    with open_bench(project, progress, also=[trigger.argv for trigger in triggers]) as bench:
         progress(f"running {count(len(expected), 'scenario')}")
         results = bench.run([each.scenario for each in expected])
         drift = explained(bench, expected, results) + failed_checks(bench, checks)
+        drift += failed_checks(bench, triggers, kind="trigger")
     if drift:
         advice = f"If that is meant, accept it with {RECORD_AGAIN}."
-        if all(each.kind == "check" for each in drift):
+        if all(each.kind != "scenario" for each in drift):
             advice = "Run it by hand to see more."
         verdict = Verdict(
             Status.DRIFT, "drift", f"the working tree fails {named(drift)}. {advice}", drift=drift
         )
     else:
-        ran = [count(len(expected), "scenario"), *([count(len(checks), "check")] if checks else [])]
+        others = (("check", checks), ("trigger", triggers))
+        ran = [count(len(expected), "scenario"), *(count(len(some), kind) for kind, some in others if some)]
         verdict = stale(expected) or Verdict(Status.OK, "clean", f"{listed(ran)} passed.")
     warnings = tuple(
         f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
@@ -56,13 +67,13 @@ def stale(expected: Sequence[Expected]) -> Verdict | None:
     return None
 
 
-def failed_checks(bench: Bench, checks: Sequence[Check], overlay: Overlay | None = None) -> tuple[Drift, ...]:
+def failed_checks(
+    bench: Bench, checks: Sequence[Check], overlay: Overlay | None = None, kind: str = "check"
+) -> tuple[Drift, ...]:
     if checks:
-        bench.progress(f"running {count(len(checks), 'check')}")
+        bench.progress(f"running {count(len(checks), kind)}")
     return tuple(
-        Drift(
-            check.name, (Difference("exit_code", f"its exit code (0 -> {end})", last_words(result)),), "check"
-        )
+        Drift(check.name, (Difference("exit_code", f"its exit code (0 -> {end})", last_words(result)),), kind)
         for check, result in zip(checks, bench.run(list(map(as_scenario, checks)), overlay), strict=True)
         if (end := how_it_ended(result)) != "0"
     )

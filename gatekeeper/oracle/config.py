@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 
 from gatekeeper.oracle.fields import Fields
+from gatekeeper.oracle.rules import ExitCodes, Trigger, Waiver, exit_codes, triggers, waivers
 from gatekeeper.text import bad_file
 from gatekeeper.workspace.environment import KEYS
 
 CONFIG = "oracles/gatekeeper.toml"
 CHECK_TIMEOUT = 600
-_KEYS = "volatile check pass_env setup network allow_unproven allow_secret".split()
+_KEYS = "volatile check pass_env setup network allow_unproven allow_secret trigger exit_codes waiver".split()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Config:
     network: bool = False
     allow_unproven: tuple[str, ...] = ()
     allowed_secrets: frozenset[str] = frozenset()
+    triggers: tuple[Trigger, ...] = ()
+    exit_codes: ExitCodes | None = None
+    waivers: tuple[Waiver, ...] = ()
 
 
 def parse_config(text: str) -> Config:
@@ -54,6 +58,9 @@ def parse_config(text: str) -> Config:
         allowed_secrets=frozenset(
             map(_fingerprint, fields.tables("allow_secret", ("fingerprint", "reason")))
         ),
+        triggers=triggers(fields, CHECK_TIMEOUT),
+        exit_codes=exit_codes(fields),
+        waivers=waivers(fields),
     )
 
 

@@ -10,10 +10,19 @@ from gatekeeper.verdict import Verdict
 
 @click.command("check")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option(
+    "--changed", is_flag=True, help="Run what reaches the files changed since HEAD, and due triggers."
+)
 @reported
-def command(names: tuple[str, ...]) -> Verdict:
+def command(names: tuple[str, ...], changed: bool) -> Verdict:
     """Compare the working tree with gold.
 
     Runs the named scenarios, or else all scenarios and checks.
     """
-    return check(Project.find(Path.cwd()), names, progress)
+    if not changed:
+        return check(Project.find(Path.cwd()), names, progress)
+    if names:
+        raise click.UsageError("--changed chooses the scenarios itself. Drop it, or the names.")
+    from gatekeeper.toolchain.changed import check_changed
+
+    return check_changed(Project.find(Path.cwd()), progress)

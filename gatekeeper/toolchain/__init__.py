@@ -1,0 +1,1 @@
+"""A folder of scripts that call each other: the caller graph, triggers and the audit."""

@@ -1,0 +1,108 @@
+"""`check --changed`: the scenarios that may reach what differs from HEAD, and the triggers that are due."""
+
+import os
+import re
+import stat
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from gatekeeper.inventory import all_files
+from gatekeeper.oracle.bench import Progress
+from gatekeeper.oracle.checking import run_checks, stale
+from gatekeeper.oracle.config import Check
+from gatekeeper.oracle.expected import load_expected
+from gatekeeper.oracle.globs import matches
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.rules import Trigger
+from gatekeeper.oracle.runner import as_scenario
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.toolchain.reach import Reach, is_loaded_unasked
+from gatekeeper.toolchain.scripts import load_toolchain
+from gatekeeper.verdict import Status, Verdict
+from gatekeeper.words import count, listed
+from gatekeeper.workspace import commits, files
+
+
+def check_changed(project: Project, progress: Progress) -> Verdict:
+    expected, checks, changed = load_expected(project), project.checks, _changes(project)
+    due = [
+        Check(trigger.name, trigger.argv, trigger.timeout_sec)
+        for trigger in project.config.triggers
+        if _is_due(trigger, project, changed)
+    ]
+    candidates = [*(each.scenario for each in expected), *map(as_scenario, checks)]
+    chosen, doubt = _choose(project, candidates, changed) if changed else ([], None)
+    edited = stale(expected)
+    scenarios = [each for each in expected if each.scenario in chosen]
+    checks = tuple(check for check in checks if as_scenario(check) in chosen)
+    if chosen or due:
+        verdict = run_checks(project, scenarios, checks, due, progress)
+    else:
+        message = (
+            "nothing differs from HEAD and no trigger is due, so nothing ran. `gatekeeper check` runs all."
+        )
+        verdict = Verdict(Status.OK, "clean", message)
+    names = [each.scenario.name for each in scenarios]
+    listing = [f"changed: {listed(list(changed))}"] if changed else []
+    if doubt:
+        listing.append(f"ran everything, since {doubt}")
+    elif names:
+        listing.append(f"ran {len(names)} of {count(len(expected), 'scenario')}: {listed(names)}")
+    if due:
+        listing.append(f"triggers due: {listed([each.name for each in due])}")
+    details = {
+        "scenarios": names,
+        "changed": list(changed),
+        "triggers": [each.name for each in due],
+        "doubt": doubt,
+    }
+    return replace(edited if edited and verdict.ok else verdict, details=details, listing=tuple(listing))
+
+
+def _changes(project: Project) -> dict[str, bool]:
+    """Each changed file, and whether only its content changed."""
+    repo = project.repo
+    if repo.attempt("rev-parse", "--verify", "--quiet", "HEAD").returncode:
+        return dict.fromkeys(all_files(repo, project.root), False)
+    return {
+        project.from_root(path): bool(
+            edit.old and edit.new and edit.old.mode == edit.new.mode != files.LINK_MODE
+        )
+        for path, edit in commits.edits(repo, "HEAD", None).items()
+    }
+
+
+def _choose(
+    project: Project, candidates: Sequence[Scenario], changed: Mapping[str, bool]
+) -> tuple[Sequence[Scenario], str | None]:
+    """What must run; and if that is all of it for want of knowing better, why."""
+    toolchain = load_toolchain(project.repo, project.root)
+    for path, is_edit in changed.items():
+        if not is_edit:
+            return candidates, f"{path} was added, removed or changed in kind"
+        if path not in toolchain.scripts:
+            return candidates, f"{path} is no script, and any scenario may read it"
+        if is_loaded_unasked(path):
+            return candidates, f"Python may import {path} by itself"
+    reach = Reach(project.root, toolchain, all_files(project.repo, project.root))
+    used = reach.of(Scenario("setup", project.config.setup))
+    if used is None or not used.isdisjoint(changed):
+        return candidates, "`setup` may use a changed file"
+    reached = [(each, reach.of(each)) for each in candidates]
+    for path in changed:
+        is_own = any(matches(path, glob) for t in project.config.triggers if not t.glob for glob in t.paths)
+        if not is_own and not any(found is None or path in found for _, found in reached):
+            return candidates, f"nothing is known to reach {path}"
+    return [each for each, found in reached if found is None or not found.isdisjoint(changed)], None
+
+
+def _is_due(trigger: Trigger, project: Project, changed: Mapping[str, bool]) -> bool:
+    if not trigger.glob:
+        return any(matches(path, glob) for path in changed for glob in trigger.paths)
+    # What piles up is often ignored by git, so the folder itself is read.
+    fixed = re.split(r"[*?\[]", trigger.glob)[0]
+    found = files.walk(str(project.root), fixed if fixed == trigger.glob else os.path.dirname(fixed))
+    paths = (
+        path for path, facts in found if not stat.S_ISDIR(facts.st_mode) and not path.startswith(".git/")
+    )
+    return sum(matches(path, trigger.glob) for path in paths) >= trigger.volume

@@ -1,0 +1,120 @@
+"""The rules `exit-code-clash` and `folded-failure`, and the contract of exit codes that they rest on."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.rules import ExitCodes
+from gatekeeper.toolchain.facts import Handling, Script
+from gatekeeper.toolchain.findings import Finding
+from gatekeeper.words import listed
+
+_CRASHES = (1, 127, 137)  # an uncaught error, a missing program, a kill
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One exit code of one script. Its meaning is None where the table doesn't declare it."""
+
+    script: str
+    code: int
+    meaning: str | None
+    callers: tuple[str, ...]
+
+
+def contract(scripts: Mapping[str, Script], table: ExitCodes) -> list[Clause]:
+    callers: dict[tuple[str, int], list[str]] = defaultdict(list)
+    for path, script in scripts.items():
+        for handling in script.handlings:
+            for code, line in handling.named.items():
+                for callee in handling.callees:
+                    callers[callee, code].append(f"{path}:{line}")
+    pairs = {(path, code) for path, codes in table.items() for code in codes}
+    pairs |= {(path, each.code) for path, script in scripts.items() for each in script.exits if each.code > 1}
+    return [
+        Clause(path, code, table.get(path, {}).get(code), tuple(dict.fromkeys(callers[path, code])))
+        for path, code in sorted(pairs)
+    ]
+
+
+def draft(clauses: list[Clause]) -> str:
+    users: dict[int, list[str]] = defaultdict(list)
+    by_script: dict[str, list[Clause]] = defaultdict(list)
+    for clause in clauses:
+        users[clause.code].append(clause.script)
+        by_script[clause.script].append(clause)
+    lines = ["[exit_codes]"]
+    for script, own in by_script.items():
+        for each in own:
+            if others := [other for other in users[each.code] if other != script]:
+                lines.append(f"# {each.code} is shared: also used by {listed(others, 3)}")
+            if each.callers:
+                lines.append(f"# {each.code} is relied on by {listed(each.callers)}")
+        lines.append(_entry(script, {each.code: f"TODO: what {each.code} means" for each in own}))
+    return "\n".join(lines)
+
+
+def _entry(script: str, codes: Mapping[int, str]) -> str:
+    meanings = ", ".join(f"{code} = {json.dumps(codes[code], ensure_ascii=False)}" for code in sorted(codes))
+    return f"{json.dumps(script, ensure_ascii=False)} = {{ {meanings} }}"
+
+
+def clashes(scripts: Mapping[str, Script], table: ExitCodes, config: str) -> Iterator[Finding]:
+    """`config` is the text that holds the table."""
+    first: dict[int, tuple[str, str]] = {}
+    for path, codes in table.items():
+        for code, meaning in codes.items():
+            other, known = first.setdefault(code, (path, meaning))
+            if code and _gist(known) != _gist(meaning):
+                yield Finding(
+                    "exit-code-clash",
+                    CONFIG,
+                    _line_of(path, config),
+                    f'{code} means "{known}" in {other}, but "{meaning}" in {path}. Give one of them a free number.',
+                )
+    for path, script in scripts.items():
+        loaders = [p for p, s in scripts.items() if any(c.loads and path in c.targets for c in s.calls)]
+        for each in script.exits:
+            if each.code > 1 and not any(each.code in table.get(owner, ()) for owner in (path, *loaders)):
+                entry = _entry(path, {**table.get(path, {}), each.code: first.get(each.code, ("", "..."))[1]})
+                message = (
+                    f"exits with {each.code}, which it doesn't declare. Put this under [exit_codes]: {entry}"
+                )
+                yield Finding("exit-code-clash", path, each.line, message)
+
+
+def _gist(meaning: str) -> list[str]:
+    return meaning.casefold().rstrip(". ").split()
+
+
+def _line_of(script: str, config: str) -> int:
+    start = max(0, config.find("exit_codes"))
+    return config.count("\n", 0, max(start, config.find(script, start))) + 1
+
+
+def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
+    for path, script in scripts.items():
+        for handling in script.handlings:
+            if handling.named and not handling.passed_on and (crash := _folded(handling)):
+                tested = listed([str(code) for code in sorted(handling.named)], 4)
+                yield Finding(
+                    "folded-failure",
+                    path,
+                    min(handling.named.values()),
+                    f"tests {listed(handling.callees)} for status {tested}, and takes a crash (status {crash}) for "
+                    "a good answer. Name each good status, and fail on all others; a crash usually gives 1.",
+                )
+
+
+def _folded(handling: Handling) -> int | None:
+    def way(status: int) -> list[bool]:
+        return [status in arm.statuses for arm in handling.arms]
+
+    for crash in _CRASHES:
+        # A status that the caller names is an answer that it expects; but 1 must be told from success.
+        is_expected = crash in handling.named and (crash != 1 or way(crash) != way(0))
+        if not is_expected and not any(arm.fails for arm in handling.arms if crash in arm.statuses):
+            return crash
+    return None

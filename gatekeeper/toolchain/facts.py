@@ -1,0 +1,98 @@
+"""What is read from a script's source, in the same form for every language."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+HOLE = "\0"  # in a piece of text, a part that only the run would tell
+COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
+STATUSES = frozenset(range(256))
+
+Word = tuple[str, ...]
+"""The texts that one word of a command may stand for."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A place that starts or loads another file. With no targets, only the run would tell which."""
+
+    targets: tuple[str, ...]
+    line: int
+    loads: bool = False  # an import or `source`, as against a new process
+    mark_at: int | None = None  # where a mark that it ran can go: a byte in shell, a column in Python
+
+
+@dataclass(frozen=True)
+class Text:
+    line: int
+    text: str
+    use: Literal["printed", "committed", "other"] = "other"
+
+
+@dataclass(frozen=True)
+class Match:
+    """A decision that hangs on a pattern in what `origins` wrote."""
+
+    line: int
+    pattern: str
+    syntax: Literal["plain", "glob", "regex"]
+    origins: frozenset[str]
+    whole: bool = False  # the pattern must be all of the text
+
+
+@dataclass(frozen=True)
+class Exit:
+    line: int
+    code: int
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One way that a caller goes, the statuses that lead there, and whether it treats them as a failure."""
+
+    line: int
+    statuses: frozenset[int]
+    fails: bool
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What a caller does with the exit status of one call."""
+
+    callees: tuple[str, ...]
+    arms: tuple[Arm, ...]
+    passed_on: bool = False  # the status also goes where the arms don't tell, as in `exit $status`
+
+    @property
+    def named(self) -> dict[int, int]:
+        """The particular statuses that are told from the rest, each with the line that does so."""
+        sides = ((min(arm.statuses, STATUSES - arm.statuses, key=len), arm.line) for arm in self.arms[::-1])
+        return {code: line for side, line in sides if len(side) < 32 for code in side if code}
+
+
+@dataclass(frozen=True)
+class Script:
+    path: str
+    language: Literal["shell", "python", "other"]
+    source: bytes
+    calls: tuple[Call, ...] = ()
+    texts: tuple[Text, ...] = ()
+    matches: tuple[Match, ...] = ()
+    exits: tuple[Exit, ...] = ()
+    handlings: tuple[Handling, ...] = ()
+    roams: bool = True  # it may run or read files that it doesn't name
+    defines: frozenset[str] = frozenset()  # shell functions
+    borrows: frozenset[str] = frozenset()  # commands that roam, unless a sourced file defines them
+    empty: bool = False
+    problem: Text | None = None  # why it can't be parsed
+
+
+def compared(operator: str, number: int) -> frozenset[int] | None:
+    """The statuses for which `status OPERATOR number` holds."""
+    below, same = frozenset(range(min(number, 256))), STATUSES & {number}
+    table = {"==": same, "<": below, "<=": below | same}
+    table |= {"!=": STATUSES - same, ">=": STATUSES - below, ">": STATUSES - below - same}
+    return table.get(operator)
+
+
+def mirrored(operator: str) -> str:
+    return operator.translate(str.maketrans("<>", "><"))

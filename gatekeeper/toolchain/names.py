@@ -1,0 +1,161 @@
+"""Which of the repo's scripts a command or an import means."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from gatekeeper.oracle.protection import commands_in
+from gatekeeper.toolchain.facts import HOLE, Word
+
+SHELL = re.compile(r"(ba|da|z|k|a)?sh")
+_INTERPRETER = re.compile(rf"{SHELL.pattern}|(python|pypy|node|ruby|perl|php|lua)[\d.]*|source|\.")
+_LAUNCHERS = frozenset("builtin command env exec nice nohup setsid stdbuf sudo time timeout xargs".split())
+_RUNNERS = frozenset("hatch pdm pipenv poetry uv".split())
+_LAUNCHER_WORD = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|\{\}", re.S)
+# These run nothing, and read no file that they aren't given by name.
+_CONTAINED = frozenset(
+    ": [ basename break cat cd cmp comm continue cut date declare dirname echo exit export expr false fold "
+    "getopts grep head hostname id jq kill let local md5sum mkdir mktemp nl od paste popd printenv printf "
+    "pushd pwd read readarray readlink readonly realpath return rev rm rmdir sed seq set sha1sum sha256sum "
+    "shift shopt sleep sort tac tail tee test touch tr true type umask uname uniq unset wait wc".split()
+)
+SYSTEM = _CONTAINED | {*"awk cp diff eval find git install ln ls make mv patch sync tar trap".split()}
+
+_PROGRAM_FOLDERS = ("", "bin", "sbin", "libexec", "script", "scripts", "tools")
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a command starts. One that `roams` may also run or read files that it doesn't name."""
+
+    targets: tuple[str, ...] = ()
+    roams: bool = False
+    computed: bool = False  # the name of the program is put together as the script runs
+
+
+class Names:
+    def __init__(self, scripts: Collection[str], aliases: Mapping[str, str]) -> None:
+        """`aliases` are further paths that lead to a script: links, and the names of console scripts."""
+        self._paths = {**aliases, **{path: path for path in scripts}}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self._paths:
+            self._by_name[os.path.basename(path)].append(path)
+
+    def start(self, words: Sequence[Word], folder: str) -> Start:
+        """`folder` is the caller's own."""
+        if not words:
+            return Start()
+        first, rest = words[0], words[1:]
+        name, following = os.path.basename(first[0]), rest[0][0] if rest else ""
+        if name == "command" and following in ("-v", "-V"):
+            return Start()
+        if name in _LAUNCHERS or (name in _RUNNERS and following == "run"):
+            rest = rest[name in _RUNNERS :]
+            while rest and _LAUNCHER_WORD.fullmatch(rest[0][0]):
+                rest = rest[1:]
+            started = self.start(rest, folder)
+            return Start(started.targets, started.roams or name == "xargs", started.computed)
+        if _INTERPRETER.fullmatch(name):
+            return self._interpreted(name, rest, folder)
+        found = self._file(first, folder)
+        if found.targets and (re.search(r"[/.\0]", first[0]) or self._is_on_path(name, found.targets)):
+            subcommand = self._file((f"{name}-{following}",), folder) if following.isascii() else Start()
+            return subcommand if subcommand.targets and not subcommand.computed else found
+        if HOLE in name:  # it may stand for an interpreter, as "$PYTHON" does
+            is_script = following == "-m" or following.endswith((".py", ".sh"))
+            return Start(self._interpreted("python", rest, folder).targets if is_script else (), True, True)
+        if re.fullmatch(r"\w[\w-]*", following) and f"{name}-{following}" in self._by_name:
+            return Start(self._nearest(f"{name}-{following}", folder), True)  # as `git x` runs git-x
+        recursive = any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", word[0]) for word in rest)
+        return Start(roams=name not in _CONTAINED or len(first) > 1 or (name == "grep" and recursive))
+
+    def line(self, text: str, folder: str) -> Start:
+        """What a line of shell starts, as well as a rough split can tell."""
+        commands = commands_in(["sh", "-c", re.sub(r"\$\{?\w+\}?", HOLE, text)])[:-1]
+        starts = [self.start([(word,) for word in ["env", *command]], folder) for command in commands]
+        targets = tuple(target for start in starts for target in start.targets)
+        roams = any(start.roams for start in starts) or bool(re.search(r"[*?`$\0]", text))
+        return Start(targets, roams, any(start.computed for start in starts))
+
+    def module(self, dotted: str, folder: str, *, relative: bool = False) -> tuple[str, ...]:
+        """The files that an import runs: the packages on the way, and last the module."""
+        roots = [folder]
+        while not relative and roots[-1]:
+            roots.append(os.path.dirname(roots[-1]))
+        parts = dotted.split(".") if dotted else []
+        if not relative:
+            is_standard = parts[:1] and parts[0] in sys.stdlib_module_names
+            roots = [
+                root
+                for root in roots
+                if os.path.join(root, "__init__.py") not in self._paths
+                or (root == folder and not is_standard)
+            ]
+            roots = [root for root in roots if root == folder] if is_standard else [*roots, "src", "lib"]
+            if parts and not is_standard:  # the script may have put any folder on its path
+                loose = map(os.path.dirname, self._by_name.get(f"{parts[0]}.py", ()))
+                roots += [root for root in loose if os.path.join(root, "__init__.py") not in self._paths]
+                packages = map(os.path.dirname, self._by_name.get("__init__.py", ()))
+                above = (os.path.dirname(p) for p in packages if os.path.basename(p) == parts[0])
+                roots += [root for root in above if os.path.join(root, "__init__.py") not in self._paths]
+        for root in roots:
+            base = os.path.join(root, *parts)
+            for last in (os.path.join(base, "__init__.py"), f"{base}.py"):
+                if last in self._paths:
+                    way = (os.path.join(root, *parts[:end], "__init__.py") for end in range(1, len(parts)))
+                    return tuple(self._paths[path] for path in (*way, last) if path in self._paths)
+        return ()
+
+    def _is_on_path(self, name: str, paths: Sequence[str]) -> bool:
+        """Whether a bare name means these files, and not a program of the system that is called the same."""
+        folders = {os.path.basename(os.path.dirname(path)) for path in (*paths, *self._by_name.get(name, ()))}
+        return name not in SYSTEM and not folders.isdisjoint(_PROGRAM_FOLDERS)
+
+    def _interpreted(self, name: str, words: Sequence[Word], folder: str) -> Start:
+        for at, word in enumerate(words):
+            before = words[at - 1][0] if at else ""
+            if before == "-m":
+                found = self.module(f"{word[0]}.__main__", folder) or self.module(word[0], folder)
+                return Start(found, not found or HOLE in word[0], HOLE in word[0])
+            if re.fullmatch(r"-\w*c", before):
+                return self.line(word[0], folder) if SHELL.fullmatch(name) else Start(roams=True)
+            if word[0] == "-" or (word[0] == "-n" and SHELL.fullmatch(name)):
+                break
+            if not word[0].startswith("-") and not re.fullmatch(r"-[WX]|-\w*o", before):
+                return self._file(word, folder)
+        return Start(roams=True)
+
+    def _file(self, word: Word, folder: str) -> Start:
+        found: list[str] = []
+        roams = computed = False
+        for text in word:
+            name = os.path.basename(text)
+            if HOLE in name or "*" in name:
+                roams = computed = True
+                pattern = re.sub(r".*\0/|^(\.\.?/)+", "", text).replace(HOLE, "*")
+                if re.search(r"\w", re.sub(r"\.\w+$", "", pattern)):
+                    found += [
+                        to for path, to in self._paths.items() if fnmatchcase(f"/{path}", f"*/{pattern}")
+                    ]
+            elif nearest := () if text.startswith("/") else self._nearest(text, folder):
+                found += nearest
+                roams |= len(self._by_name[name]) > 1 and len(nearest) > 1
+            else:
+                roams = True
+        return Start(tuple(dict.fromkeys(found)), roams, computed)
+
+    def _nearest(self, text: str, folder: str) -> tuple[str, ...]:
+        tail = os.path.normpath(text.rpartition(f"{HOLE}/")[2].rpartition(HOLE)[2].lstrip("/"))
+        for base in (folder, "") if HOLE in text else ("", folder):
+            if (path := os.path.normpath(os.path.join(base, tail))) in self._paths:
+                return (self._paths[path],)
+        ending = "/" + re.sub(r"^(\.\./)+", "", tail)
+        alike = [
+            path for path in self._by_name.get(os.path.basename(tail), ()) if f"/{path}".endswith(ending)
+        ]
+        shared = {path: len(os.path.commonpath([folder, path])) for path in alike}
+        return tuple(self._paths[path] for path in alike if shared[path] == max(shared.values()))

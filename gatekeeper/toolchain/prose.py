@@ -1,0 +1,140 @@
+"""The rule `prose-coupling`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from gatekeeper.toolchain.facts import COMMITS, HOLE, Match, Script, Text
+from gatekeeper.toolchain.findings import Finding
+from gatekeeper.words import listed
+
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_TWO_WORDS = re.compile(r"[^\W\d_]{2,}\S*\s+\S*[\w\0]|\0\s+[^\W\d_]{2,}")
+_VALUE = re.compile(r"(%s|\\n|\s)*\0[\s\0]*")
+_TAGGED = re.compile(r"\S*\0\S*")
+_FIELD = re.compile(r"""["']\w+["']\s*:|^\W*\w+=""")  # JSON, or key=value
+_GITS_OWN = re.compile(
+    r"\W*(Merge|Revert|fixup|squash|amend|WIP on|Author|Date|commit\W*$|Signed-off|Co-auth)"
+)
+_WILD = {
+    "regex": r"\[\[:\w+:\]\]|\[[^\]]*\]|\{[\d,]+\}|\(\?P?(<\w+>|[:a-z]+)|\\[A-Za-z<>{}()+?]|(?<!\\)[.*+?^$()]",
+    "glob": r"\[[^\]]*\]|[*?()]",
+    "plain": HOLE,
+}
+
+Source = tuple[str, Text]
+
+
+def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
+    commits = [(path, text) for path, s in scripts.items() for text in s.texts if text.use == "committed"]
+    for path, script in scripts.items():
+        for match in script.matches:
+            producers = sorted(match.origins - {COMMITS, path})
+            if producers and (message := _of_output(match, producers, scripts)):
+                yield Finding("prose-coupling", path, match.line, message)
+            if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
+                yield Finding("prose-coupling", path, match.line, message)
+
+
+def _of_output(match: Match, producers: Sequence[str], scripts: Mapping[str, Script]) -> str | None:
+    family = list(producers)
+    for path in family:  # what a producer calls may do its printing
+        family += {
+            target: 0 for call in scripts[path].calls for target in call.targets if target not in family
+        }
+    texts = [(path, text) for path in family for text in scripts[path].texts]
+    advice = "Decide by an exit status or a JSON field."
+    for pieces in _phrases(match):
+        is_sentence = bool(_TWO_WORDS.search(HOLE.join(pieces)))
+        if found := _find(pieces, texts):
+            path, text = found
+            # One word is a value and no prose if it is compared whole, or tags another, as in "id:7".
+            if is_sentence or not (match.whole or _TAGGED.fullmatch(text.text)):
+                return f"decides by the text {_shown(match)}, which {path}:{text.line} prints. {advice}"
+        elif any(scripts[path].language == "other" or scripts[path].problem for path in producers):
+            if is_sentence:
+                return f"decides by the text {_shown(match)} in the output of {listed(producers)}. {advice}"
+        else:
+            said = [
+                (p, t)
+                for p, t in texts
+                if p in producers and t.use == "printed" and _TWO_WORDS.search(t.text)
+            ]
+            # One word may be sought among values, such as names, that no source holds.
+            lists_values = any(t.use == "printed" and _VALUE.fullmatch(t.text) for _, t in texts)
+            if is_sentence or (said and not match.whole and not lists_values):
+                return (
+                    f"decides by the text {_shown(match)}, which is NO LONGER THERE in {listed(producers)}: "
+                    f"this match may never succeed.{_closest(pieces, said)} {advice}"
+                )
+    return None
+
+
+def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | None:
+    advice = "Mark such commits with a ref or a git note."
+    others = [(path, text) for path, text in commits if path != reader and _WORD.search(text.text)]
+    for pieces in _phrases(match):
+        if found := _find(pieces, others):
+            return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
+        if others and not _find(pieces, commits) and not _GITS_OWN.match(pieces[0]):
+            return (
+                f"decides by {_shown(match)} in commit messages, but that is NO LONGER THERE in what any script "
+                f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"
+            )
+    return None
+
+
+def _phrases(match: Match) -> Iterator[list[str]]:
+    """For each alternative of the pattern that holds a word, its literal pieces."""
+    if _FIELD.search(match.pattern):
+        return
+    for option in [match.pattern] if match.syntax == "plain" else re.split(r"\\?\|", match.pattern):
+        literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option))
+        if _WORD.search(literal):
+            yield [piece for piece in literal.split(HOLE) if piece.strip()]
+
+
+def _find(pieces: Sequence[str], texts: Sequence[Source]) -> Source | None:
+    """The text that says all the pieces. A part that is filled in at run time may say some of them."""
+    wanted = _WORD.findall(" ".join(pieces).casefold())
+    ranked = sorted(texts, key=lambda each: each[1].use == "other")
+    for source in ranked:
+        if all(piece.strip().casefold() in source[1].text.casefold() for piece in pieces):
+            return source
+    phrase = " ".join(wanted)
+    for source in (each for each in ranked if each[1].use != "other"):
+        parts = [
+            " ".join(_WORD.findall(part)) for part in re.split(r"\0|%[-\d.]*[sdf]", source[1].text.casefold())
+        ]
+        if phrase in " ".join(filter(None, parts)):
+            return source
+        for before, after in pairwise(parts):
+            if _spans_a_hole(wanted, before.split(), after.split()):
+                return source
+    return None
+
+
+def _spans_a_hole(words: list[str], before: list[str], after: list[str]) -> bool:
+    """Whether all of `words` but one lie next to the hole."""
+    for at in range(len(words) if len(words) > 1 else 0):
+        front, back = words[:at], words[at + 1 :]
+        if before[len(before) - len(front) :] == front and after[: len(back)] == back:
+            return True
+    return False
+
+
+def _closest(pieces: Sequence[str], texts: Sequence[Source]) -> str:
+    if not texts:
+        return ""
+    phrase = " ".join(pieces)
+    path, text = max(texts, key=lambda each: SequenceMatcher(None, phrase, each[1].text).ratio())
+    return f" The nearest is {_quoted(text.text)} at {path}:{text.line}."
+
+
+def _shown(match: Match) -> str:
+    return _quoted(match.pattern.strip("*") if match.syntax == "glob" else match.pattern)
+
+
+def _quoted(text: str) -> str:
+    return '"' + " ".join(text.replace(HOLE, "...").split())[:100] + '"'

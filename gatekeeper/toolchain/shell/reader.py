@@ -1,0 +1,177 @@
+"""The facts of a shell script."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from tree_sitter import Node
+
+from gatekeeper.toolchain import signs
+from gatekeeper.toolchain.facts import COMMITS, HOLE, Call, Exit, Match, Script, Text
+from gatekeeper.toolchain.names import SYSTEM, Names, Start
+from gatekeeper.toolchain.shell import syntax
+from gatekeeper.toolchain.shell.statuses import handlings
+from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, line, name_of, text
+from gatekeeper.toolchain.shell.values import Values
+
+_GREPS = ("grep", "egrep", "fgrep", "rg")
+_STRINGS = ("string", "raw_string", "ansi_c_string", "concatenation")
+
+
+def read_shell(path: str, source: bytes, names: Names) -> Script:
+    root = syntax.parse(source)
+    values = Values(root, path, names)
+    starts = [(command, values.start(command)) for command in values.commands]
+    calls = (
+        Call(start.targets, line(command), name_of(command) in (".", "source"), name.end_byte)
+        for command, start in starts
+        if (start.targets or start.computed) and (name := command.child_by_field_name("name"))
+    )
+    roaming = {
+        name_of(command) for command, start in starts if start.roams or _takes_a_program(command, start)
+    }
+    started = {name_of(command) for command, start in starts if start.targets or start.computed}
+    borrows = {name for name in roaming - started - SYSTEM if re.fullmatch(r"[\w:-]+", name)}
+    return Script(
+        path,
+        "shell",
+        source,
+        calls=tuple(calls),
+        texts=tuple(_texts(root, values)),
+        matches=tuple(match for match in _matches(root, values) if match.origins),
+        exits=tuple(_exits(values)),
+        handlings=tuple(handlings(root, values)),
+        roams=root.has_error or bool(roaming - borrows) or _has_patterns(root, values),
+        defines=frozenset(values.functions),
+        borrows=frozenset(borrows),
+        empty=not syntax.parts(root),
+        problem=_problem(root),
+    )
+
+
+def _takes_a_program(command: Node, start: Start) -> bool:
+    """Whether a function is told what to start. A caller in another file may tell it anything."""
+    is_given = re.match(r"""(\w+ )?"?\$\{?[1-9@*]""", text(command))
+    return bool(start.targets and is_given and any(above(command, "function_definition")))
+
+
+def _problem(root: Node) -> Text | None:
+    node = root
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return Text(line(node), "the shell grammar can't read this") if root.has_error else None
+
+
+def _has_patterns(root: Node, values: Values) -> bool:
+    """Whether a glob, or a name with a computed part, may stand for files."""
+    for node in below(root, "word", "string", "concatenation"):
+        outer = next(n for n in above(node) if n.type != "concatenation")
+        if outer.type in ("command", "for_statement", "array", "file_redirect", "variable_assignment"):
+            is_glob = node.type == "word" and re.search(r"[*?\[{]", text(node))
+            if is_glob or any(map(signs.SCRIPT_PATTERN.search, values.word(node))):
+                return True
+    return False
+
+
+def _texts(root: Node, values: Values) -> Iterator[Text]:
+    for command in values.commands:
+        argv = values.argv(command)
+        yield from (Text(line(command), each, "committed") for each in signs.committed(values.words(command)))
+        if argv[0] in ("echo", "printf"):
+            to_stderr = any("&2" in text(redirect) for redirect in syntax.redirects(command))
+            said = " ".join(word for word in argv[1:] if word not in ("-e", "-n"))
+            yield Text(line(command), said, "other" if to_stderr else "printed")
+    for node in below(root, *_STRINGS, "heredoc_body", "variable_assignment"):
+        if node.type == "heredoc_body":
+            rows = re.sub(r"\$\{?\w+\}?", HOLE, text(node)).split("\n")
+            yield from (Text(line(node) + at, row, "printed") for at, row in enumerate(rows))
+        else:
+            yield from (Text(line(node), each) for each in values.word(node))
+
+
+def _exits(values: Values) -> Iterator[Exit]:
+    for command in values.commands:
+        if name_of(command) == "exit" and not any(above(command, "command_substitution")):
+            codes = (code for word in arguments(command)[:1] for code in values.word(word))
+            yield from (Exit(line(command), int(code) % 256) for code in codes if code.isdecimal())
+
+
+def _matches(root: Node, values: Values) -> Iterator[Match]:
+    for node in below(root, "command", "case_statement", "binary_expression"):
+        if node.type == "case_statement":
+            origins = values.origins(node.child_by_field_name("value"))
+            for item in syntax.parts(node)[1:] if origins else ():
+                for word in item.children_by_field_name("value"):
+                    yield _glob([word], values, origins)
+        elif node.type == "binary_expression" or name_of(node) == "test":
+            for left, operator, right in syntax.comparisons(node):
+                if operator == "=~":
+                    yield Match(line(node), _pattern(right, values), "regex", values.origins(left))
+                elif operator in ("=", "==", "!="):
+                    yield _glob(right, values, values.origins(left))
+                    yield _glob([left], values, values.origins(right[0]))
+        elif name_of(node) in _GREPS:
+            yield from _grep(node, values) if _decides(node, root) else ()
+        else:
+            for pattern in signs.searched_in_commits(values.argv(node)):
+                if _decides(node, root) or any(above(node, "command_substitution")):
+                    yield Match(line(node), pattern, "regex", frozenset({COMMITS}))
+
+
+def _pattern(words: list[Node], values: Values) -> str:
+    def piece(word: Node) -> str:
+        if word.type in ("regex", "extglob_pattern"):  # the grammar leaves quotes and variables in these
+            return re.sub(r"\$\{?\w+\}?", HOLE, re.sub(r"""["']""", "", values.word(word)[0]))
+        return values.word(word)[0]
+
+    return "".join(map(piece, words))
+
+
+def _glob(words: list[Node], values: Values, origins: frozenset[str]) -> Match:
+    pattern = _pattern(words, values)
+    return Match(line(words[0]), pattern, "glob", origins, whole="*" not in pattern)
+
+
+def _grep(command: Node, values: Values) -> Iterator[Match]:
+    patterns: list[Node] = []
+    operands: list[Node] = []
+    options = before = ""
+    for word in arguments(command):
+        if re.fullmatch(r"-\w*e", before):
+            patterns.append(word)
+        elif text(word).startswith("-") and before != "--":
+            options += "" if text(word).startswith("--") else text(word)
+        elif not re.fullmatch(r"-\w*[ABCm]", before):
+            operands.append(word)
+        before = text(word)
+    if not patterns:
+        patterns, operands = operands[:1], operands[1:]
+    origins = frozenset().union(*map(values.named_by, operands)) if operands else values.fed_to(command)
+    kind: Literal["plain", "regex"] = "plain" if "F" in options or name_of(command) == "fgrep" else "regex"
+    for word in patterns:
+        yield Match(line(command), values.word(word)[0], kind, origins, whole="x" in options)
+
+
+def _decides(command: Node, root: Node) -> bool:
+    """Whether the outcome of a search steers the script, as against being shown."""
+    if any(re.fullmatch(r"-\w*q\w*|--quiet|--silent", text(word)) for word in arguments(command)):
+        return True
+    if any(re.fullmatch(r"&?>\s*/dev/null", text(redirect)) for redirect in syntax.redirects(command)):
+        return True
+    for node in above(command):
+        if node.type in ("if_statement", "elif_clause", "while_statement"):
+            return any(holds(each, command) for each in syntax.branches(node)[0])
+        if node.type == "list" and not holds(last := node.named_children[-1], command):
+            if text(last) not in ("true", ":"):
+                return True
+        elif node.type in ("test_command", "case_statement"):
+            return True
+        elif node.type == "variable_assignment":
+            tests = (n for n in below(root, "test_command", "binary_expression", "case_statement"))
+            heads = (
+                text(n.child_by_field_name("value") or n) for n in tests if n.start_byte > node.start_byte
+            )
+            return any(re.search(rf"\b{re.escape(name_of(node))}\b", head) for head in heads)
+        elif node.type in ("compound_statement", "do_group", "case_item", "else_clause"):
+            break
+    return False

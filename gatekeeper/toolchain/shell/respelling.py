@@ -1,0 +1,59 @@
+"""Valid shell that the grammar stumbles over, spelt in a way that it reads. Every byte keeps its place."""
+
+import re
+from collections.abc import Callable, Iterator
+
+
+def _plain(found: re.Match[bytes]) -> bytes:
+    return re.sub(rb"[^\n]", b"_", found[0])
+
+
+def _one(found: re.Match[bytes]) -> bytes:
+    return b"1" + re.sub(rb"[^\n]", b" ", found[0][1:])
+
+
+def _unquoted(found: re.Match[bytes]) -> bytes:
+    return re.sub(rb"""(['"]).*?\1""", lambda quoted: re.sub(rb"[^\w]", b"*", quoted[0]), found[0])
+
+
+def _plain_pattern(found: re.Match[bytes]) -> bytes:
+    return found[1].replace(b"\\", b" ") + b"_" * len(found[2])
+
+
+def _without_false_ends(found: re.Match[bytes]) -> bytes:
+    """The grammar ends a here-document at any line that merely starts with its delimiter."""
+    return found[1] + re.sub(rb"(?m)^(\s*)" + found[2], lambda line: line[1] + b"_" * len(found[2]), found[3])
+
+
+_NO_COMMAND = rb"(?:(?!\$\(|`).)"  # a command within must stay in sight
+_RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
+    (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do
+    (rb"(\s\}|\]\]|\)\)) (then|do)\b", rb"\1;\2"),  # { list; } then
+    (rb"(\$\{\w+:)\$(\w+[:}])", rb"\1 \2"),  # ${text:$at:1}
+    (rb"(?s)(?<=\(\()(?=[^)]*[\[\n])(?:(?!\$\(|[`;)]).)+(?=\)\))", _one),  # (( list[0] > 1 ))
+    (rb"(?<==~)([\s\\]+)(?=\S*\$\w)(" + _NO_COMMAND + rb"+?)(?= \]\])", _plain_pattern),
+    (rb"(?<=\$\(\()(?:[^()`\n]|(?<!\$)\([^()`\n]*\))+(?=\)\))", _one),  # $((0x${digits}))
+    (rb"(?<=[\w/*-])[+@?!]\([^()\s$`]*\)", _plain),  # an extended glob within a word
+    (rb"(<<-?\s*\w+);(?=\n)", rb"\1 "),  # <<END;
+    (rb"(\$\{\w+:)(?![-=+?])((?:[^{}(`\n]|\{#?\w+\})+)\}", lambda m: m[1] + b"1" * len(m[2]) + b"}"),
+    (rb"(\d?>[\w/&]+)( +)(<<< ?(?:\"[^\"(`\n]*\"|\$\w+))", rb"\3\2\1"),  # 2>/dev/null <<<"$text"
+    (rb"(?<= )\\[()](?= )", b"  "),  # [ a -o \( b -a c \) ]
+    (rb"(?<=\d)<>", b"< "),  # exec 4<>file
+    (rb"(?<== )~(?= )", _plain),  # [ "$x" = ~ ]
+    (
+        rb"""(?m)^[ \t]*(?:[\w?*|\[\]./-]|'[^'\n]*'|"[^"(`\n]*"|\$|:|\\\n\s*)+\)""",
+        _unquoted,
+    ),  # ?*' '?*) in a case
+    (rb"(?m)^([ \t]*\w+=\$\(\([^\n]*?\)\)) (\d?>)", rb"\1;\2"),  # n=$((1)) 2>/dev/null
+    (rb"(?<=\$\{)([#!]?\w+)([#%/](?:[^{}$`\n]|\$\w)*)(?=\})", lambda m: m[1] + b"#" + b"_" * len(m[2][1:])),
+    (rb"""(?s)(<<-?\s*['"]?(\w+)['"]?)(.*?\n)(?=\t*\2\n)""", _without_false_ends),
+    (rb"\\[$`]|(?<!`)``(?!`)", _plain),
+    (rb'(?<!\[)\[( [^\]\n]*"\$@" )\]', rb":\1 "),  # [ "$x" "$@" ]
+)
+
+
+def respellings(source: bytes) -> Iterator[bytes]:
+    """The source with more and more of them respelt."""
+    for pattern, replacement in _RESPELLINGS:
+        if (respelt := re.sub(pattern, replacement, source)) != source:
+            yield (source := respelt)

@@ -1,0 +1,123 @@
+"""The answer of `gatekeeper triggers`, as a verdict and as a drawing."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.scenario import SCENARIOS
+from gatekeeper.toolchain.coverage import Standing, Survey
+from gatekeeper.toolchain.facts import Script
+from gatekeeper.verdict import Status, Verdict
+from gatekeeper.words import listed
+
+_FILLS = {
+    "direct": "#b7e4c7",
+    "inherited": "#d8f3dc",
+    "own": "#cfe2ff",
+    "on-paper": "#ffe8a1",
+    "orphan": "#f8c6c9",
+}
+_UNCOVERED = ("on-paper", "orphan")
+
+
+def as_verdict(survey: Survey) -> Verdict:
+    bare = [each.script for each in survey.standings if each.coverage in _UNCOVERED]
+    notes, rules = list(_notes(survey)), [_rule(script) for script in bare]
+    width = min(48, max((len(each.script.path) for each in survey.standings), default=0))
+    listing = [
+        *(f"{s.coverage:9}  {s.script.path:{width}}  {_why(s, survey)}" for s in survey.standings),
+        *(f"note: {note}" for note in notes),
+        *map(str, survey.unparsed),
+        *(
+            ["", f"# For {CONFIG}. Make each argv a command that fails when the script is broken."]
+            if bare
+            else []
+        ),
+        *(f"{rule}\n" for rule in rules),
+    ]
+    details = {
+        "files": [
+            {"path": s.script.path, "coverage": s.coverage, "via": list(s.via)} for s in survey.standings
+        ],
+        "notes": notes,
+        "rules": rules,
+        "unparsed": list(map(asdict, survey.unparsed)),
+    }
+    if bare:
+        status, reason = Status.FINDINGS, "uncovered"
+        message = (
+            f"nothing re-verifies {listed([script.path for script in bare], 4)} after an edit. For each, add a "
+            f"scenario that reaches it to {SCENARIOS}, or a [[trigger]] to {CONFIG}."
+        )
+    elif survey.unparsed:
+        status, reason = Status.FINDINGS, "unparsed"
+        message = f"{listed([each.path for each in survey.unparsed])} can't be parsed. Mend or waive that."
+    else:
+        tally = Counter(each.coverage for each in survey.standings)
+        status, reason = Status.OK, "clean"
+        kinds = listed([f"{tally[kind]} {kind}" for kind in ("direct", "inherited", "own") if tally[kind]])
+        message = f"something re-verifies every script: {kinds}." if tally else "there is no script here."
+    return Verdict(
+        status,
+        reason,
+        message,
+        sandbox=survey.sandbox,
+        warnings=survey.warnings,
+        details=details,
+        listing=tuple(listing),
+    )
+
+
+def _why(standing: Standing, survey: Survey) -> str:
+    names = listed([f'"{name}"' for name in standing.by], 3)
+    match standing.coverage:
+        case "direct":
+            return f"started by {names}"
+        case "inherited":
+            return f"via {' -> '.join(standing.via)}"
+        case "own":
+            return f"trigger {names}"
+        case "on-paper":
+            return f"no scenario took the call at {listed(_idle_calls(standing, survey), 3)}"
+    return "no caller and no trigger"
+
+
+def _idle_calls(standing: Standing, survey: Survey) -> list[str]:
+    return [
+        f"{caller}:{line}" for (caller, to), line in survey.never_ran.items() if to == standing.script.path
+    ]
+
+
+def _notes(survey: Survey) -> Iterator[str]:
+    for standing in survey.standings:
+        has_run = standing.coverage in ("direct", "inherited")
+        if has_run and not standing.script.empty and (idle := _idle_calls(standing, survey)):
+            calls = "that call never ran" if len(idle) == 1 else "those calls never ran"
+            yield f"{standing.script.path} is also called at {listed(idle, 5)}, and {calls}."
+
+
+def _rule(script: Script) -> str:
+    shebang = re.match(
+        r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?(\S+)", script.source[:200].decode(errors="replace")
+    )
+    program = shebang[1] if shebang else "python3" if script.language == "python" else "bash"
+    path, argv = (json.dumps(value, ensure_ascii=False) for value in (script.path, [program, script.path]))
+    return f"[[trigger]]\npath = {path}\nargv = {argv}"
+
+
+def as_mermaid(survey: Survey) -> str:
+    """A solid arrow is a call that ran; a dotted one never did."""
+    ids = {each.script.path: f"n{number}" for number, each in enumerate(survey.standings)}
+    lines = []
+    for each in survey.standings:
+        label = re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", each.script.path)
+        lines.append(
+            f'{ids[each.script.path]}["{label}<br>{each.coverage}"]:::{each.coverage.replace("-", "_")}'
+        )
+    for arrow, edges in (("-->", survey.ran), ("-.->", survey.never_ran)):
+        lines += [f"{ids[a]} {arrow} {ids[b]}" for a, b in sorted(edges) if a in ids and b in ids]
+    lines += [f"classDef {name.replace('-', '_')} fill:{fill},color:#000" for name, fill in _FILLS.items()]
+    return "flowchart LR" + "".join(f"\n  {line}" for line in lines)

@@ -1,0 +1,275 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatekeeper.toolchain.audit import audit, find_project
+from gatekeeper.toolchain.names import Names
+from gatekeeper.toolchain.shell.reader import read_shell
+from gatekeeper.toolchain.shell.respelling import respellings
+
+EXAMPLE = Path(__file__).parents[2] / "examples/toolchain"
+CONFIG = "oracles/gatekeeper.toml"
+PRELUDE = """import json, re, subprocess, sys
+from pathlib import Path
+GUARD = Path(__file__).parent / "guard.sh"
+def run(*words):
+    return subprocess.run(words, capture_output=True, text=True)
+"""
+
+
+@pytest.fixture
+def found(project):
+    """The findings in a caller, given as shell or as Python, of a guard and a script that commits."""
+    project.write(
+        "bin/guard.sh", '#!/bin/sh\necho "tree is clean"\necho "found $n problems"\necho ready\necho id:$1'
+    )
+    project.write("agents/podman", "#!/bin/sh\n")
+    project.write("bin/save.sh", '#!/bin/sh\ngit commit -qm "auto snapshot: $(date)"\n')
+
+    def findings(language, source):
+        project.write(f"bin/caller.{language}", ((PRELUDE if language == "py" else "") + source).encode())
+        return audit(find_project(project.root)).findings
+
+    return findings
+
+
+COUPLED = [
+    ("sh", 'if ./guard.sh | grep -q "is clean"; then :; fi'),
+    ("sh", 'bash "$(dirname "$0")/guard.sh" 2>&1 | grep clean >/dev/null && echo yes'),
+    ("sh", 'out=$(bin/guard.sh)\ncopy="$out"\ncase "$copy" in\n *"is clean"*) echo a;;\nesac'),
+    ("sh", "case $(./guard.sh) in *clean*) echo a;; esac"),
+    ("sh", "case $(./guard.sh) in tree\\ is*) echo a;; esac"),
+    ("sh", 'f() { local out; out="$("$G")"; [[ $out == *"tree is"* ]]; }\nG=./guard.sh'),
+    ("sh", 'out=`./guard.sh`; [ "$out" = "tree is clean" ] || exit 1'),
+    ("sh", 'out=$(./guard.sh); re="tree (is|was) clean"; if [[ "$out" =~ $re ]]; then :; fi'),
+    ("sh", 'out=$(./guard.sh); if grep -qF "is clean" <<<"$out"; then :; fi'),
+    ("sh", 'out=$(./guard.sh || true); if ! echo "$out" | grep -qi "IS CLEAN"; then :; fi'),
+    ("sh", './guard.sh > "$log" 2>&1\nif grep -q -e "is clean" "$log"; then :; fi'),
+    ("sh", "./guard.sh | while read -r l; do case $l in *clean) echo;; esac; done"),
+    ("sh", "while read -r l; do [[ $l == tree* ]] && echo; done < <(./guard.sh)"),
+    ("sh", 'state() { ./guard.sh; }\nn=$(state | grep -c "is clean")\n[ "$n" -gt 0 ] && echo'),
+    ("sh", 'ok() { echo "$1" | grep -q "is clean"; }\nok "$(./guard.sh)"'),
+    ("py", 'if "is clean" in run("sh", GUARD).stdout: pass'),
+    ("py", 'out = subprocess.check_output([str(GUARD)]).decode()\nif re.search(r"tree\\s+is", out): pass'),
+    ("py", 'P = re.compile("is clean$")\nfor l in run(GUARD).stdout.splitlines():\n  if P.search(l): pass'),
+    ("py", 'o = subprocess.getoutput("sh bin/guard.sh -v")\nif o.strip() == "tree is clean": pass'),
+    (
+        "py",
+        'def f():\n  return run(GUARD).stdout\nif any(l.startswith("tree") for l in f().split("\\n")): pass',
+    ),
+    ("py", 'p = subprocess.Popen([GUARD])\nout, _ = p.communicate()\nif b"clean" not in out: pass'),
+]
+
+
+@pytest.mark.parametrize(("language", "source"), COUPLED)
+def test_prose_coupling_names_the_producers_line(found, language, source):
+    (finding,) = found(language, source)
+    assert finding.rule == "prose-coupling"
+    assert "bin/guard.sh:2" in finding.message
+    assert "NO LONGER" not in finding.message
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "said"),
+    [
+        ("sh", './guard.sh | grep -q "found 0 problems"', "bin/guard.sh:3 prints"),
+        ("sh", './guard.sh | grep -Eq "found [0-9]+ problems"', "bin/guard.sh:3 prints"),
+        ("sh", './guard.sh | grep -q "tree is tidy"', "NO LONGER THERE"),
+        ("sh", './guard.sh | grep -q "no problems"', "bin/guard.sh:3 prints"),
+        ("sh", 'git log -1 --format=%s | grep -q "^auto snapshot"', "bin/save.sh:2 writes"),
+        ("sh", 'last=$(git log --grep="auto snapshot" -1 --format=%H)', "bin/save.sh:2 writes"),
+        ("sh", 'git log --oneline | grep -q "checkpoint"', "NO LONGER THERE"),
+        ("py", 'if run("git", "log", "--format=%s").stdout.startswith("auto snap"): pass', "bin/save.sh:2"),
+    ],
+)
+def test_prose_coupling_says_what_became_of_the_phrase(found, language, source, said):
+    (finding,) = found(language, source)
+    assert said in finding.message
+
+
+FOLDED = [
+    ("sh", "./guard.sh\nif [ $? -eq 2 ]; then echo blocked; exit 1; fi\necho on"),
+    ("sh", './guard.sh >/dev/null 2>&1; rc=$?\nif [ "$rc" -ne 2 ]; then echo fine; else echo dirty; fi'),
+    ("sh", "rc=0; ./guard.sh || rc=$?\ncase $rc in 2) echo dirty;; *) echo fine;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0|1) echo fine;; *) exit 1;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0) echo same;; 2) echo new;; esac"),
+    ("sh", "out=$(./guard.sh); rc=$?\n[[ $rc == 3 ]] && exit 1\necho on"),
+    ("sh", "./guard.sh; rc=$?\nif (( rc == 2 )); then echo skip; fi"),
+    ("sh", "if ./guard.sh; then echo a; elif [ $? = 2 ]; then echo b; else echo c; fi"),
+    ("sh", './guard.sh; rc=$?\nif [ $rc -eq 2 ]; then echo "failed"; exit $rc; fi\necho on'),
+    ("py", "r = run(GUARD)\nif r.returncode == 2:\n  sys.exit(1)\nprint('on')"),
+    ("py", "rc = subprocess.call([GUARD])\nif rc not in (0, 1):\n  raise OSError"),
+    ("py", "def safe():\n  return run(GUARD).returncode != 3"),
+    ("py", "DIRTY = 2\nprint('dirty' if run(GUARD).returncode == DIRTY else 'fine')"),
+    ("py", "match run(GUARD).returncode:\n  case 2: print('dirty')\n  case _: print('fine')"),
+]
+
+
+@pytest.mark.parametrize(("language", "source"), FOLDED)
+def test_a_crash_taken_for_a_good_answer_is_found(found, language, source):
+    assert [finding.rule for finding in found(language, source)] == ["folded-failure"]
+
+
+SOUND = [
+    ("sh", "if ./guard.sh; then echo a; else echo b; fi"),
+    ("sh", "./guard.sh; if [ $? -ne 0 ]; then echo b; fi"),
+    ("sh", './guard.sh\ncase $? in 0) ;; 1) echo drift;; 2) echo new;; *) echo "what?" >&2; exit 1;; esac'),
+    ("sh", "./guard.sh; rc=$?\nif [ $rc = 2 ]; then echo b; elif [ $rc != 0 ]; then exit 1; fi"),
+    ("sh", "./guard.sh; rc=$?\n[ $rc -eq 0 ] || [ $rc -eq 2 ] || exit 1"),
+    ("sh", "./guard.sh; rc=$?\nif [ $rc -ne 0 ] && [ $rc -ne 2 ]; then die; fi\n[ $rc = 2 ] && echo b"),
+    ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
+    ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
+    ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", "[[ $(./guard.sh) == id:* ]] && echo"),
+    ("sh", 'podman ps | grep -q "no such thing"'),
+    ("sh", "set -e; ./guard.sh || [ $? -eq 2 ]"),
+    ("sh", "./guard.sh; diff a b; if [ $? -eq 2 ]; then echo; fi"),
+    ("sh", './guard.sh --json | jq -r .state | grep -q "is clean"'),
+    ("sh", 's=$(./guard.sh | jq -r .state); [ "$s" = "is clean" ]'),
+    ("sh", 'if [ "$(./guard.sh)" = ready ]; then :; fi'),
+    ("sh", './guard.sh | grep "is clean"'),
+    ("sh", 'out=$(./guard.sh); out=$(uname); [[ $out == *"is clean"* ]]'),
+    ("sh", 'git status | grep -q "is clean"\ngit log --oneline | grep -q "Merge pull"'),
+    ("sh", "# ./guard.sh | grep -q 'is clean'\necho \"./guard.sh | grep -q 'is clean'\""),
+    ("py", 'if "is clean" in json.loads(run(GUARD).stdout)["state"]: pass'),
+    ("py", 'if "is clean" in run("git", "status").stdout: run(GUARD)'),
+    ("py", "r = run(GUARD)\nif r.returncode == 2: print()\nelif r.returncode: raise OSError"),
+    ("py", "r = run(GUARD)\nif r.returncode == 2: sys.exit(0)\nr.check_returncode()"),
+    ("py", "r = run(GUARD)\nif r.returncode == 2: print()\nsys.exit(r.returncode)"),
+    ("py", "def f():\n rc = run(GUARD).returncode\n if rc in (0, 2):\n  return rc == 0\n raise OSError"),
+    (
+        "py",
+        "try: subprocess.run([GUARD], check=True)\nexcept subprocess.CalledProcessError as e:\n"
+        "  if e.returncode != 2: raise",
+    ),
+]
+
+
+@pytest.mark.parametrize(("language", "source"), SOUND)
+def test_sound_callers_are_left_alone(found, language, source):
+    assert found(language, source) == ()
+
+
+def test_the_example_shows_every_rule_also_as_sarif(project):
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True)
+    ran = project.run("audit", "--json")
+    assert ran.code == 9
+    assert all(list(finding) == ["rule", "path", "line", "message"] for finding in ran.json["findings"])
+    assert [(f["rule"], f["path"]) for f in ran.json["findings"]] == [
+        ("exit-code-clash", CONFIG),
+        ("prose-coupling", "scripts/activity_audit.sh"),
+        ("prose-coupling", "scripts/regression_check.py"),
+        ("exit-code-clash", "scripts/restore.sh"),
+        ("folded-failure", "scripts/snapshot.sh"),
+    ]
+    relied_on = {(c["script"], c["code"]): c["callers"] for c in ran.json["exit_codes"] if c["callers"]}
+    assert relied_on == {("scripts/guard.sh", 3): ["scripts/snapshot.sh:10"]}
+    sarif = project.run("audit", "--format", "sarif")
+    assert (sarif.code, len(sarif.json["runs"][0]["results"])) == (9, 5)
+
+
+def test_the_draft_marks_shared_numbers_and_is_a_table_that_can_be_used(project):
+    project.write("a.sh", "BAD=2\ndie() { exit $1; }\n[ -f x ] || die 4\nexit $BAD\n")
+    project.write("b.py", "import sys\ndef main():\n  return 2 if sys.argv else 0\nsys.exit(main())\n")
+    ran = project.run("audit", "--json")
+    assert ran.code == 0
+    assert "# 2 is shared: also used by b.py" in ran.json["draft"]
+    project.write(CONFIG, ran.json["draft"])
+    declared = project.run("audit", "--json").json
+    assert [(c["script"], c["code"]) for c in declared["exit_codes"]] == [
+        ("a.sh", 2),
+        ("a.sh", 4),
+        ("b.py", 2),
+    ]
+    assert (declared["findings"], declared["draft"]) == ([], None)
+
+
+def test_a_waiver_needs_a_reason_and_a_finding(project, found):
+    found(*COUPLED[0])
+    waiver = '[[waiver]]\nrule = "prose-coupling"\npath = "bin/caller.sh"\n'
+    project.write(CONFIG, waiver)
+    assert project.run("audit").code == 2
+    project.write(CONFIG, waiver + 'reason = "pinned by a test"\n')
+    ran = project.run("audit", "--json")
+    assert (ran.code, ran.json["waived"][0]["reason"], ran.json["warnings"]) == (0, "pinned by a test", [])
+    project.write(CONFIG, waiver + 'reason = "pinned by a test"\nline = 7\n')
+    ran = project.run("audit", "--json")
+    assert ran.code == 9
+    assert "matches no finding" in ran.json["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        '[exit_codes]\n2 = "usage"',
+        '[exit_codes]\na.sh = { 2 = "usage" }',
+        '[[exit_codes]]\nscript = "a.sh"',
+        '[exit_codes]\n"a.sh" = { 2 = 3 }',
+        '[trigger]\npath = "a.sh"',
+        '[[trigger]]\npath = "a.sh"\nargv = "sh a.sh"',
+        '[[trigger]]\nglob = "*.log"\nargv = ["x"]',
+        '[[trigger]]\npath = "../a.sh"\nargv = ["x"]',
+    ],
+)
+def test_another_shape_of_config_is_refused_with_an_example(project, config):
+    project.write(CONFIG, config)
+    ran = project.run("audit", "--json")
+    assert ran.code == 2
+    assert "For example:\n  [" in ran.json["message"]
+
+
+def test_what_cannot_be_parsed_is_named(project):
+    project.write("a.sh", "if true; then\n")
+    project.write("b.py", "def (:\n")
+    project.write("c.sh", "echo".encode("utf-16"))
+    project.write("d.pl", "#!/usr/bin/perl\n")
+    ran = project.run("audit", "--json")
+    assert ran.code == 9
+    assert [(f["rule"], f["path"]) for f in ran.json["findings"]] == [
+        ("unparsed", p) for p in ("a.sh", "b.py", "c.sh")
+    ]
+    assert "d.pl" in json.dumps(ran.json["warnings"])
+
+
+@pytest.mark.parametrize(("language", "source"), [COUPLED[2], COUPLED[16]])
+def test_a_script_saved_on_windows_reads_the_same(project, found, language, source):
+    before = found(language, source)
+    file = project.root / f"bin/caller.{language}"
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    assert audit(find_project(project.root)).findings == before != ()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "for f do :; done",
+        "if { true; } then :; fi",
+        'x="${a:$i:1}"',
+        "if ! (( v[0] > 4 ||\n v[1] == 2 )); then :; fi",
+        "case $x in\n?*' '?*) :;;\nesac",
+        'cat <<SH\n$a\nSHIM="$b"\n[[ x ]]\nSH',
+    ],
+)
+def test_valid_shell_that_the_grammar_lacks_is_read(source):
+    script = read_shell("a.sh", f"{source}\n./b.sh\n".encode(), Names(["b.sh"], {}))
+    assert script.problem is None
+    assert [call.targets for call in script.calls] == [("b.sh",)]
+
+
+TOKENS = (
+    "if then elif else fi case in esac ;; ; \n | || && $( ) ( (( )) [ ] [[ ]] { } \" ' ` $? $x $1 x= ./b.sh grep "
+    "-q = == =~ -eq 2 exit > < <<< <<E E for do done while read f() f ! git log --grep= ${x:$i:1} ² env eval"
+).split(" ")
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.sampled_from(TOKENS), max_size=30))
+def test_any_shell_is_read_without_a_crash_and_keeps_its_places(words):
+    source = " ".join(words).encode()
+    script = read_shell("a.sh", source, Names(["b.sh"], {}))
+    assert all(1 <= call.line <= source.count(b"\n") + 2 for call in script.calls)
+    assert all(len(respelt) == len(source) for respelt in respellings(source))
