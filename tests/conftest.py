@@ -1,7 +1,6 @@
 import difflib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -10,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from gatekeeper.workspace.sandbox import find_bubblewrap
 from tests.endpoint import serving
 from tests.orders import set_up
 
 BIN = Path(sys.executable).parent
+BWRAP = find_bubblewrap()[0]  # within a sandbox, as for a trigger, another may not start
 
 
 @dataclass
@@ -38,8 +39,8 @@ class GitProject:
             "GATEKEEPER_DEBUG": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        if bwrap := shutil.which("bwrap"):
-            self.env["PATH"] += os.pathsep + os.path.dirname(bwrap)
+        if BWRAP:
+            self.env["PATH"] += os.pathsep + os.path.dirname(BWRAP)
         else:
             self.env["GATEKEEPER_SANDBOX"] = "off"
         root.mkdir(parents=True)
@@ -113,7 +114,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def sandboxed(project):
-    if not shutil.which("bwrap"):
+    if not BWRAP:
         pytest.skip("needs bubblewrap")
     project.env["GATEKEEPER_SANDBOX"] = "require"
     return project
