@@ -106,3 +106,9 @@ def test_a_library_is_told_how_a_driver_helps(project):
     ran = project.run("init")
     assert (ran.code, "driver script" in ran.out) == (8, True)
     assert not (project.root / "oracles").exists()
+
+
+def test_a_command_that_no_narrow_mask_would_steady_is_left_out(project):
+    ran = project.run("init", "--", "python", "-c", "import time; print('\\n' * (int(time.time()) % 100))")
+    assert (ran.code, "was left out" in ran.out) == (8, True)
+    assert not (project.root / "oracles").exists()

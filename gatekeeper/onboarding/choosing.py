@@ -86,7 +86,7 @@ def choose(
     )
     pool = first + tried(list(with_inputs(entry, vocabulary, samples[-1:] if is_deaf else samples)))
     picker = _Picker([each for each in pool if _is_fit(each, sandbox)])
-    picker.take(lambda each: each.candidate.role == "help")
+    picker.take(lambda each: each.candidate.role == "help" and not each.crashed)
     picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
     picker.take(lambda each: not each.is_error and not each.is_fed and _says_something(each))
     picker.take(lambda each: not each.is_error and each.is_fed and _says_something(each))

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -78,8 +78,9 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
             bench.workspace.may_experiment = True
             _add_tried(bench, proposal, waiting, files, programs)
         if typed or bench.workspace.may_experiment:
-            proposal.warnings += _unsteady(bench, proposal)
-    contents = dict(proposal.samples)
+            _steady(bench, proposal)
+    named = {word for scenario in proposal.scenarios for word in scenario.argv}
+    contents = {path: data for path, data in proposal.samples.items() if path in named}
     if proposal.scenarios:
         contents[SCENARIOS] = with_scenarios(project.root, proposal.scenarios)
     if entries and not os.path.lexists(project.root / ENTRY_POINTS):
@@ -162,22 +163,31 @@ def _add_untried(
     )
 
 
-def _unsteady(bench: Bench, proposal: _Proposal) -> Iterator[str]:
-    project, scenarios = bench.project, proposal.scenarios
+def _steady(bench: Bench, proposal: _Proposal) -> None:
+    """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would mend."""
+    project, scenarios = bench.project, list(proposal.scenarios)
     bench.workspace.rebase({project.from_top(path): Content(data) for path, data in proposal.samples.items()})
     runs = [
         list(map(project.masks.masked, run(scenarios))) for run in (bench.run, bench.run_later) if scenarios
     ]
     needs: dict[str, list[str]] = {}
     for scenario, first, second in zip(scenarios, *runs, strict=True):
-        for pattern in (suggest_masks(first, second) or [""]) if first != second else ():
+        if first == second:
+            continue
+        for pattern in (patterns := suggest_masks(first, second)):
             needs.setdefault(pattern, []).append(f'"{scenario.name}"')
+        if not patterns:
+            proposal.scenarios.remove(scenario)
+            command = shlex.join(scenario.argv)
+            proposal.warnings.append(
+                f"`{command}` was left out: two runs differ in more than a narrow mask can hide."
+            )
     for pattern, names in needs.items():
         quoted = f"'''{pattern}'''" if "'" in pattern else f"'{pattern}'"
-        table = (
-            f'Add this to {CONFIG}, and give the reason:\n  [[volatile]]\n  pattern = {quoted}\n  reason = ""'
+        proposal.warnings.append(
+            f"two runs of {listed(names)} differ. Add this to {CONFIG}, and give the reason:\n"
+            f'  [[volatile]]\n  pattern = {quoted}\n  reason = ""'
         )
-        yield f"two runs of {listed(names)} differ. {table if pattern else 'No narrow mask fits: mend or remove it.'}"
 
 
 def _table(entries: Sequence[EntryPoint]) -> str:
@@ -199,7 +209,7 @@ def _verdict(project: Project, entries: Sequence[EntryPoint], proposal: _Proposa
     if not added and project.scenarios:
         message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
     elif not added:
-        message = "no entry point could be run. Mend what the warnings name, and run this again."
+        message = "no scenario could be made. Mend what the warnings name, and run this again."
     return Verdict(
         Status.OK if added or project.scenarios else Status.NO_ORACLE,
         "added" if added else "nothing-added",

@@ -1,29 +1,22 @@
-"""Finding a few inputs that reach branches, or notice faults, that the scenarios don't."""
+"""Choosing a few inputs that reach branches, or notice faults, that the scenarios don't."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from gatekeeper.evidence.inputs.corpus import Corpus, Trial, learn_flags
-from gatekeeper.evidence.inputs.deriving import Deriver
+from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.inputs.shrinking import shrink
-from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals
 from gatekeeper.evidence.plan import bit
-from gatekeeper.inventory import all_files
 from gatekeeper.oracle.bench import Bench
-from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.strength.exploring import Explorer, is_readable
 from gatekeeper.strength.gauge import Gauge, Known, open_gauge
 from gatekeeper.strength.sample import sample
-from gatekeeper.strength.texts import found_texts
 from gatekeeper.words import count
 
-_ROUND, _MOST_ROUNDS, _IDLE_ROUNDS = 200, 12, 3
-_FOR_BRANCHES, _FOR_FAULTS = 20, 10  # scenarios
-_MOST_FAULTS, _MOST_HUNTERS, _TRIES_A_FAULT, _SHRINK_TRIES = 400, 300, 20, 40
+_FOR_BRANCHES, _FOR_FAULTS = 25, 15  # scenarios
+_MOST_FAULTS, _MOST_HUNTERS, _TRIES_A_FAULT, _SHRINK_TRIES = 600, 300, 12, 40
 _JOIN_TRIES = 16
-_MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
 
 
 def grow(
@@ -32,7 +25,7 @@ def grow(
     """New inputs, each with the name of the function in which it shows the most."""
     with open_gauge(bench, sources, known) as gauge:
         start = gauge.run(seeds)
-        found = _explore(gauge, start)
+        found = Explorer(gauge, start).explore()
         chosen = list(_for_branches(gauge, start, found))
         marks = gauge.marks_of([*start, *(trial for trial, _ in chosen)])
         ran = {statement.order for statement in gauge.statements if gauge.ran(statement, marks)}
@@ -46,62 +39,6 @@ def grow(
         return grown + list(_for_faults(gauge, have, gauge.run([trial.given for trial in spread])))
 
 
-def is_readable(given: Input, result: Result) -> bool:
-    printed = result.stdout.data + result.stderr.data
-    plain = all(
-        b"\0" not in text and text.decode(errors="replace").encode() == text for text in given.texts.values()
-    )
-    crashed = result.crashed or why_unfit(result, "none")
-    return plain and not crashed and given.size <= _MOST_INPUT and len(printed) <= _MOST_OUTPUT
-
-
-def _explore(gauge: Gauge, start: Sequence[Trial]) -> list[Trial]:
-    """Readable inputs that each take a path of their own, smallest first."""
-    vocabulary, seeds = Vocabulary(), [trial.given for trial in start]
-    vocabulary.add_tier(())
-    vocabulary.add_tier(literals(gauge.statements))
-    vocabulary.add_families(gauge.statements)
-    learn_flags(vocabulary, seeds, gauge.rigs[0])
-    corpus = Corpus(
-        gauge.rigs[:1], start, Deriver(vocabulary, seeds), gauge.bench.workspace.sandbox != "none"
-    )
-    by_path: dict[int, Trial] = {}
-
-    def try_out(inputs: Sequence[Input]) -> None:
-        for trial in gauge.run(inputs):
-            [run] = trial.runs
-            if run.result.ending != "exited":
-                corpus.hung(trial.given)
-            elif trial.given.size <= 2 * max(_MOST_INPUT, *(given.size for given in seeds)):
-                corpus.add(trial)
-                if is_readable(trial.given, run.result):
-                    by_path.setdefault(run.marks, trial)
-
-    fed = [trial for trial in start if any(trial.given.texts.values())]
-    bases = [trial.given for trial in sorted(fed, key=lambda trial: -trial.runs[0].marks.bit_count())[:3]]
-    project = gauge.bench.project
-    texts = found_texts(project.root, all_files(project.repo, project.root)) if bases else []
-    try_out([_with_only(bases[at % len(bases)], text) for at, text in enumerate(texts)])
-    gains: list[int] = []
-    while len(gains) < _MOST_ROUNDS and gains.count(reached := corpus.marks[0]) < _IDLE_ROUNDS:
-        gains.append(reached)
-        # The conditions that ran and never let us in hold the words that would.
-        missed = (statement for statement in gauge.statements if not gauge.ran(statement, reached))
-        doors = dict.fromkeys(s.parent for s in missed if s.parent and gauge.ran(s.parent, reached))
-        vocabulary.replace_closest(literals(list(doors), gauge.statements))
-        try_out(corpus.next_inputs(_ROUND))
-        if len(gains) % 5 == 1:
-            ran = sum(gauge.ran(statement, corpus.marks[0]) for statement in gauge.statements)
-            gauge.bench.progress(
-                f"{len(corpus.trials)} inputs reach {ran} of {len(gauge.statements)} statements"
-            )
-    return sorted(by_path.values(), key=lambda trial: trial.given.size)
-
-
-def _with_only(given: Input, text: bytes) -> Input:
-    return given.with_text(next(iter(given.texts)), text)
-
-
 def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> Trial:
     """Append other inputs' text while that reaches more, so that a few scenarios can stand for many."""
     others = list(found)
@@ -112,7 +49,7 @@ def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> 
             break
         others.remove(other)
         text = b"\n\n".join(next(iter(trial.given.texts.values())).rstrip(b"\n") for trial in (best, other))
-        [joined] = gauge.run([_with_only(best.given, text + b"\n")])
+        [joined] = gauge.run([best.given.with_first_text(text + b"\n")])
         reaches_more = (marks | joined.runs[0].marks).bit_count() > reached.bit_count()
         if reaches_more and is_readable(joined.given, joined.runs[0].result):
             best = joined

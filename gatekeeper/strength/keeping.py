@@ -54,6 +54,8 @@ def _with_own_fixtures(bench: Bench, given: Input, name: str) -> tuple[Scenario,
     for path, data in given.fixtures:
         one = replace(given, fixtures=((path, data),))
         if data != bench.project.read(path) and any(map(one.names_fixture, given.arguments)):
-            files[copy := f"{SAMPLES}/{name}.{os.path.basename(path)}"] = data
+            files[copy := f"{SAMPLES}/{name}{f'.{len(files)}' * bool(files)}{os.path.splitext(path)[1]}"] = (
+                data
+            )
             given = given.with_arguments(*one.arguments_with(os.path.relpath(copy, given.scenario.cwd)))
     return replace(given.scenario, name=name), files

@@ -11,21 +11,21 @@ from gatekeeper.inventory import is_sample, is_set_aside
 from gatekeeper.patch.source import parse
 from gatekeeper.workspace.installs import head
 
-_MOST, _MOST_FILES = 1200, 300
+_MOST_FILES = 300
 _SHORTEST, _LONGEST = 6, 600
 
 
-def found_texts(root: Path, files: Sequence[str]) -> list[bytes]:
-    """The strings in its tests, and pieces of its sample files."""
+def found_texts(root: Path, files: Sequence[str]) -> list[tuple[str, bytes]]:
+    """The strings in its tests and pieces of its sample files, each with its file, in a fixed random order."""
     random = Random(0)
     sources = [path for path in files if is_sample(path) or (is_set_aside(path) and path.endswith(".py"))]
     texts = {
-        text.encode(errors="ignore"): None
+        text.encode(errors="ignore"): path
         for path in random.sample(sources, min(len(sources), _MOST_FILES))
         for text in _pieces(path, head(root / path, 1 << 18))
         if _SHORTEST <= len(text) <= _LONGEST and "\0" not in text and re.search(r"\w\W", text)
     }
-    return random.sample(list(texts), min(len(texts), _MOST))
+    return random.sample([(path, text) for text, path in texts.items()], len(texts))
 
 
 def _pieces(path: str, text: str) -> Iterator[str]:

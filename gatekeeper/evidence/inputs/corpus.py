@@ -1,6 +1,6 @@
 """The inputs tried so far, and which to derive the next ones from."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.evidence.inputs.deriving import Deriver
@@ -43,7 +43,7 @@ class Corpus:
         self.marks = [rig.at_import for rig in rigs]
         self._focus = [rig.plan.focus for rig in rigs]
         self._deriver, self._sandboxed = deriver, sandboxed
-        self._novel: list[Trial] = []
+        self.novel: list[Trial] = []
         self._tried: set[Hashable] = {trial.given.key for trial in seeds}
         self._known_words = {word for trial in seeds for word in trial.given.arguments}
         self._hanging: set[str] = set()
@@ -63,7 +63,7 @@ class Corpus:
         self.trials.append(trial)
         marks = [known | run.marks for known, run in zip(self.marks, trial.runs, strict=True)]
         if novel or marks != self.marks:
-            self._novel.append(trial)
+            self.novel.append(trial)
         self.marks = marks
 
     def hung(self, given: Input) -> None:
@@ -73,21 +73,27 @@ class Corpus:
     def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
         """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
         random = self._deriver.random
-        near = [trial for trial in self._novel if self._nearness(trial)]
-        made: list[Input] = []
-        for _ in range(count * 10):
-            pool = random.choice([each for each in (aimed, aimed, near, near, self._novel) if each])
-            parent = max(random.choices(pool, k=2), key=self._nearness)
-            given = (next(self._planned, None) if len(made) % 2 else None) or self._deriver.varied(
-                parent.given
-            )
+        near = [trial for trial in self.novel if self._nearness(trial)]
+        pools = [each for each in (aimed, aimed, near, near, self.novel) if each]
+
+        def made(turn: int) -> Input:
+            parent = max(random.choices(random.choice(pools), k=2), key=self._nearness)
+            return (next(self._planned, None) if turn % 2 else None) or self._deriver.varied(parent.given)
+
+        return self.unmet(map(made, range(count * 10)), count)
+
+    def unmet(self, offered: Iterable[Input], count: int) -> list[Input]:
+        """The first of these that are new, and fit to run."""
+        taken: list[Input] = []
+        for given in offered:
             if given.key not in self._tried and self._is_harmless(given):
                 self._tried.add(given.key)
-                patience = self._patience[given.scenario.name]
-                made.append(given.with_timeout(min(patience, given.scenario.timeout_sec)))
-            if len(made) == count:
+                taken.append(
+                    given.with_timeout(min(self._patience[given.scenario.name], given.scenario.timeout_sec))
+                )
+            if len(taken) == count:
                 break
-        return made
+        return taken
 
     def _is_harmless(self, given: Input) -> bool:
         new_words = set(given.arguments) - self._known_words

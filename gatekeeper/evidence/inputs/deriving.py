@@ -89,6 +89,22 @@ class Deriver:
         while any(groups):
             yield from (group.pop() for group in groups if group)
 
+    def guesses(self, given: Input) -> list[Input]:
+        """Each flag that takes a value, with each of the closest names and with one word of each family."""
+        vocabulary = self._vocabulary
+        words = [*vocabulary.tiers[0], *(family[0] for family in vocabulary.families.values())]
+        names = [word for word in dict.fromkeys(words) if word.isidentifier()]
+        flags = [flag for flag in vocabulary.flags if flag.takes_value]
+        flags = [flag for flag in flags if flag.name.startswith("--")] or flags
+        pairs = [(flag, name) for flag in flags for name in names]
+        chosen = self.random.sample(pairs, min(len(pairs), 2000))
+        return [self._with_flag(given, replace(flag, values=(name,)), odd=0) for flag, name in chosen]
+
+    def siblings(self, given: Input) -> Iterator[Input]:
+        """With each argument replaced by each word that the code lists beside it."""
+        for at, word in enumerate(given.arguments):
+            yield from (_with_argument(given, at, other) for other in self._vocabulary.families.get(word, ()))
+
     def _placings(self, given: Input, word: str) -> Iterator[Input]:
         """The word as each argument and in each text; and, for a number, things of that length."""
         length = int(word) if re.fullmatch(r"[0-9]{1,4}", word) and int(word) <= _LONGEST_RUN else None

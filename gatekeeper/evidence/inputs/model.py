@@ -74,5 +74,8 @@ class Input:
             return replace(self, scenario=replace(self.scenario, stdin=data, stdin_file=None))
         return replace(self, fixtures=tuple((dict(self.fixtures) | {name: data}).items()))
 
+    def with_first_text(self, data: bytes) -> Input:
+        return self.with_text(next(iter(self.texts)), data)
+
     def with_timeout(self, seconds: float) -> Input:
         return replace(self, scenario=replace(self.scenario, timeout_sec=seconds))
