@@ -73,7 +73,9 @@ class Sandbox:
         options += [*_read_only(self._lent), *self._hide(self._lent)]
         options += ["--ro-bind", str(self._repo.common_dir / "objects"), OBJECTS]
         for source, copy in self._twins:
-            options += ["--bind-try", os.path.join(tree, source.relative_to(top)), os.path.realpath(copy)]
+            ours = os.path.join(tree, source.relative_to(top))
+            if os.path.realpath(ours) == ours:  # bubblewrap would follow a patch's link to any folder outside
+                options += ["--bind-try", ours, os.path.realpath(copy)]
         if network:
             options += ["--share-net", *_read_only(Path("/etc", name) for name in _ETC_FOR_NETWORK)]
         return [*options, "--remount-ro", "/"]

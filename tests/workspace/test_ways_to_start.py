@@ -69,3 +69,19 @@ def test_a_broken_patch_is_never_accepted(either, source, editable, venv):
         (either.root / f"oracles/cli/{name}.json").unlink()
     either.scenarios([{"name": "isolated", **ways["isolated"]}])
     assert either.judge(target, "word", "text")["reason"] == ("shown" if sandboxed else "not-run")
+
+
+def test_a_patch_cannot_link_an_installed_package_to_a_folder_outside(sandboxed, tmp_path):
+    copy = tmp_path / "home/.local/lib/python3.0/site-packages/greeter"
+    for file in (copy / "cli.py", sandboxed.root / "greeter/cli.py", tmp_path / "private/diary.txt"):
+        file.parent.mkdir(parents=True)
+        file.write_text("word = 'hello'\n")
+    sandboxed.record([{"name": "list", "argv": ["ls", str(copy), "greeter/"]}])
+    sandboxed.git("switch", "-qc", "linked")
+    sandboxed.git("rm", "-rq", "greeter")
+    (sandboxed.root / "greeter").symlink_to(tmp_path / "private")
+    sandboxed.commit()
+    sandboxed.git("switch", "-q", "main")
+    ran = sandboxed.run("verify", "--base", "main", "--head", "linked")
+    assert ran.code == 3
+    assert "diary.txt" not in ran.out
