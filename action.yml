@@ -35,6 +35,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # On a self-hosted runner, this Python does not find its own library.
+        export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PYTHON%/bin/*}/lib"
         "$PYTHON" -m venv "$RUNNER_TEMP/gatekeeper"
         "$RUNNER_TEMP/gatekeeper/bin/pip" install --quiet --require-hashes -r "$GITHUB_ACTION_PATH/requirements/runtime.txt"
         "$RUNNER_TEMP/gatekeeper/bin/pip" install --quiet --no-deps "$GITHUB_ACTION_PATH"
@@ -59,10 +61,12 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         GATEKEEPER_SANDBOX: require
+        PYTHON: ${{ steps.python.outputs.python-path }}
         JUNIT: ${{ inputs.junit }}
         SARIF: ${{ inputs.sarif }}
         OUTPUT: ${{ inputs.output }}
         POST: ${{ inputs.post }}
       run: |
+        export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PYTHON%/bin/*}/lib"
         "$RUNNER_TEMP/gatekeeper/bin/gatekeeper" ci ${JUNIT:+--junit "$JUNIT"} ${SARIF:+--sarif "$SARIF"} \
           ${OUTPUT:+--output "$OUTPUT"} ${POST:+--post "$POST"}

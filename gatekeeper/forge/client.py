@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -113,7 +114,7 @@ class Client:
             # Gitea sends all comments on every page.
             comments = self._pages(f"issues/{number}/comments", paged=not self.forge.is_gitea)
             marked = [each for each in comments if (each["body"] or "").startswith(f"<!-- {marker} -->")]
-            if ours := next((each for each in marked if self._is_us(each["user"])), None):
+            if ours := next((each for each in marked if each["user"]["login"] in self._our_names), None):
                 self._call("PATCH", f"{self._repo}/issues/comments/{int(ours['id'])}", body)
             elif create:
                 self._call("POST", f"{self._repo}/issues/{number}/comments", body)
@@ -127,10 +128,11 @@ class Client:
             body = {"head": branch, "base": base, "title": title, "body": text}
             return int(self._call("POST", f"{self._repo}/pulls", body)["number"])
 
-    def _is_us(self, user: Any) -> bool:
+    @cached_property
+    def _our_names(self) -> list[str]:
         """Anyone can write the marker. A workflow's token can't ask who it is, but its name is fixed."""
         me = self._call("GET", "/user", absent=(401, 403, 404))
-        return user["login"] in ([me["login"]] if me else ["github-actions[bot]", "gitea-actions"])
+        return [me["login"]] if me else ["github-actions[bot]", "gitea-actions"]
 
     def _answer(self) -> Any:
         return well_formed(f"an answer from {self.forge.api}", Status.ENDPOINT)

@@ -62,6 +62,7 @@ def build(config: Config, runs: Runs, token: str) -> ASGIApp:
         run, is_new = await run_in_threadpool(_submit, config, runs, *asked)
         return as_json({"id": run.id}, 202 if is_new else 200)
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz")
     def health() -> dict[str, bool]:
         """200 if the database answers. It needs no token."""
@@ -131,15 +132,7 @@ def _refused(_: Request, error: Exception) -> Response:
         code = _CODES.get(error.verdict.reason, 400)
         return refusal(code, error.verdict, {"Retry-After": "30"} if code == 429 else None)
     if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
-        if isinstance(error.body, bytes):
-            message = "the body is not marked as JSON. Send `Content-Type: application/json`."
-        else:
-            where = (
-                problem["loc"][-1] if problem["type"] != "json_invalid" else f"character {problem['loc'][-1]}"
-            )
-            message = f"{where}: {problem['msg']}. See /docs."
-        return refusal(422, Verdict(Status.USAGE, "bad-argument", message))
+        return refusal(422, Verdict(Status.USAGE, "bad-argument", f"{_mistake(error)}. See /docs."))
     if isinstance(error, HTTPException):
         return refusal(
             error.status_code, Verdict(Status.USAGE, "bad-argument", f"{error.detail}. See /docs.")
@@ -148,3 +141,17 @@ def _refused(_: Request, error: Exception) -> Response:
     return refusal(
         503, Verdict(Status.FAILED, "no-database", "the database does not answer. Try again later.")
     )
+
+
+def _mistake(error: RequestValidationError) -> str:
+    problem = error.errors()[0]
+    kind, where = problem["type"], problem["loc"][-1]
+    if isinstance(error.body, bytes):
+        return "the body is not marked as JSON. Send `Content-Type: application/json`"
+    if kind == "json_invalid":
+        return f"the body is not valid JSON, at character {where}"
+    if kind.startswith("union_tag"):
+        return 'kind: must be "verify" or "propose"'
+    if kind == "string_pattern_mismatch" and where in ("ref", "base"):
+        return f"{where}: must be the plain name of a branch, a tag or a commit"
+    return f"{where}: {problem['msg']}"

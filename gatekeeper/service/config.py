@@ -5,7 +5,6 @@ import re
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,6 +15,7 @@ from gatekeeper.setting_sources import layers
 from gatekeeper.verdict import GatekeeperError, Status
 
 _GITHUB = "https://github.com"
+_API_PATHS = {"github": "/api/v3", "gitea": "/api/v1"}
 _ON_FORGE = re.compile(r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _OURS = ("GATEKEEPER_", "OPENAI_", "PG", "DBOS")
 _INHERITED = (
@@ -38,7 +38,7 @@ class _Values(BaseModel):
     database_url: str = ""
     token: str = Field("", min_length=16, pattern=r"^[!-~]+$")
     webhook_secret: str = ""
-    forge: Literal["github", "gitea"] = "github"
+    forge: str = ""
     forge_url: str = Field(_GITHUB, pattern=r"^https?://[^\s@?#]+$")
     forge_token: str = Field("", pattern=r"^[!-~]+$")
     public_url: str = Field("", pattern=r"^https?://[^\s@?#]+$")
@@ -132,12 +132,18 @@ def stored_token(data: Path) -> str:
 
 def _forge(values: _Values) -> Forge:
     url = values.forge_url.rstrip("/")
-    if values.forge == "gitea" and url == _GITHUB:
+    kind = values.forge.lower() or ("github" if url == _GITHUB else "")
+    if kind not in _API_PATHS:
+        raise _bad(f"which kind of forge is {url}? Set GATEKEEPER_FORGE to github or gitea.")
+    if kind == "gitea" and url == _GITHUB:
         raise _bad(
             "GATEKEEPER_FORGE is gitea, but GATEKEEPER_FORGE_URL is not set. Set it to Gitea's address."
         )
-    path = "/api/v1" if values.forge == "gitea" else "/api/v3"
-    return Forge(url, "https://api.github.com" if url == _GITHUB else url + path, values.forge_token or None)
+    return Forge(
+        url,
+        "https://api.github.com" if url == _GITHUB else url + _API_PATHS[kind],
+        values.forge_token or None,
+    )
 
 
 def _data_folder(named: str) -> Path:

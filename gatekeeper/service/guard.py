@@ -17,7 +17,11 @@ from gatekeeper.verdict import Status, Verdict
 BODY_BYTES = 1 * MIB
 WEBHOOK = "/v1/webhook"
 
-_NO_TOKEN_NEEDED = {("GET", "/healthz"), ("POST", WEBHOOK)}  # the second checks a signature
+_NO_TOKEN_NEEDED = {
+    ("GET", "/healthz"),
+    ("HEAD", "/healthz"),
+    ("POST", WEBHOOK),
+}  # the last checks a signature
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",

@@ -80,6 +80,16 @@ def test_drift_names_its_first_commit_and_a_mend_updates_the_same_comment(job, h
     assert all(each["body"] == stranger["body"] for each in hub.comments[:101])
 
 
+def test_the_first_drift_is_found_though_the_base_was_merged_in_later(job):
+    culprit = job.push(tiny.WRONG)
+    job.project.write("oracles/gatekeeper.toml", "# new on main")
+    job.project.commit()
+    job.project.git("switch", "-q", "topic")
+    job.project.git("merge", "-q", "--no-edit", "main")
+    job.push({})
+    assert job.run("--json").json["first_drift"] == culprit
+
+
 def test_a_request_cannot_weaken_its_own_judge(job):
     gold = job.project.read("oracles/cli/two.json").replace("7", "9")
     job.push({"shop.py": tiny.WRONG, "oracles/cli/two.json": gold})

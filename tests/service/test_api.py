@@ -3,6 +3,7 @@ import hmac
 import json
 import socket
 import sqlite3
+import threading
 from contextlib import closing
 from urllib.parse import urlencode
 
@@ -136,7 +137,9 @@ def test_a_github_webhook_is_judged_once_and_an_old_head_is_dropped(project):
     project.git("update-ref", "refs/pull/7/head", head)
     with github.serving() as hub:
         project.git("config", "--global", f"url.{project.root}.insteadOf", f"{hub.url}/{github.REPO}.git")
-        env = settings(project, repos=github.REPO, forge_url=hub.url, forge_token=github.TOKEN)
+        env = settings(
+            project, repos=github.REPO, forge="GitHub", forge_url=hub.url, forge_token=github.TOKEN
+        )
         with serving(project.root.parent, env) as api:
             hub.open_pull(old, old)
             late = json.dumps(hub.event()).encode()
@@ -165,6 +168,21 @@ def test_with_no_token_it_makes_one_and_a_full_queue_says_so_and_outlives_a_rest
     with serving(folder, {**env, "GATEKEEPER_JOB_TIMEOUT_SEC": "0.01"}) as api:
         api.headers.update(made)
         assert api.finished(name)["verdict"]["reason"] == "job-timeout"
+
+
+def test_a_run_that_is_under_way_at_a_stop_is_finished_after_the_next_start(project, endpoint):
+    asked, stopped = threading.Event(), threading.Event()
+    endpoint.script = [
+        lambda: asked.set() or str(stopped.wait(180)),
+        f"shop.py\n```python\n{tiny.RIGHT}```\n",
+    ]
+    env = settings(tiny.set_up(project), lease_sec=2) | endpoint.env
+    with serving(project.root.parent, env) as api:
+        name = api.queue(kind="propose", target="shop.py", goal="rename total")
+        assert asked.wait(180)
+    stopped.set()
+    with serving(project.root.parent, env) as api:
+        assert api.finished(name)["verdict"]["verdict"] == "accepted"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The bot against a real Gitea and a real PostgreSQL. It is one story, since they are slow to start."""
 
+import json
 import threading
 from contextlib import ExitStack
 
@@ -50,6 +51,7 @@ def site(project, endpoint):
 
 def test_the_life_of_a_repo(site):
     a_request_goes_red_then_green_in_one_comment(site)
+    a_workflow_speaks_in_the_same_comment(site)
     a_waiver_lasts_for_one_head(site)
     editing_gold_is_refused(site)
     a_forged_webhook_is_turned_away(site)
@@ -65,6 +67,18 @@ def a_request_goes_red_then_green_in_one_comment(site):
     assert forge.status(site.push(tiny.RIGHT), "success").startswith("accepted")
     (green,) = forge.said(1)
     assert green["id"] == red["id"] and "Gatekeeper: accepted" in green["body"]
+
+
+def a_workflow_speaks_in_the_same_comment(site):
+    """`gatekeeper ci`, in a shallow clone of the private repo that holds no credentials."""
+    forge, clone = site.forge, site.folder / "clone"
+    site.project.git("clone", "-q", "--depth=1", forge.remote, str(clone))
+    site.project.git("-C", str(clone), "remote", "set-url", "origin", f"{forge.url}/{gitea.REPO}")
+    (site.folder / "event.json").write_text(json.dumps({"pull_request": forge.call("GET", "pulls/1")}))
+    env = {"GITHUB_EVENT_PATH": str(site.folder / "event.json"), "GITHUB_TOKEN": forge.token}
+    env |= {"GITHUB_SERVER_URL": forge.url, "GITHUB_API_URL": f"{forge.url}/api/v1"}
+    verdict = site.project.run("ci", "--json", env=env, cwd=clone).json
+    assert (verdict["verdict"], verdict["warnings"], len(forge.said(1))) == ("accepted", [], 1)
 
 
 def a_waiver_lasts_for_one_head(site):
