@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ class Toolchain:
     repo: str
     commit: str
     scenarios: tuple[str, ...] = ()  # lines of shell; with none, only the audit runs
-    true_findings: frozenset[str] = field(default_factory=frozenset)  # model-labelled, as path:line
+    true_findings: frozenset[str] = frozenset()  # model-labelled, as path:line
 
 
 _IN_A_NEW_REPO = (
@@ -60,6 +60,23 @@ TOOLCHAINS = (
         ),
         frozenset({"config/omarchy/hooks/post-boot.d/weather.sample:8"}),
     ),
+    Toolchain(
+        "sonic-net/sonic-utilities",
+        "691b1bbc4fd2b71657d1b0b334c37136deb51526",
+        true_findings=frozenset(
+            "scripts/asic_config_check:76 scripts/asic_config_check:77 scripts/fast-reboot:626 "
+            "scripts/fast-reboot:627".split()
+        ),
+    ),
+    Toolchain(
+        "hestiacp/hestiacp",
+        "d128cc6f37f2fb7599325cb2a7cf791cd2f874ad",
+        true_findings=frozenset({"install/upgrade/manual/migrate_multiphp.sh:81"}),
+    ),
+    Toolchain("raspiblitz/raspiblitz", "c5def56588acce308bb643ef4eb1772fcb3135af"),
+    Toolchain("MichaIng/DietPi", "d52164f8c3633b862ce5efa1b49662f301471316"),
+    Toolchain("mynodebtc/mynode", "1b2dd4f0c1bc1dc0848f7a2f25ff54f9fff70098"),
+    Toolchain("openshift-metal3/dev-scripts", "655d6bacdea8c5b7632c64a32ddb6f920cd3d941"),
     Toolchain("nvie/gitflow", "15aab26490facf285acef56cb5d61025eacb3a69"),
     Toolchain("pi-hole/pi-hole", "1837b754b945eeab6ad5976443b38b983eb96e6e"),
     Toolchain("dokku/dokku", "33896f5d7efc3b03d0ea94934d8413cddbce07fd"),
@@ -97,7 +114,9 @@ def main() -> int:
     for toolchain in TOOLCHAINS:
         print(toolchain.repo, flush=True)
         folder = checked_out(toolchain)
-        for finding in gatekeeper("audit", folder)["findings"]:
+        audit = gatekeeper("audit", folder)
+        print(f"  {audit['scripts']} scripts")
+        for finding in audit["findings"]:
             place = f"{finding['path']}:{finding['line']}"
             is_true = place in toolchain.true_findings
             tally[

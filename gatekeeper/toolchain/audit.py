@@ -42,6 +42,7 @@ class Audit:
             ],
             "exit_codes": list(map(asdict, clauses)),
             "draft": draft,
+            "scripts": len(self.scripts),
         }
         read = count(sum(s.language != "other" and not s.problem for s in self.scripts.values()), "script")
         status, reason, message = Status.OK, "clean", f"nothing to mend in {read}."

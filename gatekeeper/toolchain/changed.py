@@ -81,7 +81,7 @@ def _choose(
         if not is_edit:
             return candidates, f"{path} was added, removed or changed in kind"
         if path not in toolchain.scripts:
-            return candidates, f"{path} is no script, and any scenario may read it"
+            return candidates, f"{path} is not one of the scripts, and any scenario may read it"
         if is_loaded_unasked(path):
             return candidates, f"Python may import {path} by itself"
     reach = Reach(project.root, toolchain, all_files(project.repo, project.root))

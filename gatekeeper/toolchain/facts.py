@@ -37,6 +37,7 @@ class Match:
     syntax: Literal["plain", "glob", "regex"]
     origins: frozenset[str]
     whole: bool = False  # the pattern must be all of the text
+    any_case: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The rule `prose-coupling`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -13,6 +14,12 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_WORDS = re.compile(r"[^\W\d_]{2,}\S*\s+\S*[\w\0]|\0\s+[^\W\d_]{2,}")
 _VALUE = re.compile(r"(%s|\\n|\s)*\0[\s\0]*")
 _TAGGED = re.compile(r"\S*\0\S*")
+_FOLDS_CASE = re.compile(
+    rb"(?i)\.(lower|upper|casefold)\(|\bre\.I\b|ignore-?case|nocasematch|\(\?i|:lower:|a-z'? '?a-z|(,,|\^\^)\}"
+)
+_ROW = re.compile(
+    r"(\\[nt]|%[-\d]*s|\W)*\0(\\[nt]|[^\w\0])+\0(\\[nt]|\W)*"
+)  # of a table, whose cells may say anything
 _FIELD = re.compile(r"""["']\w+["']\s*:|^\W*\w+=""")  # JSON, or key=value
 _GITS_OWN = re.compile(
     r"\W*(Merge|Revert|fixup|squash|amend|WIP on|Author|Date|commit\W*$|Signed-off|Co-auth)"
@@ -29,7 +36,8 @@ Source = tuple[str, Text]
 def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
     commits = [(path, text) for path, s in scripts.items() for text in s.texts if text.use == "committed"]
     for path, script in scripts.items():
-        for match in script.matches:
+        folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
+        for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
             producers = sorted(match.origins - {COMMITS, path})
             if producers and (message := _of_output(match, producers, scripts)):
                 yield Finding("prose-coupling", path, match.line, message)
@@ -47,7 +55,9 @@ def _of_output(match: Match, producers: Sequence[str], scripts: Mapping[str, Scr
     advice = "Decide by an exit status or a JSON field."
     for pieces in _phrases(match):
         is_sentence = bool(_TWO_WORDS.search(HOLE.join(pieces)))
-        if found := _find(pieces, texts):
+        # One word turns up anywhere in a library, so there only what is printed counts.
+        likely = [(p, t) for p, t in texts if is_sentence or p in producers or t.use == "printed"]
+        if found := _find(pieces, likely, match.any_case):
             path, text = found
             # One word is a value and no prose if it is compared whole, or tags another, as in "id:7".
             if is_sentence or not (match.whole or _TAGGED.fullmatch(text.text)):
@@ -55,7 +65,7 @@ def _of_output(match: Match, producers: Sequence[str], scripts: Mapping[str, Scr
         elif any(scripts[path].language == "other" or scripts[path].problem for path in producers):
             if is_sentence:
                 return f"decides by the text {_shown(match)} in the output of {listed(producers)}. {advice}"
-        else:
+        elif not any(p in producers and t.use == "printed" and _ROW.fullmatch(t.text) for p, t in texts):
             said = [
                 (p, t)
                 for p, t in texts
@@ -75,9 +85,9 @@ def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | N
     advice = "Mark such commits with a ref or a git note."
     others = [(path, text) for path, text in commits if path != reader and _WORD.search(text.text)]
     for pieces in _phrases(match):
-        if found := _find(pieces, others):
+        if found := _find(pieces, others, match.any_case):
             return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
-        if others and not _find(pieces, commits) and not _GITS_OWN.match(pieces[0]):
+        if others and not _find(pieces, commits, match.any_case) and not _GITS_OWN.match(pieces[0]):
             return (
                 f"decides by {_shown(match)} in commit messages, but that is NO LONGER THERE in what any script "
                 f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"
@@ -95,23 +105,23 @@ def _phrases(match: Match) -> Iterator[list[str]]:
             yield [piece for piece in literal.split(HOLE) if piece.strip()]
 
 
-def _find(pieces: Sequence[str], texts: Sequence[Source]) -> Source | None:
+def _find(pieces: Sequence[str], texts: Sequence[Source], any_case: bool) -> Source | None:
     """The text that says all the pieces. A part that is filled in at run time may say some of them."""
-    wanted = _WORD.findall(" ".join(pieces).casefold())
+    fold: Callable[[str], str] = str.casefold if any_case else str
     ranked = sorted(texts, key=lambda each: each[1].use == "other")
     for source in ranked:
-        if all(piece.strip().casefold() in source[1].text.casefold() for piece in pieces):
+        if all(fold(piece.strip()) in fold(source[1].text) for piece in pieces):
             return source
-    phrase = " ".join(wanted)
-    for source in (each for each in ranked if each[1].use != "other"):
-        parts = [
-            " ".join(_WORD.findall(part)) for part in re.split(r"\0|%[-\d.]*[sdf]", source[1].text.casefold())
-        ]
-        if phrase in " ".join(filter(None, parts)):
+    wanted = _WORD.findall(fold(" ".join(pieces)))
+    for source in (each for each in ranked if HOLE in each[1].text):
+        parts = [_WORD.findall(part) for part in re.split(r"\0|%[-\d.]*[sdf]", fold(source[1].text))]
+        if len(wanted) > 1 and " ".join(wanted) in " ".join(word for part in parts for word in part):
             return source
-        for before, after in pairwise(parts):
-            if _spans_a_hole(wanted, before.split(), after.split()):
-                return source
+        label = re.fullmatch(r"(\w[\w ]*: )\0", fold(source[1].text))  # as in "Error: $why"
+        if label and fold(pieces[0]).startswith(label[1]):
+            return source
+        if source[1].use != "other" and any(_spans_a_hole(wanted, *pair) for pair in pairwise(parts)):
+            return source
     return None
 
 

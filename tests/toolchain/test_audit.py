@@ -44,6 +44,8 @@ COUPLED = [
     ("sh", "case $(./guard.sh) in *clean*) echo a;; esac"),
     ("sh", "case $(./guard.sh) in tree\\ is*) echo a;; esac"),
     ("sh", 'f() { local out; out="$("$G")"; [[ $out == *"tree is"* ]]; }\nG=./guard.sh'),
+    ("sh", 'case "$(./guard.sh)" in *"clean"*) echo a;; esac'),
+    ("sh", 'if [[ "$(./guard.sh)" = *"is clean"* ]]; then :; fi'),
     ("sh", 'out=`./guard.sh`; [ "$out" = "tree is clean" ] || exit 1'),
     ("sh", 'out=$(./guard.sh); re="tree (is|was) clean"; if [[ "$out" =~ $re ]]; then :; fi'),
     ("sh", 'out=$(./guard.sh); if grep -qF "is clean" <<<"$out"; then :; fi'),
@@ -61,6 +63,7 @@ COUPLED = [
         "py",
         'def f():\n  return run(GUARD).stdout\nif any(l.startswith("tree") for l in f().split("\\n")): pass',
     ),
+    ("py", 'from helpers import sh\nif "IS CLEAN" in sh("bash", GUARD).upper(): pass'),
     ("py", 'p = subprocess.Popen([GUARD])\nout, _ = p.communicate()\nif b"clean" not in out: pass'),
 ]
 
@@ -79,6 +82,7 @@ def test_prose_coupling_names_the_producers_line(found, language, source):
         ("sh", './guard.sh | grep -q "found 0 problems"', "bin/guard.sh:3 prints"),
         ("sh", './guard.sh | grep -Eq "found [0-9]+ problems"', "bin/guard.sh:3 prints"),
         ("sh", './guard.sh | grep -q "tree is tidy"', "NO LONGER THERE"),
+        ("sh", './guard.sh | grep -q "Tree is clean"', "NO LONGER THERE"),
         ("sh", './guard.sh | grep -q "no problems"', "bin/guard.sh:3 prints"),
         ("sh", 'git log -1 --format=%s | grep -q "^auto snapshot"', "bin/save.sh:2 writes"),
         ("sh", 'last=$(git log --grep="auto snapshot" -1 --format=%H)', "bin/save.sh:2 writes"),
@@ -235,7 +239,7 @@ def test_what_cannot_be_parsed_is_named(project):
     assert "d.pl" in json.dumps(ran.json["warnings"])
 
 
-@pytest.mark.parametrize(("language", "source"), [COUPLED[2], COUPLED[16]])
+@pytest.mark.parametrize(("language", "source"), [COUPLED[2], COUPLED[-1]])
 def test_a_script_saved_on_windows_reads_the_same(project, found, language, source):
     before = found(language, source)
     file = project.root / f"bin/caller.{language}"
@@ -262,7 +266,7 @@ def test_valid_shell_that_the_grammar_lacks_is_read(source):
 
 TOKENS = (
     "if then elif else fi case in esac ;; ; \n | || && $( ) ( (( )) [ ] [[ ]] { } \" ' ` $? $x $1 x= ./b.sh grep "
-    "-q = == =~ -eq 2 exit > < <<< <<E E for do done while read f() f ! git log --grep= ${x:$i:1} ² env eval"
+    "-q = == =~ -eq 2 exit >&- <&- > < <<< <<E E for do done while read f() f ! git log --grep= ${x:$i:1} ² env eval"
 ).split(" ")
 
 

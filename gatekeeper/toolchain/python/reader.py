@@ -76,7 +76,7 @@ def _imports(values: Values, folder: str, names: Names) -> Iterator[tuple[Call, 
                 )
                 yield Call(found, node.lineno, True, None if is_certain else node.col_offset), roams
         elif isinstance(node, ast.Call) and values.dotted(node.func) in _LOADERS and node.args:
-            yield Call(names.module(values.word(node.args[0])[0], folder), node.lineno, True), True
+            yield Call(names.module(values.word(node.args[0])[0], folder), node.lineno), True
 
 
 def _roams(values: Values) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
@@ -20,6 +21,9 @@ _LAUNCH = re.compile(
     r"subprocess\.(run|call|check_call|check_output|Popen|get(status)?output)"
     r"|os\.(system|popen|exec[lv]p?e?|spawn[lv]p?e?|posix_spawnp?)|asyncio\.create_subprocess_\w+|runpy\.run_path"
 )
+_HELPER = re.compile(
+    r"(?!self\.)[\w.]+\.(run|sh|shell|capture|execute|run_(cmd|command|script))"
+)  # from another file
 _SAME_TEXT = frozenset("str Path fspath abspath realpath normpath compile quote dedent".split())
 _TEXT_METHODS = frozenset(
     "casefold communicate decode join lower lstrip partition read readline readlines replace rpartition "
@@ -68,7 +72,11 @@ class Values:
         return self.functions.get(self.dotted(call.func).removeprefix("self."))
 
     def is_launch(self, call: ast.Call) -> bool:
-        return bool(_LAUNCH.fullmatch(self.dotted(call.func)))
+        name = self.dotted(call.func)
+        is_helper = (
+            call.args and _HELPER.fullmatch(name) and name.partition(".")[0] not in sys.stdlib_module_names
+        )
+        return bool(_LAUNCH.fullmatch(name) or is_helper)
 
     def setters(self, use: ast.Name) -> list[ast.Name | ast.arg]:
         """The places whose value of a name may arrive at `use`."""
@@ -235,6 +243,8 @@ class Values:
             return [(HOLE,)]
         if words := self.words(given[0], bound):
             return words
+        if len(given) > 1 and _HELPER.fullmatch(name) and not _LAUNCH.fullmatch(name):
+            return self.words(ast.List(given), bound)
         line = self.word(given[0], bound)
         if " " not in line[0].strip():
             return [line]

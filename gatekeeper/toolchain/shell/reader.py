@@ -79,12 +79,18 @@ def _texts(root: Node, values: Values) -> Iterator[Text]:
         yield from (Text(line(command), each, "committed") for each in signs.committed(values.words(command)))
         if argv[0] in ("echo", "printf"):
             to_stderr = any("&2" in text(redirect) for redirect in syntax.redirects(command))
-            said = " ".join(word for word in argv[1:] if word not in ("-e", "-n"))
+            said = " ".join(word for word in argv[1:] if not re.fullmatch("-[en]+", word))
             yield Text(line(command), said, "other" if to_stderr else "printed")
+        elif argv[0] not in SYSTEM:  # it may be a function that prints its words
+            yield Text(line(command), " ".join(argv[1:]))
     for node in below(root, *_STRINGS, "heredoc_body", "variable_assignment"):
         if node.type == "heredoc_body":
             rows = re.sub(r"\$\{?\w+\}?", HOLE, text(node)).split("\n")
-            yield from (Text(line(node) + at, row, "printed") for at, row in enumerate(rows))
+            owner = next(above(node, "redirected_statement"), None)
+            is_shown = re.match(r"cat\s*<<[^>|\n]*\n", text(owner))
+            yield from (
+                Text(line(node) + at, row, "printed" if is_shown else "other") for at, row in enumerate(rows)
+            )
         else:
             yield from (Text(line(node), each) for each in values.word(node))
 
@@ -101,8 +107,7 @@ def _matches(root: Node, values: Values) -> Iterator[Match]:
         if node.type == "case_statement":
             origins = values.origins(node.child_by_field_name("value"))
             for item in syntax.parts(node)[1:] if origins else ():
-                for word in item.children_by_field_name("value"):
-                    yield _glob([word], values, origins)
+                yield from (_glob(words, values, origins) for words in syntax.case_patterns(item))
         elif node.type == "binary_expression" or name_of(node) == "test":
             for left, operator, right in syntax.comparisons(node):
                 if operator == "=~":
@@ -149,7 +154,7 @@ def _grep(command: Node, values: Values) -> Iterator[Match]:
     origins = frozenset().union(*map(values.named_by, operands)) if operands else values.fed_to(command)
     kind: Literal["plain", "regex"] = "plain" if "F" in options or name_of(command) == "fgrep" else "regex"
     for word in patterns:
-        yield Match(line(command), values.word(word)[0], kind, origins, whole="x" in options)
+        yield Match(line(command), values.word(word)[0], kind, origins, "x" in options, "i" in options)
 
 
 def _decides(command: Node, root: Node) -> bool:

@@ -20,6 +20,10 @@ def _plain_pattern(found: re.Match[bytes]) -> bytes:
     return found[1].replace(b"\\", b" ") + b"_" * len(found[2])
 
 
+def _plain_expansion(found: re.Match[bytes]) -> bytes:
+    return found[1] + b"#" + b"_" * len(found[2][1:]) + b"}"
+
+
 def _without_false_ends(found: re.Match[bytes]) -> bytes:
     """The grammar ends a here-document at any line that merely starts with its delimiter."""
     return found[1] + re.sub(rb"(?m)^(\s*)" + found[2], lambda line: line[1] + b"_" * len(found[2]), found[3])
@@ -27,6 +31,7 @@ def _without_false_ends(found: re.Match[bytes]) -> bytes:
 
 _NO_COMMAND = rb"(?:(?!\$\(|`).)"  # a command within must stay in sight
 _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
+    (rb"""(?<= )= \*(?=["'])""", b"== "),  # [[ $text = *"some words"* ]]
     (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do
     (rb"(\s\}|\]\]|\)\)) (then|do)\b", rb"\1;\2"),  # { list; } then
     (rb"(\$\{\w+:)\$(\w+[:}])", rb"\1 \2"),  # ${text:$at:1}
@@ -35,20 +40,20 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"(?<=\$\(\()(?:[^()`\n]|(?<!\$)\([^()`\n]*\))+(?=\)\))", _one),  # $((0x${digits}))
     (rb"(?<=[\w/*-])[+@?!]\([^()\s$`]*\)", _plain),  # an extended glob within a word
     (rb"(<<-?\s*\w+);(?=\n)", rb"\1 "),  # <<END;
-    (rb"(\$\{\w+:)(?![-=+?])((?:[^{}(`\n]|\{#?\w+\})+)\}", lambda m: m[1] + b"1" * len(m[2]) + b"}"),
     (rb"(\d?>[\w/&]+)( +)(<<< ?(?:\"[^\"(`\n]*\"|\$\w+))", rb"\3\2\1"),  # 2>/dev/null <<<"$text"
     (rb"(?<= )\\[()](?= )", b"  "),  # [ a -o \( b -a c \) ]
     (rb"(?<=\d)<>", b"< "),  # exec 4<>file
     (rb"(?<== )~(?= )", _plain),  # [ "$x" = ~ ]
-    (
-        rb"""(?m)^[ \t]*(?:[\w?*|\[\]./-]|'[^'\n]*'|"[^"(`\n]*"|\$|:|\\\n\s*)+\)""",
-        _unquoted,
-    ),  # ?*' '?*) in a case
+    # A pattern of a case, such as ?*' '?*)
+    (rb"""(?m)^[ \t]*(?:[\w?*|\[\]./-]|'[^'\n]*'|"[^"(`\n]*"|\$|:|\\\n\s*)+\)""", _unquoted),
     (rb"(?m)^([ \t]*\w+=\$\(\([^\n]*?\)\)) (\d?>)", rb"\1;\2"),  # n=$((1)) 2>/dev/null
-    (rb"(?<=\$\{)([#!]?\w+)([#%/](?:[^{}$`\n]|\$\w)*)(?=\})", lambda m: m[1] + b"#" + b"_" * len(m[2][1:])),
     (rb"""(?s)(<<-?\s*['"]?(\w+)['"]?)(.*?\n)(?=\t*\2\n)""", _without_false_ends),
     (rb"\\[$`]|(?<!`)``(?!`)", _plain),
     (rb'(?<!\[)\[( [^\]\n]*"\$@" )\]', rb":\1 "),  # [ "$x" "$@" ]
+    (rb"(?<= )\\[<>](?= )", b"!="),  # [ a \> b ]
+    # The last two lose what a pattern or a default says, but no command.
+    (rb"(\$\{\w+)([^\w}](?:[^{}`\n$]|\$(?![({])|\$\{[^{}`(]*\})*)\}", _plain_expansion),
+    (rb"(?<==~)( +)(" + _NO_COMMAND + rb"+?)(?= \]\])", _plain_pattern),
 )
 
 

@@ -85,6 +85,17 @@ def branches(node: Node) -> tuple[list[Node], list[Node]]:
     return [c for c in own if c.start_byte < turn], [c for c in own if c.start_byte >= turn]
 
 
+def case_patterns(item: Node) -> list[list[Node]]:
+    """The patterns of one item of a `case`. Each comes in several nodes if part of it is quoted."""
+    patterns: list[list[Node]] = []
+    for node in item.children_by_field_name("value"):
+        if patterns and patterns[-1][-1].end_byte == node.start_byte:
+            patterns[-1].append(node)
+        else:
+            patterns.append([node])
+    return patterns
+
+
 def redirects(node: Node) -> Iterator[Node]:
     """The redirections of a command. The grammar hangs those of a list's last command on the whole list."""
     yield from (child for child in node.named_children if child.type.endswith("_redirect"))

@@ -36,7 +36,7 @@ class Values:
             self._callers[name := name_of(command)].append(command)
             for word in arguments(command) if name in ("read", "mapfile", "readarray") else ():
                 self._set[text(word)].append(command)
-            files = [r.named_children[-1] for r in syntax.redirects(command) if re.match(r"[&1]?>", text(r))]
+            files = [r.children[-1] for r in syntax.redirects(command) if re.match(r"[&1]?>(?!&)", text(r))]
             for file in files + (arguments(command) if name == "tee" else []):
                 if not re.fullmatch(r"/dev/.*|\d|-.*", key := _file_key(file)):
                     self._written[key].append(command)
@@ -144,7 +144,7 @@ class Values:
         elif node.type in ("test_command", "arithmetic_expansion"):
             sources = []
         elif node.type == "command_substitution" and sources and sources[0].type == "file_redirect":
-            yield from self.named_by(sources[0].named_children[-1])
+            yield from self.named_by(sources[0].children[-1])
         for source in sources:
             yield from self.origins(source)
 
