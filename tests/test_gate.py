@@ -165,3 +165,12 @@ def test_a_project_may_lie_below_gits_root(project):
     project.write("app/lib.py", LIB.replace("loud", "upper"))
     verdict = project.run("verify", "--json", "--base", "main", cwd="app").json
     assert (verdict["verdict"], verdict["evidence"]["files"][0]["path"]) == ("accepted", "lib.py")
+
+
+def test_what_is_protected_is_read_from_the_base(project):
+    project.write("in.txt", "hi")
+    project.write("same.txt", "hi")
+    project.record([{"name": "run", "argv": ["cat", "in.txt"]}])
+    (project.root / "in.txt").unlink()
+    (project.root / "in.txt").symlink_to("same.txt")
+    assert against_base(project, "--allow-unproven")["reason"] == "protected"

@@ -4,7 +4,7 @@ import ast
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from gatekeeper.evidence.delta.kept import OPPOSITES, Kept, quote
 from gatekeeper.evidence.delta.statements import Statement, called_name, children, is_docstring
@@ -165,6 +165,8 @@ class _Planter:
             case ast.Tuple(items) | ast.List(items) | ast.Set(items) if len(items) > 1:
                 new = [at for at, item in enumerate(items) if not self.kept.whole(self.statement, item)]
                 yield from (type(node)([*items[:at], *items[at + 1 :]]) for at in new)
+                if isinstance(node, ast.Tuple) and node is getattr(self.statement.head, "value", None):
+                    yield from (ast.Tuple(swapped, ast.Load()) for swapped in _swaps(items))
 
     def _other_calls(self, call: ast.Call) -> Iterator[ast.expr]:
         function, args, keywords, name = call.func, call.args, call.keywords, called_name(call)
@@ -173,11 +175,17 @@ class _Planter:
             return
         if name in _MAY_DO_NOTHING and (args or isinstance(function, ast.Attribute)):
             yield function.value if isinstance(function, ast.Attribute) else args[0]
-        for at, (one, other) in enumerate(pairwise(args)):
-            if ast.dump(one) != ast.dump(other):
-                yield ast.Call(function, [*args[:at], other, one, *args[at + 2 :]], keywords)
+        yield from (ast.Call(function, swapped, keywords) for swapped in _swaps(args))
         for at in range(len(keywords)):
             yield ast.Call(function, args, [*keywords[:at], *keywords[at + 1 :]])
+
+
+def _swaps(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
+    """Each two of a few items exchanged; of many, each two neighbours."""
+    places = range(len(items))
+    for one, other in combinations(places, 2) if len(items) <= 5 else pairwise(places):
+        if ast.dump(items[one]) != ast.dump(items[other]):
+            yield [items[{one: other, other: one}.get(at, at)] for at in places]
 
 
 def _is_text(node: ast.expr) -> bool:

@@ -20,7 +20,9 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
     ran = bool(marks[side] & bit(reading.plans[side].loaded[path]))
     proof = reading.proofs[path]
     if not ran:
-        return FileEvidence(path, gaps=(Gap("not-run", "no scenario loads this file from the scratch tree"),))
+        return FileEvidence(
+            path, gaps=(Gap("not-run", "no scenario or derived input loads this file from the scratch tree"),)
+        )
     gaps = [*_cut_short(search), *(gap for where, gap in reading.gaps if where == path)]
     if proof.shown:
         return FileEvidence(path, ran, proof.summary, gaps=tuple(gaps))

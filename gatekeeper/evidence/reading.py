@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 
 from gatekeeper.evidence.delta.hazards import hazards
 from gatekeeper.evidence.delta.lookalikes import lookalikes
@@ -84,7 +85,9 @@ def _prove(file: FileChange, mentions: Mentions) -> Proof:
 def _vocabulary(delta: Delta, others: list[FileChange]) -> Vocabulary:
     everything = [*delta.new, *delta.old]
     near = [statement for statement in everything if statement.scope in delta.scopes]
-    vocabulary = Vocabulary(variables=variables_read(near))
+    vocabulary = Vocabulary(
+        variables=variables_read(near), modules=sorted({PurePath(s.path).stem for s in near})
+    )
     vocabulary.add_families(delta.new)
     changed_words = (word for file in others for word in words_in("\n".join(_changed_lines(file))))
     vocabulary.add_tier([*literals([*delta.changed, *delta.moved], everything), *changed_words])

@@ -93,7 +93,8 @@ class Project:
 
     @cached_property
     def _protection(self) -> Protection:
-        return Protection(self.root, self.scenarios, self.config)
+        altered = {self.from_root(path) for path, content in self.earlier.items() if content}
+        return Protection(self.root, self.scenarios, self.config, altered)
 
     def protects(self, path: str) -> str | None:
         """Why a patch may not change `path`, if it may not."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from gatekeeper.oracle.config import Config
@@ -44,8 +44,11 @@ def program_words(argv: Sequence[str]) -> set[int]:
 
 
 class Protection:
-    def __init__(self, root: Path, scenarios: Sequence[Scenario], config: Config) -> None:
-        self._root = root
+    def __init__(
+        self, root: Path, scenarios: Sequence[Scenario], config: Config, altered: Collection[str] = ()
+    ) -> None:
+        """`altered` are files of the baseline that the working tree has changed, or has no more."""
+        self._root, self._altered = root, altered
         self._whole = {"oracles": "it is part of the oracle", CLASSIC_SCRIPT: "it is the oracle script"}
         self._data: dict[str, str] = {}  # named folders, in which only what isn't Python is protected
         programs: set[str] = set()
@@ -87,6 +90,8 @@ class Protection:
                 yield from ((path, at in programs) for name in names if (path := self._path(cwd, name)))
 
     def _path(self, cwd: str, word: str) -> str | None:
+        if (typed := os.path.normpath(os.path.join(cwd, word))) in self._altered:
+            return typed
         if not word or not os.path.exists(full := self._root / cwd / word):
             return None
         path = os.path.relpath(os.path.realpath(full), self._root)

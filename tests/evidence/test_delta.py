@@ -36,6 +36,7 @@ def read(old, new):
         ("try:\n  g(); " + "  h()\nexcept E:\n  pass", "try:\n  g()\nexcept E:\n  pass\nh()"),
         ("try:\n  g()\nexcept KeyError:\n  h()", "try:\n  g()\nexcept Exception:\n  h()"),
         ("global n; n = a", "n = a"),
+        ("unused, y = g(); return b, y", "b, y = g(); return b, y"),
         ("g(a)", "with suppress(E):\n  g(a)"),
         ("try:\n  g()\nfinally:\n  h(); " + "  k()", "try:\n  g()\nfinally:\n  h()\nk()"),
         ("return re.match('[a-z]+', a)", "word = re.compile('[a-y]+'); return word.match(a)"),
@@ -103,3 +104,14 @@ def test_a_name_that_is_gone_or_overrides_is_doubted_while_other_code_has_it():
     without = "class A(B):\n    def run(self):\n        g()\n" + user
     assert "is gone" in read(with_it, without)[0][0]
     assert "may override" in read(without, with_it)[0][0]
+
+
+def test_results_handed_back_in_another_order_are_doubted_and_that_swap_is_a_fault():
+    old = function("x = g(a); y = g(b); h(x, y)")
+    new = "def both(a, b):\n    x = g(a)\n    y = g(b)\n    return %s\n" + function(
+        "x, y = both(a, b); h(x, y)"
+    )
+    assert "reads the caller's own `x`" in read(old, new % "y, x")[0][0]
+    doubts, plans = read(old, new % "x, y")
+    assert doubts == []
+    assert any("from `(y, x)`" in fault.unseen for fault in plans["new"].faults.values())

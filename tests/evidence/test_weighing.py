@@ -227,3 +227,16 @@ def test_an_if_that_becomes_an_elif_is_not_taken_on_trust(project):
     project.record([{"name": f"n{n}", "argv": ["python", "tool.py", str(n)]} for n in (1, 2, 4)])
     verdict = project.judge("tool.py", "    if n * n == 15", "    elif n * n == 15")
     assert "state-differs" in {gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]}
+
+
+def test_a_plugin_that_no_scenario_loads_is_found_by_its_name(project):
+    source = """\
+    import argparse
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--plugin")
+    print(__import__(parser.parse_args().plugin or "string").__name__)
+    """
+    project.write("tool.py", source)
+    project.write("fancy.py", "def run():\n    word = 1\n    return word\n")
+    project.record([{"name": "run", "argv": ["python", "tool.py"]}])
+    assert project.judge("fancy.py", "word", "number")["reason"] == "shown"

@@ -83,12 +83,29 @@ def lost_writes(delta: Delta) -> Found:
         shared = {
             name for node in inside if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names
         }
-        for name in sorted(_binds(moved) - _binds(call) - shared):
+        for name in sorted(_binds(moved) - _written_back(call, delta) - shared):
             if reader := next(_readers_after(name, call, around), None):
                 yield (
                     moved,
                     f"`{name}` is set on {moved.place}, but {reader.place} reads the caller's own `{name}`",
                 )
+
+
+def _written_back(call: Statement, delta: Delta) -> set[str]:
+    """What the call binds, less each name that a `return` of the helper fills from another variable."""
+
+    def spread(node: ast.AST | None) -> list[ast.AST | None]:
+        return [*node.elts] if isinstance(node, ast.Tuple | ast.List) else [node]
+
+    mixed_up = set()
+    targets = spread(call.head.targets[0]) if isinstance(call.head, ast.Assign) else []
+    for each in delta.side(call.side):
+        if each.call is call and isinstance(each.node, ast.Return):
+            for target, value in zip(targets, spread(each.node.value), strict=False):
+                if isinstance(target, ast.Name) and isinstance(value, ast.Name):
+                    name = call.names.get(target.id, target.id)
+                    mixed_up |= {name} - {each.names.get(value.id, value.id)}
+    return _binds(call) - mixed_up
 
 
 def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:

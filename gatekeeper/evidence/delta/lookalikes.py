@@ -126,6 +126,10 @@ class _Comparison:
     def slips(self, was: ast.AST, now: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
         if self.old.key(was) == self.new.key(now):
             return
+        if isinstance(was, ast.Name) and isinstance(now, ast.Name) and isinstance(now.ctx, ast.Store):
+            # Unless both names are new to the other side, some variable is now set where it wasn't, or isn't.
+            yield from () if self.old.is_own(was) and self.new.is_own(now) else [(was, now)]
+            return
         was, now = self.old.plain(was), self.new.plain(now)
         if self.old.key(was) == self.new.key(now) or self.old.is_own(was) or self.new.is_own(now):
             return

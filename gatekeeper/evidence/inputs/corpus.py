@@ -51,13 +51,18 @@ class Corpus:
         self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[0].seconds for trial in seeds}
         for trial in seeds:
             self.add(trial, novel=True)
-        nearest = sorted(seeds, key=lambda trial: (-self._nearness(trial), -trial.runs[0].marks.bit_count()))
+        nearest = sorted(seeds, key=self._promise, reverse=True)
         self._planned: Iterator[Input] = deriver.planned([trial.given for trial in nearest[:_BASES]])
 
     def _nearness(self, trial: Trial) -> int:
         return sum(
             (run.marks & focus).bit_count() for run, focus in zip(trial.runs, self._focus, strict=True)
         )
+
+    def _promise(self, trial: Trial) -> tuple[int, ...]:
+        """Where nothing comes near the change, a scenario that does real work beats one that prints help."""
+        run = trial.runs[0]
+        return self._nearness(trial), run.marks.bit_count(), not run.result.exit_code, trial.given.size
 
     def add(self, trial: Trial, novel: bool = False) -> None:
         self.trials.append(trial)

@@ -84,6 +84,7 @@ class Deriver:
         ]
         valued = [(flag, value) for flag in vocabulary.flags if flag.takes_value for value in flag.values]
         chosen = self.random.sample(valued, min(200, len(valued)))
+        chosen += [(flag, name) for flag in self._valued_flags()[:12] for name in vocabulary.modules[:2]]
         choices = [self._with_flag(bases[0], replace(flag, values=(value,)), odd=0) for flag, value in chosen]
         groups = [placed(closest, 120), flagged, choices, placed(near, 120), placed(_ODD, 60)]
         while any(groups):
@@ -94,11 +95,13 @@ class Deriver:
         vocabulary = self._vocabulary
         words = [*vocabulary.tiers[0], *(family[0] for family in vocabulary.families.values())]
         names = [word for word in dict.fromkeys(words) if word.isidentifier()]
-        flags = [flag for flag in vocabulary.flags if flag.takes_value]
-        flags = [flag for flag in flags if flag.name.startswith("--")] or flags
-        pairs = [(flag, name) for flag in flags for name in names]
+        pairs = [(flag, name) for flag in self._valued_flags() for name in names]
         chosen = self.random.sample(pairs, min(len(pairs), 2000))
         return [self._with_flag(given, replace(flag, values=(name,)), odd=0) for flag, name in chosen]
+
+    def _valued_flags(self) -> list[Flag]:
+        flags = [flag for flag in self._vocabulary.flags if flag.takes_value]
+        return [flag for flag in flags if flag.name.startswith("--")] or flags
 
     def siblings(self, given: Input) -> Iterator[Input]:
         """With each argument replaced by each word that the code lists beside it."""

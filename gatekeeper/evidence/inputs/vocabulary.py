@@ -32,6 +32,7 @@ class Vocabulary:
     flags: list[Flag] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     families: dict[str, list[str]] = field(default_factory=dict)  # the words that a word is listed with
+    modules: list[str] = field(default_factory=list)  # changed ones; a plugin is often named as its file is
     variables: list[str] = field(default_factory=list)  # of the environment, read near the change
 
     def add_families(self, statements: Iterable[Statement]) -> None:
