@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
-from gatekeeper.evidence.delta.hazards import hazards
+from gatekeeper.evidence.delta.hazards import hazards, only_reroutes
 from gatekeeper.evidence.delta.lookalikes import lookalikes
 from gatekeeper.evidence.delta.matching import Delta, compare
 from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals, variables_read, words_in
@@ -65,6 +65,13 @@ def read(change: Change, mentions: Mentions) -> Reading:
     elif unshown:
         gaps += [
             (path, gap) for path, gap in (*lookalikes(delta), *hazards(delta, elsewhere)) if path in unshown
+        ]
+        # Two variables may be equal on every input that we try, so a mix-up is not left to the inputs.
+        mixed_up = [
+            (path, proof) for path, proof in proofs.items() if proof.other_values and only_reroutes(delta)
+        ]
+        gaps += [
+            (path, Gap("unseen-edit", f"it only moves or renames, yet {p.summary}")) for path, p in mixed_up
         ]
     others = [file for file in change if file not in python]
     return Reading(sources, plan_for(delta, trees, unshown), proofs, gaps, _vocabulary(delta, others))

@@ -240,3 +240,12 @@ def test_a_plugin_that_no_scenario_loads_is_found_by_its_name(project):
     project.write("fancy.py", "def run():\n    word = 1\n    return word\n")
     project.record([{"name": "run", "argv": ["python", "tool.py"]}])
     assert project.judge("fancy.py", "word", "number")["reason"] == "shown"
+
+
+def test_an_extract_that_hands_on_the_wrong_one_of_two_equal_values_is_unproven(project):
+    old = "    shown = str(len(text))\n    print(shown)\n"
+    project.write("tool.py", f"def main(text, label):\n{old}main('a', 'a')\n")
+    project.record([{"name": "run", "argv": ["python", "tool.py"]}])
+    new = "    copy = label\n    shown = str(len(copy))\n    print(shown)\n"
+    [file] = project.judge("tool.py", old, new)["evidence"]["files"]
+    assert any("may work on other values" in gap["message"] for gap in file["gaps"])

@@ -1,13 +1,13 @@
 """Edits that can go wrong on an input that no planted fault would call for."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import chain, combinations, pairwise
 
 from gatekeeper.evidence.delta.bindings import Found, lost_writes, reachable_names
-from gatekeeper.evidence.delta.kept import quote
+from gatekeeper.evidence.delta.kept import outline, quote
 from gatekeeper.evidence.delta.matching import Delta, Mentioned
 from gatekeeper.evidence.delta.statements import Function, Statement, called_name, children
 from gatekeeper.verdict import Gap
@@ -34,6 +34,23 @@ def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
     rules = _reordered, _across_blocks, _respelt, _unplantable, lost_writes
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_names(delta, mentioned)):
         yield statement.path, Gap("unseen-edit", message, statement.line, statement.side)
+
+
+def only_reroutes(delta: Delta) -> bool:
+    """Whether a change computes nothing new, as an extract or a rename doesn't, and only routes values anew."""
+    nodes = [(s.side, node) for s in delta.changed for node in s.nodes if isinstance(node, ast.expr)]
+    operations = Counter(
+        (side, outline(node))
+        for side, node in nodes
+        if not isinstance(node, ast.Name | ast.Tuple | ast.Constant)
+        and (called_name(node) or getattr(node, "attr", None)) not in delta.helpers
+    )
+    names = [
+        {node.id for at, node in nodes if at == side and isinstance(node, ast.Name)}
+        for side in ("old", "new")
+    ]
+    is_even = all(operations["old", kind] == operations["new", kind] for _, kind in operations)
+    return is_even and bool(delta.helpers or names[0] != names[1])
 
 
 def crossed(statement: Statement) -> list[tuple[Statement, str]]:

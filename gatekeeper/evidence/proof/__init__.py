@@ -15,7 +15,7 @@ from functools import cache
 from gatekeeper.evidence.proof import helpers, renames, statements
 from gatekeeper.evidence.proof.graph import Version
 from gatekeeper.evidence.proof.lockstep import Lockstep
-from gatekeeper.evidence.proof.source import NotShown, Source, outer_statements
+from gatekeeper.evidence.proof.source import NotShown, OtherValues, Source, outer_statements
 from gatekeeper.evidence.proof.surface import Surface
 
 __all__ = ["Proof", "prove"]
@@ -27,6 +27,7 @@ class Proof:
 
     shown: bool
     summary: str
+    other_values: bool = False  # the obstacle is the same operation on values that may differ
 
 
 def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
@@ -38,7 +39,7 @@ def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
     try:
         return Proof(True, "; ".join(_steps(old, new, cache(mentioned))))
     except NotShown as obstacle:
-        return Proof(False, str(obstacle))
+        return Proof(False, str(obstacle), isinstance(obstacle, OtherValues))
     except RecursionError:
         return Proof(False, "the code is nested too deeply")
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from gatekeeper.evidence.proof.graph import MAX_STEPS, UNBOUND, Constant, Graph, Kind, Step
 from gatekeeper.evidence.proof.knowledge import Knowledge, Pair
-from gatekeeper.evidence.proof.source import Function, NotShown
+from gatekeeper.evidence.proof.source import Function, NotShown, OtherValues
 from gatekeeper.evidence.proof.surface import Surface, keyword_names
 
 MAX_VISITS = 200_000
@@ -167,9 +167,9 @@ def _require_match(old: Step, new: Step, known: Knowledge, graph: Graph) -> None
                 raise NotShown(f"{getattr(step.inputs[0], 'name', '')} may be unbound near {where}")
         raise NotShown(f"{where} does something other than before")
     if not all(map(known.same, old.inputs, new.inputs)):
-        raise NotShown(f"{where} may work on other values than before")
+        raise OtherValues(f"{where} may work on other values than before")
     if stale := sorted(now.name for was, now in known.captured if not known.same(was, now)):
-        raise NotShown(f"a closure may see another value of {stale[0]} than before")
+        raise OtherValues(f"a closure may see another value of {stale[0]} than before")
 
 
 def _shape(step: Step) -> object:
@@ -185,7 +185,7 @@ def _pair_up(old: Graph, new: Graph, known: Knowledge) -> frozenset[Pair]:
     for was in [variable for variable in old.free if not any(variable in pair for pair in pairs)]:
         partner = next((variable for variable in left if known.same(was, variable)), None)
         if partner is None:
-            raise NotShown(f"a closure in {new.name} may see another value of {was.name} than before")
+            raise OtherValues(f"a closure in {new.name} may see another value of {was.name} than before")
         left.remove(partner)
         pairs.add((was, partner))
     if left:

@@ -35,6 +35,10 @@ class NotShown(Exception):
     """The proof stops here. The message says why."""
 
 
+class OtherValues(NotShown):
+    """It stops at an operation that is the same, but whose operands may not be."""
+
+
 class Source:
     """A parsed module whose `__private` names are mangled, as the compiler would."""
 
