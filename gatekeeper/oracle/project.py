@@ -50,7 +50,7 @@ class Project:
         raise GatekeeperError(
             Status.NO_ORACLE,
             "no-scenarios",
-            f"{where} no {SCENARIOS}. Write one, such as\n"
+            f"{where} no {SCENARIOS}. Run `gatekeeper init`, or write one, such as\n"
             '  [{"name": "help", "argv": ["python", "tool.py", "--help"]}]\n'
             "then run `gatekeeper record`, and commit oracles/.",
         )

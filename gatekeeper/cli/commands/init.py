@@ -19,7 +19,9 @@ def command(typed: tuple[str, ...], yes: bool) -> Verdict:
     from gatekeeper.onboarding.init import init
 
     def may_run() -> bool:
-        question = "There is no sandbox. Run your programs on made-up arguments all the same, in a copy of the repo?"
+        question = (
+            "There is no sandbox. Run your programs on made-up arguments all the same, in a copy of the repo?"
+        )
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
     return init(Path.cwd(), typed, may_run, progress)

@@ -29,4 +29,6 @@ def command(paths: tuple[str, ...], grow: bool, html: bool) -> Verdict:
     page = project.repo.git_dir / "gatekeeper/strength.html"
     write_files(page.parent, {page.name: as_page(found).encode()})
     verdict = found.verdict
-    return replace(verdict, message=f"{verdict.message} Wrote {page}", details={**verdict.details, "html": str(page)})
+    return replace(
+        verdict, message=f"{verdict.message} Wrote {page}", details={**verdict.details, "html": str(page)}
+    )
