@@ -36,6 +36,8 @@ def read(old, new):
         ("try:\n  g(); " + "  h()\nexcept E:\n  pass", "try:\n  g()\nexcept E:\n  pass\nh()"),
         ("try:\n  g()\nexcept KeyError:\n  h()", "try:\n  g()\nexcept Exception:\n  h()"),
         ("global n; n = a", "n = a"),
+        ("return ' {0,3}' + a + '[ t]'", "return ' {0,4}' + a + '[ tn]'"),
+        ("return '^[a-z]+' + a + '[ t]*'", "return f'^[a-y]+{a}[ t]*'"),
         ("unused, y = g(); return b, y", "b, y = g(); return b, y"),
         ("g(a)", "with suppress(E):\n  g(a)"),
         ("try:\n  g()\nfinally:\n  h(); " + "  k()", "try:\n  g()\nfinally:\n  h()\nk()"),
@@ -52,6 +54,8 @@ def test_an_edit_that_looks_like_a_slip_is_doubted(old, new):
     [
         ("return a * 2", "return a + a"),
         ("return a * 2", "return 2 * a"),
+        ("return 'to ' + a + ', ' + 'from ' + b", "return f'to {a}, from {b}'"),
+        ("return 'to %s, from %s' % (a, b)", "return 'to {}, from {}'.format(a, b)"),
         ("return a * 90", "return a * 9 * 10"),
         ("if len(a) > 0:\n  g()", "if a:\n  g()"),
         ("if a:\n  if b:\n    g()", "if a and b:\n  g()"),

@@ -12,6 +12,8 @@ from gatekeeper.evidence.delta.matching import Delta, Mentioned
 from gatekeeper.evidence.delta.statements import Function, Statement, called_name, children
 from gatekeeper.verdict import Gap
 
+_String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
+
 _CAN_FAIL = (
     ast.Call
     | ast.Await
@@ -122,24 +124,36 @@ def _across_blocks(delta: Delta) -> Found:
 def _respelt(delta: Delta) -> Found:
     """One string went, and one like it came. Two patterns may differ on few inputs, though both matter on many."""
     old, new = (
-        {text: s for s in delta.changed if s.side == side for text in _whole_strings(s)}
-        for side in ("old", "new")
+        [each for s in delta.changed if s.side == side for each in _strings(s)] for side in ("old", "new")
     )
-    for text, statement in new.items():
-        if text not in old and (alike := get_close_matches(text, sorted(old.keys() - new.keys()), 1, 0.5)):
+
+    def lacking(ours: list[_String], theirs: list[_String]) -> dict[str, Statement]:
+        """Text may be cut into other pieces, as from a template to an f-string."""
+        return {
+            text: statement
+            for text, role, statement in ours
+            if role != "template" and text not in (other for other, _, _ in theirs)
+            if role == "whole"
+            or not any(text in other or (other and other in text) for other, _, _ in theirs)
+        }
+
+    lost = sorted(lacking(old, new))
+    for text, statement in lacking(new, old).items():
+        if alike := get_close_matches(text, lost, 1, 0.5):
             was, now = (quote(ast.Constant(each)) for each in (alike[0], text))
             yield statement, f"nothing tells {now} from the old {was} on {statement.place}"
 
 
-def _whole_strings(statement: Statement) -> Iterator[str]:
-    """Its string literals, less the pieces and templates from which text is formatted."""
-    pieces: list[ast.AST] = []
+def _strings(statement: Statement) -> Iterator[_String]:
+    roles: dict[ast.AST, str] = {}
     for node in statement.nodes:
-        if isinstance(node, ast.JoinedStr | ast.BinOp) or getattr(node, "attr", "") in ("format", "join"):
-            pieces += children(node)
-    for node in statement.nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in pieces:
-            yield node.value
+        match node:
+            case ast.BinOp(template, ast.Mod()) | ast.Attribute(template, "format" | "join"):
+                roles[template] = "template"
+            case ast.JoinedStr() | ast.BinOp():
+                roles |= dict.fromkeys(children(node), "piece")
+            case ast.Constant(str(text)):
+                yield text, roles.get(node, "whole"), statement
 
 
 def _unplantable(delta: Delta) -> Found:

@@ -150,7 +150,8 @@ class _Comparison:
         """Whether both the operation and what it works on differ, as from `n * 2` to `n + n`."""
         if isinstance(was, ast.BinOp) and isinstance(now, ast.BinOp):
             operands = self._keys(self.old, [was.left, was.right])
-            if set(operands).isdisjoint(self._keys(self.new, [now.left, now.right])):
+            is_regrouped = (type(was.left), type(was.right)) != (type(now.left), type(now.right))
+            if is_regrouped and set(operands).isdisjoint(self._keys(self.new, [now.left, now.right])):
                 return True
         differs = {
             name in ("op", "ops", "func", "target", "targets")
