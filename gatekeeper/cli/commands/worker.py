@@ -1,4 +1,4 @@
-import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,5 +23,5 @@ def command(as_json: bool) -> None:
     with joined(config), suppress(KeyboardInterrupt):
         progress(f"taking runs, {config.jobs} at a time, for {', '.join(repo.name for repo in config.repos)}")
         while True:
-            signal.pause()
+            time.sleep(0.5)  # not `pause`, which sleeps on if the signal goes to one of the other threads
     serving.leave(as_json)
