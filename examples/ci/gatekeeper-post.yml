@@ -24,6 +24,7 @@ jobs:
     timeout-minutes: 10
     steps:
       - uses: actions/download-artifact@v5
+        continue-on-error: true # with no verdict, the next step posts an error
         with:
           name: gatekeeper-verdict
           path: ${{ runner.temp }}/untrusted

@@ -29,6 +29,7 @@ jobs:
           python-version: "3.13"
       # Install here what your scenarios need, such as: - run: pip install -e .
       - uses: OWNER/gatekeeper@v0.1.0 # the repo that you have Gatekeeper from
+        timeout-minutes: 25 # before the job's own limit, which cancels the run: that is never posted for a fork
         with:
           output: ${{ runner.temp }}/verdict.json
       - if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name != github.repository }}

@@ -1,8 +1,9 @@
 """The bot as a step of a GitHub or Gitea workflow."""
 
 import json
+import traceback
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,11 @@ from gatekeeper.workspace.git import Repo
 
 _BASE = "refs/gatekeeper/base"
 _MOST_FILES = 3000  # that GitHub lists for a request
+_NO_VERDICT = Verdict(
+    Status.FAILED,
+    "no-verdict",
+    "the job that judges this request left no verdict. See its log, and run it again.",
+)
 
 
 @dataclass(frozen=True)
@@ -61,14 +67,28 @@ def judge(job: Job, start: Path, progress: Callable[[str], None], allow_unproven
     if not pull.is_open:
         return Verdict(Status.OK, "no-request", "the request is closed, so it was not judged.")
     with closing(Client(job.forge, pull.repo)) as client:
+        if job.forge.token:
+            with suppress(GatekeeperError):  # posting the verdict tells of a forge that fails
+                if (now := client.pull(pull.number)).head == pull.head:
+                    pull = now  # an event may be old, as when a job is run again
+                if pull.marked and not pull.from_fork:
+                    bot.announce(client, pull, job.link)  # so that a killed job leaves no earlier pass
         verdict, waived_by = bot.NOT_MARKED, None
         try:
             if pull.marked:
-                waived_by = bot.waiver(client, pull, event.labeller)
+                waived_by = _waiver(client, pull, event.labeller)
                 base = _fetch(Repo.find(start), job.forge, pull, progress)
                 verdict = review(start, base, pull.head, progress, allow_unproven or bool(waived_by))
         except GatekeeperError as error:
             verdict = error.verdict
+        except Exception as error:  # noqa: BLE001
+            # Its text goes to the log alone, where the runner masks secrets.
+            for line in traceback.format_exc().splitlines():
+                progress(line)
+            reason = "system-error" if isinstance(error, OSError) else "bug"
+            verdict = Verdict(
+                Status.FAILED, reason, "the job broke off, and nothing is known. Its log says why."
+            )
         verdict = bot.concluded(verdict, pull, waived_by)
         if pull.from_fork:
             return _warned(verdict, "a fork's job can't post. `gatekeeper ci --post` does, on workflow_run.")
@@ -82,19 +102,40 @@ def post(job: Job, file: Path) -> Verdict:
     with well_formed("the event"):
         run, repo = job.event["workflow_run"], job.event["repository"]["full_name"]
         source = run["head_sha"], run["head_repository"]["full_name"], run["head_branch"]
+    with closing(Client(job.forge, repo)) as client:
+        unread = None
+        try:
+            verdict, number = _read_verdict(file)
+        except GatekeeperError as error:
+            unread, verdict = error.verdict, _NO_VERDICT
+        pulls = client.open_pulls() if unread else [client.pull(number)]
+        pulls = [pull for pull in pulls if (pull.head, pull.head_repo, pull.head_branch) == source]
+        if not pulls:
+            return bot.SUPERSEDED
+        for pull in pulls:
+            posted = _vetted(client, pull, verdict)
+            posted = replace(posted, details={**posted.details, "head": pull.head})
+            bot.publish(client, pull, posted, job.link)
+    return unread or Verdict(Status.OK, "posted", f'the verdict "{posted.word}" is on request {pull.number}.')
+
+
+def _read_verdict(file: Path) -> tuple[Verdict, int]:
+    """With the number of its request."""
     try:
         verdict = from_data(_read_json(file))
-        number = int(str(verdict.details.get("number")))
+        return verdict, int(str(verdict.details.get("number")))
     except ValueError:
         message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
         raise GatekeeperError(Status.USAGE, "bad-verdict", message) from None
-    with closing(Client(job.forge, repo)) as client:
-        pull = client.pull(number)
-        if (pull.head, pull.head_repo, pull.head_branch) != source:
-            return bot.SUPERSEDED
-        verdict = _vetted(client, pull, verdict)
-        bot.publish(client, pull, replace(verdict, details={**verdict.details, "head": pull.head}), job.link)
-    return Verdict(Status.OK, "posted", f'the verdict "{verdict.word}" is on request {number}.')
+
+
+def _waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
+    try:
+        return bot.waiver(client, pull, labeller)
+    except GatekeeperError as error:
+        if pull.from_fork and error.verdict.reason == DENIED and not client.forge.is_gitea:
+            return labeller  # its token may not ask who can write; the job that posts does
+        raise
 
 
 def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
@@ -108,11 +149,13 @@ def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
         )
         return Verdict(Status.REFUSED, "protected", message)
     who = verdict.details.get("waived_by")
-    may_waive = WAIVER in pull.labels and (client.forge.is_gitea or not who or client.can_write(str(who)))
-    if verdict.reason == bot.NOT_MARKED.reason or (who and not may_waive):
+    if verdict.reason == bot.NOT_MARKED.reason or (who and WAIVER not in pull.labels):
         return Verdict(
             Status.FAILED, "stale-verdict", "the request has changed since it was judged. Push again."
         )
+    if who and not client.forge.is_gitea and not client.can_write(str(who)):
+        message = f'{who} may not waive this. A maintainer can take off and put back the label "{WAIVER}".'
+        return Verdict(Status.FAILED, "stale-verdict", message)
     return verdict
 
 

@@ -32,7 +32,7 @@ def waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
             return who
     elif labeller and client.can_write(labeller):
         return labeller
-    recorded = client.passed_status(pull.head, _WAIVED)
+    recorded = client.find_status(pull.head, _WAIVED, "success")
     return recorded.removeprefix(_BY) if recorded else None
 
 
@@ -49,10 +49,6 @@ def concluded(verdict: Verdict, pull: Pull, waived_by: str | None = None) -> Ver
     return replace(verdict, message=message, details=details)
 
 
-def is_current(judged: Pull, now: Pull) -> bool:
-    return now.is_open and (now.head, now.base_branch) == (judged.head, judged.base_branch)
-
-
 def announce(client: Client, pull: Pull, link: str | None = None) -> None:
     client.set_status(pull.head, CONTEXT, "pending", "judging", link)
 
@@ -61,8 +57,34 @@ def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = Non
     """Set the commit's status, and the comment too unless the request has moved on. Says whether it has not."""
     if waived_by := verdict.details.get("waived_by"):
         client.set_status(pull.head, _WAIVED, "success", f"{_BY}{waived_by}", None)
-    if current := is_current(pull, client.pull(pull.number)):
-        client.keep_comment(pull.number, CONTEXT, as_markdown(verdict), verdict.reason != NOT_MARKED.reason)
-    state = "success" if verdict.ok else "failure" if verdict.status in _JUDGED else "error"
-    client.set_status(pull.head, CONTEXT, state, f"{verdict.word}: {verdict.message}", link)
+    now = client.pull(pull.number)
+    asked_anew = now.marked and (not pull.marked or now.base_branch != pull.base_branch)
+    if verdict.ok and now.head == pull.head and asked_anew:
+        return False
+    current = now.is_open and (now.head, now.base_branch) == (pull.head, pull.base_branch)
+    try:
+        if current:
+            client.keep_comment(
+                pull.number, CONTEXT, as_markdown(verdict), verdict.reason != NOT_MARKED.reason
+            )
+    finally:
+        if not (verdict.ok and (rival := _rival(client, pull))):
+            set_status(client, pull.head, verdict, link)
+        elif pull.marked:
+            text = f"#{rival} has the same head, and it has failed there or here. Close one, and push again."
+            client.set_status(pull.head, CONTEXT, "failure", text, link)
     return current
+
+
+def set_status(client: Client, commit: str, verdict: Verdict, link: str | None) -> None:
+    state = "success" if verdict.ok else "failure" if verdict.status in _JUDGED else "error"
+    client.set_status(commit, CONTEXT, state, f"{verdict.word}: {verdict.message}", link)
+
+
+def _rival(client: Client, pull: Pull) -> int | None:
+    """Another marked request, whose failure a pass would wipe out: a status is the commit's, not the request's."""
+    if client.find_status(pull.head, CONTEXT, "failure", "error") is not None:
+        for other in client.open_pulls():
+            if other.head == pull.head and other.number != pull.number and other.marked:
+                return other.number
+    return None

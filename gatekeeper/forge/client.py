@@ -61,6 +61,11 @@ class Client:
         with self._answer():
             return read_pull(self._call("GET", f"{self._repo}/pulls/{number}"))
 
+    def open_pulls(self) -> list[Pull]:
+        with self._answer():
+            # On Gitea, a request whose branch is gone may name no commit.
+            return [read_pull(each) for each in self._pages("pulls") if each["head"]["sha"]]
+
     def changed_paths(self, number: int) -> list[str]:
         with self._answer():
             files = self._pages(f"pulls/{number}/files")
@@ -82,18 +87,21 @@ class Client:
         """Who put `label` on after the last push. For Gitea, whose events don't say which label changed."""
         who = None
         with self._answer():
-            for entry in self._pages(f"issues/{number}/timeline"):
-                if entry["type"] == "pull_push":
+            # Gitea filters after paging, so a page in the middle may be empty. Asked for none, 1.25 sends all.
+            path = f"issues/{number}/timeline"
+            whole = self._call("GET", f"{self._repo}/{path}") or []
+            for entry in max(whole, list(self._pages(path)), key=len):
+                if entry["type"] in ("pull_push", "close"):  # a push to a closed request leaves no entry
                     who = None
                 elif entry["type"] == "label" and (entry["label"] or {}).get("name", "").lower() == label:
                     who = entry["user"]["login"] if entry["body"] == "1" else None
         return who
 
-    def passed_status(self, commit: str, context: str) -> str | None:
-        """The description of a successful status, if the commit has had one."""
+    def find_status(self, commit: str, context: str, *states: str) -> str | None:
+        """The description of a status in one of these states, if the commit has ever had one."""
         with self._answer():
             for status in self._pages(f"commits/{commit}/statuses"):
-                if status["context"] == context and status.get("state", status.get("status")) == "success":
+                if status["context"] == context and status.get("state", status.get("status")) in states:
                     return str(status["description"])
         return None
 
@@ -121,10 +129,10 @@ class Client:
 
     def open_pull(self, branch: str, base: str, title: str, text: str) -> int:
         """The number of the open request from `branch`, which is made if there is none."""
+        for pull in self.open_pulls():
+            if pull.head_branch == branch and not pull.from_fork:
+                return pull.number
         with self._answer():
-            for each in self._pages("pulls"):
-                if each["head"]["ref"] == branch and not read_pull(each).from_fork:
-                    return int(each["number"])
             body = {"head": branch, "base": base, "title": title, "body": text}
             return int(self._call("POST", f"{self._repo}/pulls", body)["number"])
 

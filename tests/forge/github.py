@@ -23,7 +23,7 @@ class _Handler(BaseHTTPRequestHandler):
             answer = {"message": "trouble"}
         elif self.headers.get("Authorization") != f"Bearer {TOKEN}":
             code, answer = 401, {"message": "Bad credentials"}
-        elif url.path.endswith("/user") or (hub.read_only and self.command != "GET"):
+        elif url.path.endswith(("/user", *hub.denied)) or (hub.read_only and self.command != "GET"):
             code, answer = 403, {"message": "Resource not accessible by integration"}
         else:
             code, answer = hub.answer(f"{self.command} {url.path.partition(f'/repos/{REPO}')[2]}", body)
@@ -44,12 +44,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class GitHub(ThreadingHTTPServer):
-    """It has one pull request, number 7. `trouble` holds the statuses and headers of the next answers."""
+    """It has pull request 7, and lists `others` too.
+
+    `trouble` holds the statuses and headers of the next answers, and `denied` the ends of paths that get 403.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.pull, self.read_only = None, False
+        self.pull, self.others, self.denied, self.read_only = None, [], [], False
         self.comments, self.statuses, self.files, self.calls, self.trouble = [], {}, [], [], []
         self.permissions = {"keeper": "write", "triager": "read"}
 
@@ -73,6 +76,8 @@ class GitHub(ThreadingHTTPServer):
     def answer(self, call, body):
         if body and (len(body.get("body", "")) > 65536 or len(body.get("description", "")) > 140):
             return 422, {"message": "Validation Failed"}
+        if call == "GET /pulls":
+            return 200, [each for each in (self.pull, *self.others) if each["state"] == "open"]
         if call == "GET /pulls/7":
             return 200, self.pull
         if call == "GET /pulls/7/files":

@@ -1,9 +1,14 @@
 import json
 import re
+from contextlib import closing
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
+from gatekeeper.forge import bot
+from gatekeeper.forge.client import Client, Forge
+from gatekeeper.forge.events import read_pull
 from tests.forge import github, tiny
 from tests.forge.tiny import commit_on
 
@@ -154,7 +159,7 @@ def test_trouble_with_the_forge(job, hub):
     head = job.push(tiny.RIGHT, title="Not marked")
     hub.trouble = [(403, {"Retry-After": "0"}), (502, {})]
     assert (job.run().code, hub.state(head)) == (0, "success")
-    hub.trouble = [(401, {})]
+    hub.trouble = [(401, {})] * 2
     assert job.run().code == 7
     hub.read_only = True
     ran = job.run()
@@ -171,3 +176,78 @@ def test_where_it_cannot_judge_it_says_what_to_do(job, hub):
     ran = job.run()
     assert (ran.code, hub.state(head)) == (2, "error")
     assert "is shallow" in ran.out and "fetch-depth: 0" in ran.out
+
+
+def test_a_maintainer_waives_one_head_of_a_fork(job, hub):
+    def judged_and_posted(*event):
+        hub.read_only = True
+        job.run("--output", job.temp / "verdict.json", event=hub.event(*event))
+        hub.read_only, hub.denied = False, []
+        assert job.post(hub.pull["head"]["sha"]).code == 0
+        return hub.state(hub.pull["head"]["sha"])
+
+    job.push(tiny.UNPROVEN, labels=["allow-unproven"], fork=True)
+    assert judged_and_posted("labeled", "triager", "allow-unproven") == "failure"
+    assert judged_and_posted("labeled", "keeper", "allow-unproven") == "success"
+    assert judged_and_posted("edited", "guest") == "success"
+    assert "Waived by keeper" in hub.comments[0]["body"]
+    job.push(tiny.UNPROVEN + "# more\n", labels=["allow-unproven"], fork=True)
+    assert judged_and_posted("synchronize", "guest") == "failure"
+    for sender, state in (("triager", "error"), ("keeper", "success")):
+        hub.denied = ["/permission"]  # to the fork's job alone
+        assert judged_and_posted("labeled", sender, "allow-unproven") == state
+    assert len(hub.comments) == 1
+
+
+def test_a_forks_job_that_left_no_verdict_takes_an_earlier_pass_away(job, hub):
+    head = job.push(tiny.WRONG, fork=True)
+    hub.statuses[head] = [{"context": "gatekeeper", "state": "success"}]
+    assert (job.post(head).code, hub.state(head)) == (2, "error")
+    assert "left no verdict" in hub.comments[0]["body"]
+    hub.pull["state"] = "closed"
+    job.run("--output", job.temp / "verdict.json")
+    assert job.post(head).json["reason"] == "superseded"
+
+
+def test_a_crash_takes_an_earlier_pass_away(job, hub):
+    head = job.push(tiny.WRONG, title="Not marked")
+    job.run()
+    hub.pull["title"], hub.pull["base"]["ref"] = "refactor", "no\0branch"
+    assert job.run().code == 1
+    assert [each["state"] for each in hub.statuses[head]] == ["error", "pending", "success"]
+    assert "Gatekeeper: failed" in hub.comments[0]["body"]
+
+
+def test_an_event_from_before_the_mark_gives_no_pass(job, hub):
+    head = job.push(tiny.WRONG, title="Not marked")
+    event = json.loads(json.dumps(hub.event()))
+    hub.pull["labels"] = [{"name": "refactor"}]
+    assert (job.run(event=event).code, hub.state(head)) == (3, "failure")
+
+
+def test_a_pass_is_dropped_if_the_request_is_marked_or_retargeted_meanwhile(hub):
+    hub.open_pull("a" * 40, "b" * 40)
+    now = read_pull(hub.pull)
+    with closing(Client(Forge(hub.url, hub.url, github.TOKEN), github.REPO)) as client:
+        for judged in (replace(now, title="Not marked"), replace(now, base_branch="other")):
+            assert not bot.publish(client, judged, bot.NOT_MARKED)
+    assert hub.statuses == {}
+
+
+def test_a_second_request_for_the_same_commit_cannot_turn_the_first_green(job, hub):
+    head = job.push(tiny.UNPROVEN)
+    assert job.run().code == 5
+    hub.others = [json.loads(json.dumps(hub.pull)) | {"number": 6}]
+    hub.pull["title"] = "Not marked"
+    assert (job.run().code, hub.state(head)) == (0, "failure")
+    hub.pull["title"], hub.pull["base"]["ref"] = "refactor", "topic"  # where it changes nothing
+    assert (job.run().code, hub.state(head)) == (0, "failure")
+    assert "#6" in hub.statuses[head][0]["description"]
+    hub.others = []
+    assert (job.run().code, hub.state(head)) == (0, "success")
+
+
+def test_the_status_is_set_though_the_comment_is_denied(job, hub):
+    head = job.push(tiny.WRONG)
+    hub.denied = ["/comments"]
+    assert (job.run().code, hub.state(head)) == (3, "failure")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -56,6 +57,57 @@ def test_the_life_of_a_repo(site):
     editing_gold_is_refused(site)
     a_forged_webhook_is_turned_away(site)
     a_comment_opens_a_request_though_its_worker_is_killed(site)
+
+
+def test_a_maintainer_waives_one_head_of_a_fork(site):
+    forge, project = site.forge, site.project
+    forge.call("POST", "forks", "guest", name="shop")
+    labels = [
+        forge.call("POST", "labels", name=name, color="#cccccc")["id"] for name in ("allow-unproven", "x")
+    ]
+
+    def push(source):
+        commit = tiny.commit_on(project, "topic", source)
+        project.git("push", "-q", forge.remote.replace("owner", "guest"), "topic")
+        return commit
+
+    def verdict_after(method, path, user="owner", **body):
+        """Of the run that this call leads to."""
+        known = site.api.get("/v1/runs").json()["runs"]
+        time.sleep(1)  # Gitea's events are told apart by the second
+        forge.call(method, path, user, **body)
+        new = until(lambda: site.api.get("/v1/runs").json()["runs"][: -len(known) or None], 30)
+        return site.api.finished(new[0]["id"])["verdict"]["verdict"]
+
+    def waive():
+        return verdict_after("POST", "issues/1/labels", labels=labels[:1])
+
+    head = push(tiny.UNPROVEN)
+    assert (
+        verdict_after("POST", "pulls", "guest", head="guest:topic", base="main", title="Refactor")
+        == "unproven"
+    )
+    assert waive() == "accepted"
+    assert forge.status(head, "success") and "Waived by owner" in forge.said(1)[0]["body"]
+    assert verdict_after("DELETE", f"issues/1/labels/{labels[0]}") == "unproven"
+    assert waive() == "accepted"
+
+    # The timeline leaves out a push to a closed request.
+    forge.call("PATCH", "pulls/1", "guest", state="closed")
+    head = push(tiny.UNPROVEN + "# unseen\n")
+    project.git("push", "-q", forge.remote, "topic")  # reopening by the API, unlike the page, fetches nothing
+    time.sleep(3)  # Gitea takes in a push later
+    assert verdict_after("PATCH", "pulls/1", "guest", state="open") == "unproven"
+    assert verdict_after("POST", "issues/1/labels", labels=labels[1:]) == "unproven"
+    assert verdict_after("DELETE", f"issues/1/labels/{labels[0]}") == "unproven"
+    assert waive() == "accepted"
+
+    # Remarks on lines count towards its pages but are not shown, so a page before the push is empty.
+    remarks = [{"path": "shop.py", "new_position": 1, "body": "hm"}] * 100
+    forge.call("POST", "pulls/1/reviews", "guest", event="COMMENT", body="hm", comments=remarks)
+    assert forge.status(push(tiny.UNPROVEN + "# more\n"), "failure").startswith("unproven")
+    assert verdict_after("DELETE", f"issues/1/labels/{labels[1]}") == "unproven"
+    assert len(forge.said(1)) == 1
 
 
 def a_request_goes_red_then_green_in_one_comment(site):
