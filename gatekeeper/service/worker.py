@@ -10,19 +10,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
-from dbos import DBOS
+from dbos import DBOS, EnqueueOptions
 from dbos import error as dbos_error
 
 from gatekeeper.service import workflow
 from gatekeeper.service.config import Config
-from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, Runs
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, WORKFLOW, Runs
+from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.workspace.sandbox import find_bubblewrap
 
 _LEFT = -1  # the beat of a worker that stopped in good order, and need not be waited for
 _BEATS_IN_A_LEASE = 10
 _ENDED_BADLY = ["ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-_BUG = Verdict(Status.FAILED, "bug", "the run broke off, and nothing is known. The worker's log says why.")
 _log = logging.getLogger("gatekeeper")
 
 
@@ -128,12 +127,28 @@ class _Watch:
         """End the runs that broke off, and forget old ones."""
         if waiting := self._runs.unfinished():
             for broken in DBOS.list_workflows(workflow_ids=waiting, status=_ENDED_BADLY, load_input=False):
-                self._runs.finish(broken.workflow_id, _BUG)
+                self._end(broken.workflow_id, broken.queue_partition_key)
         if time.time() - self._tidied > 3600:
             self._tidied = time.time()
             old = "FROM gatekeeper_runs WHERE finished < :then"
             then = time.time() - self._config.keep_days * 86_400
             if names := [row.id for row in self._runs.query(f"SELECT id {old}", then=then)]:
+                names += [name + workflow.ENDING for name in names]
                 for at in range(0, len(names), 500):
                     DBOS.delete_workflows(names[at : at + 500])
                 self._runs.query(f"DELETE {old}", then=then)
+
+    def _end(self, name: str, lane: str | None) -> None:
+        """By the queue: one worker then tells the forge, in the request's turn, and no beat waits for that."""
+        ending = DBOS.get_workflow_status(name + workflow.ENDING)
+        if ending and ending.status in _ENDED_BADLY:
+            self._runs.finish(name, workflow.BUG)
+        elif not ending and (run := self._runs.find(name)):
+            options: EnqueueOptions = {
+                "workflow_name": WORKFLOW,
+                "queue_name": QUEUE,
+                "workflow_id": name + workflow.ENDING,
+                "queue_partition_key": lane or name,
+                "app_version": STEPS_VERSION,
+            }
+            DBOS.enqueue_workflow_with_options(options, name, run.request.model_dump_json())

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from dbos import DBOS
 
 from gatekeeper.report.data import as_data
 from gatekeeper.report.reading import from_data
+from gatekeeper.service import failures
 from gatekeeper.service.config import Config
 from gatekeeper.service.job import Data, Job
 from gatekeeper.service.orders import ORDER
@@ -18,8 +19,10 @@ from gatekeeper.service.runs import WORKFLOW, Runs
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 MOST_STARTS = 5
+ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has broken off
 _WAITS_SEC = (1, 4)  # before the forge is tried again
 _log = logging.getLogger("gatekeeper")
+BUG = Verdict(Status.FAILED, "bug", "the run broke off, and nothing is known. The worker's log says why.")
 _LOST = Verdict(
     Status.FAILED,
     "workers-lost",
@@ -33,19 +36,26 @@ def register(config: Config, runs: Runs, worker: str) -> None:
     @DBOS.workflow(name=WORKFLOW)
     def run(name: str, request: str) -> None:
         order = ORDER.validate_json(request)
-        starts = runs.start(name, worker)
-        if starts > 1:
-            runs.note(name, f"its worker was lost; {worker} takes over")
-        with ExitStack() as held:
-            job = Job(config, name, order, partial(runs.note, name), held)
-            verdict = _steps(job, give_up=starts > MOST_STARTS)
+        verdict, posted = BUG, False
+        if DBOS.workflow_id != name + ENDING:
+            starts = runs.start(name, worker)
+            if starts > 1:
+                runs.note(name, f"its worker was lost; {worker} takes over")
+            # A failure to clean up must not cost a verdict that is already posted.
+            with suppress(OSError), ExitStack() as held:
+                job = Job(config, name, order, partial(runs.note, name), held)
+                verdict, posted = _steps(job, give_up=starts > MOST_STARTS)
+        if not posted:
+            failures.tell(config, name, order, verdict)
         DBOS.run_step(
             {"name": "finish", "retries_allowed": True, "max_attempts": 12}, runs.finish, name, verdict
         )
         _log.info("run %s: %s (%s)", name, verdict.word, verdict.reason)
 
 
-def _steps(job: Job, give_up: bool) -> Verdict:
+def _steps(job: Job, give_up: bool) -> tuple[Verdict, bool]:
+    """The verdict, and whether it went wherever it was due."""
+
     def judge(work: Data, answers: list[Data]) -> Data:
         return {"verdict": as_data(_LOST)} if give_up else job.judge(work, answers)
 
@@ -62,10 +72,10 @@ def _steps(job: Job, give_up: bool) -> Verdict:
             answers += [outcome["answer"]] if "answer" in outcome else []
     delivered = _step("deliver", partial(job.deliver, address, work, outcome), again=True)
     if "failed" not in delivered:
-        return from_data(delivered["verdict"])
+        return from_data(delivered["verdict"]), "failed" not in address
     verdict, failure = from_data(outcome["verdict"]), from_data(delivered["verdict"])
     message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
-    return replace(verdict, status=failure.status, reason=failure.reason, message=message)
+    return replace(verdict, status=failure.status, reason=failure.reason, message=message), False
 
 
 def _step(name: str, action: Callable[[], Data], again: bool = False) -> Data:
@@ -82,6 +92,9 @@ def _step(name: str, action: Callable[[], Data], again: bool = False) -> Data:
                 )
             except GatekeeperError as error:
                 verdict = error.verdict
+            except Exception:  # noqa: BLE001
+                _log.exception("run %s broke off in its step %s", DBOS.workflow_id, name)
+                verdict = BUG
             if verdict.status is not Status.ENDPOINT or not waits:
                 return {"verdict": as_data(verdict), "failed": True}
             time.sleep(waits.pop(0))

@@ -1,5 +1,7 @@
 """The service under test, as its users reach it."""
 
+import hashlib
+import hmac
 import shutil
 from contextlib import contextmanager
 
@@ -22,6 +24,12 @@ def need(*programs):
 def settings(project, **more):
     named = {"repos": project.root, "token": TOKEN, "webhook_secret": SECRET, **more}
     return {**project.env, **{f"GATEKEEPER_{name.upper()}": str(value) for name, value in named.items()}}
+
+
+def signed(api, event, body, secret=SECRET):
+    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    headers = {"X-GitHub-Event": event, "X-Hub-Signature-256": f"sha256={signature}"}
+    return api.post("/v1/webhook", content=body, headers=headers)
 
 
 class Api(httpx.Client):

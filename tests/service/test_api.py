@@ -1,5 +1,3 @@
-import hashlib
-import hmac
 import json
 import socket
 import sqlite3
@@ -16,7 +14,7 @@ from tests.conftest import GitProject
 from tests.forge import github, tiny
 from tests.forge.tiny import commit_on
 from tests.orders import random_key
-from tests.service.rig import SECRET, TOKEN, need, serving, settings
+from tests.service.rig import TOKEN, need, serving, settings, signed
 
 FORGE_TOKEN = random_key("f", 26)
 
@@ -32,12 +30,6 @@ def api(tmp_path_factory):
     with serving(folder, {**env, "COLOUR": "teal"}) as api:
         api.project = project
         yield api
-
-
-def signed(api, event, body, secret=SECRET):
-    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-    headers = {"X-GitHub-Event": event, "X-Hub-Signature-256": f"sha256={signature}"}
-    return api.post("/v1/webhook", content=body, headers=headers)
 
 
 def test_a_verify_gives_the_command_lines_verdict(api):

@@ -1,0 +1,36 @@
+"""Telling a request that its run failed, when the step that posts verdicts could not."""
+
+import logging
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from gatekeeper.forge import bot
+from gatekeeper.forge.client import Client
+from gatekeeper.report.markdown import as_markdown
+from gatekeeper.service.config import Config
+from gatekeeper.service.orders import Command, Order, Review
+from gatekeeper.verdict import GatekeeperError, Verdict
+
+
+def tell(config: Config, name: str, order: Order, failure: Verdict) -> None:
+    """It needs no step's result, may be done twice, and raises nothing."""
+    if not isinstance(order, Review | Command):
+        return
+    try:
+        with closing(Client(config.forge, config.listed(order.repo).name)) as client:
+            if isinstance(order, Review):
+                link = f"{config.public_url}/runs/{name}" if config.public_url else None
+                _tell_request(client, order, failure, link)
+            elif client.can_write(order.author):
+                client.keep_comment(order.number, f"gatekeeper run {name}", as_markdown(failure))
+    except Exception as error:  # noqa: BLE001
+        logging.getLogger("gatekeeper").warning("run %s: its failure was not posted: %r", name, error)
+
+
+def _tell_request(client: Client, order: Review, failure: Verdict, link: str | None) -> None:
+    """Either the status or the comment may be what the forge refuses."""
+    with suppress(GatekeeperError):
+        bot.set_status(client, order.head, failure, link)
+    if (pull := client.pull(order.number)).is_open and pull.head == order.head:
+        text = as_markdown(replace(failure, details={**failure.details, "head": order.head}))
+        client.keep_comment(order.number, bot.CONTEXT, text, pull.marked)
