@@ -40,7 +40,8 @@ class Survey:
 def covers(trigger: Trigger, path: str, toolchain: Toolchain) -> bool:
     if trigger.paths:
         return any(matches(path, glob) for glob in trigger.paths)
-    return path in toolchain.started_by(trigger.argv).targets
+    start = toolchain.started_by(trigger.argv)
+    return path in start.targets and start.way != "installed"
 
 
 def survey(project: Project, progress: Progress) -> Survey:

@@ -1,14 +1,19 @@
 """What is read from a script's source, in the same form for every language."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 HOLE = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
+PARAMETER, REST = "\1", "\2"  # before a digit: that argument of a function, or all from that one on
 STATUSES = frozenset(range(256))
 
 Word = tuple[str, ...]
 """The texts that one word of a command may stand for."""
+Command = tuple[Word, ...]
+Way = Literal["named", "installed", "relayed"]
+"""How a call leads to its targets: itself, to a copy outside the project, or through a function or program."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,16 @@ class Call:
     line: int
     loads: bool = False  # an import or `source`, as against a new process
     mark_at: int | None = None  # where a mark that it ran can go: a byte in shell, a column in Python
+    way: Way = "named"
+
+
+@dataclass(frozen=True)
+class Use:
+    """A command that may be a shell function, of this file or another."""
+
+    words: Command
+    line: int
+    mark_at: int
 
 
 @dataclass(frozen=True)
@@ -83,6 +98,8 @@ class Script:
     roams: bool = True  # it may run or read files that it doesn't name
     defines: frozenset[str] = frozenset()  # shell functions
     borrows: frozenset[str] = frozenset()  # commands that roam, unless a sourced file defines them
+    uses: tuple[Use, ...] = ()
+    relays: Mapping[str, tuple[Command, ...]] = field(default_factory=dict)  # by function, with placeholders
     empty: bool = False
     problem: Text | None = None  # why it can't be parsed
 

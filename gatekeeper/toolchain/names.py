@@ -5,17 +5,29 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import takewhile
+from operator import eq
 
 from gatekeeper.oracle.protection import commands_in
-from gatekeeper.toolchain.facts import HOLE, Word
+from gatekeeper.toolchain.facts import HOLE, Way, Word
 
 SHELL = re.compile(r"(ba|da|z|k|a)?sh")
 _INTERPRETER = re.compile(rf"{SHELL.pattern}|(python|pypy|node|ruby|perl|php|lua)[\d.]*|source|\.")
-_LAUNCHERS = frozenset("builtin command env exec nice nohup setsid stdbuf sudo time timeout xargs".split())
+_LAUNCHERS = frozenset(
+    "builtin command env exec ionice nice nohup setsid stdbuf sudo systemd-nspawn systemd-run time timeout "
+    "xargs".split()
+)
 _RUNNERS = frozenset("hatch pdm pipenv poetry uv".split())
 _LAUNCHER_WORD = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|\{\}", re.S)
+_OPTIONS_WITH_A_VALUE = {"sudo": "-u -g", "env": "-u -C", "timeout": "-s -k", "xargs": "-I -d"}
+# After these words comes a command for that program to run.
+_HANDS_OVER = {
+    "find": "-exec -execdir",
+    "tmux": "run run-shell if-shell",
+    **dict.fromkeys(("flock", "runuser", "script", "sg", "su"), "-c --command"),
+}
 # These run nothing, and read no file that they aren't given by name.
 _CONTAINED = frozenset(
     ": [ basename break cat cd cmp comm continue cut date declare dirname echo exit export expr false fold "
@@ -35,13 +47,18 @@ class Start:
     targets: tuple[str, ...] = ()
     roams: bool = False
     computed: bool = False  # the name of the program is put together as the script runs
+    way: Way = "named"
 
 
 class Names:
-    def __init__(self, scripts: Collection[str], aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self, scripts: Collection[str], aliases: Mapping[str, str], numbers: Mapping[str, str] | None = None
+    ) -> None:
         """`aliases` are further paths that lead to a script: links, and the names of console scripts."""
+        self.numbers = numbers or {}  # the constants that the shell scripts share
         self._paths = {**aliases, **{path: path for path in scripts}}
         self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._matched: dict[str, list[str]] = {}
         for path in self._paths:
             self._by_name[os.path.basename(path)].append(path)
 
@@ -56,15 +73,20 @@ class Names:
         if name in _LAUNCHERS or (name in _RUNNERS and following == "run"):
             rest = rest[name in _RUNNERS :]
             while rest and _LAUNCHER_WORD.fullmatch(rest[0][0]):
-                rest = rest[1:]
+                rest = rest[2 if rest[0][0] in _OPTIONS_WITH_A_VALUE.get(name, "").split() else 1 :]
             started = self.start(rest, folder)
-            return Start(started.targets, started.roams or name == "xargs", started.computed)
+            return replace(started, roams=started.roams or name == "xargs")
+        for at, word in enumerate(rest[:-1]):
+            if word[0] in _HANDS_OVER.get(name, "").split():
+                handed = " ".join(each[0] for each in rest[at + 1 :])
+                return Start(self.line(handed, folder).targets, True, way="relayed")
         if _INTERPRETER.fullmatch(name):
             return self._interpreted(name, rest, folder)
         found = self._file(first, folder)
         if found.targets and (re.search(r"[/.\0]", first[0]) or self._is_on_path(name, found.targets)):
             subcommand = self._file((f"{name}-{following}",), folder) if following.isascii() else Start()
-            return subcommand if subcommand.targets and not subcommand.computed else found
+            is_meant = subcommand.targets and not subcommand.computed and found.way == "named"
+            return subcommand if is_meant else found
         if HOLE in name:  # it may stand for an interpreter, as "$PYTHON" does
             is_script = following == "-m" or following.endswith((".py", ".sh"))
             return Start(self._interpreted("python", rest, folder).targets if is_script else (), True, True)
@@ -79,7 +101,8 @@ class Names:
         starts = [self.start([(word,) for word in ["env", *command]], folder) for command in commands]
         targets = tuple(target for start in starts for target in start.targets)
         roams = any(start.roams for start in starts) or bool(re.search(r"[*?`$\0]", text))
-        return Start(targets, roams, any(start.computed for start in starts))
+        ways = [start.way for start in starts if start.targets and start.way != "named"]
+        return Start(targets, roams, any(start.computed for start in starts), ways[0] if ways else "named")
 
     def module(self, dotted: str, folder: str, *, relative: bool = False) -> tuple[str, ...]:
         """The files that an import runs: the packages on the way, and last the module."""
@@ -132,21 +155,50 @@ class Names:
     def _file(self, word: Word, folder: str) -> Start:
         found: list[str] = []
         roams = computed = False
+        way: Way = "named"
         for text in word:
             name = os.path.basename(text)
             if HOLE in name or "*" in name:
                 roams = computed = True
-                pattern = re.sub(r".*\0/|^(\.\.?/)+", "", text).replace(HOLE, "*")
+                pattern = re.sub(r"^(.*\0/)?(\.\.?/)*", "", text.replace("**/", "")).replace(HOLE, "*")
+                if text.startswith("/"):
+                    pattern, way = _own_part(pattern), "installed"
                 if re.search(r"\w", re.sub(r"\.\w+$", "", pattern)):
-                    found += [
-                        to for path, to in self._paths.items() if fnmatchcase(f"/{path}", f"*/{pattern}")
-                    ]
-            elif nearest := () if text.startswith("/") else self._nearest(text, folder):
+                    found += self._matching(pattern)
+            elif text.startswith("/"):
+                found += self._installed(text)
+                roams, way = True, "installed"
+            elif nearest := self._nearest(text, folder):
                 found += nearest
                 roams |= len(self._by_name[name]) > 1 and len(nearest) > 1
             else:
                 roams = True
-        return Start(tuple(dict.fromkeys(found)), roams, computed)
+        return Start(tuple(dict.fromkeys(found)), roams, computed, way)
+
+    def _matching(self, pattern: str) -> list[str]:
+        if pattern not in self._matched:
+            paths = self._paths.items()
+            self._matched[pattern] = [to for path, to in paths if fnmatchcase(f"/{path}", f"*/{pattern}")]
+        return self._matched[pattern]
+
+    def _installed(self, text: str) -> tuple[str, ...]:
+        """The scripts of which the file at an absolute path is likely to be a copy."""
+        parts = text.split("/")[::-1]
+        name, home = parts[0], parts[1]
+        shared = {
+            path: sum(takewhile(bool, map(eq, parts, path.split("/")[::-1])))
+            for path in self._by_name.get(name, ())
+        }
+        if not shared or name in SYSTEM or text.startswith(("/tmp/", "/var/tmp/")):
+            return ()
+        best = tuple(path for path in shared if shared[path] == max(shared.values()))
+        stem, suffix = os.path.splitext(name)
+        if home in _PROGRAM_FOLDERS:  # one plain word among the system's programs is likely to be one of them
+            is_copy = not re.fullmatch(r"(/usr)?/s?bin/[^\W_]+", text)
+        else:  # a package of someone else's keeps its script in a folder of that name, or among the profiles
+            is_foreign = home.lstrip(".") in (stem, name, "profile.d")
+            is_copy = shared[best[0]] > 1 or (suffix in (".sh", ".bash", ".py") and not is_foreign)
+        return tuple(self._paths[path] for path in best) if is_copy else ()
 
     def _nearest(self, text: str, folder: str) -> tuple[str, ...]:
         tail = os.path.normpath(text.rpartition(f"{HOLE}/")[2].rpartition(HOLE)[2].lstrip("/"))
@@ -159,3 +211,9 @@ class Names:
         ]
         shared = {path: len(os.path.commonpath([folder, path])) for path in alike}
         return tuple(self._paths[path] for path in alike if shared[path] == max(shared.values()))
+
+
+def _own_part(pattern: str) -> str:
+    """The end of an absolute pattern that may also be found in the project: its last folder and its name."""
+    home, name = ["", *pattern.split("/")][-2:]
+    return name if home in _PROGRAM_FOLDERS else f"{home}/{name}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from gatekeeper.toolchain.facts import COMMITS, HOLE, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
@@ -14,6 +14,9 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_WORDS = re.compile(r"[^\W\d_]{2,}\S*\s+\S*[\w\0]|\0\s+[^\W\d_]{2,}")
 _VALUE = re.compile(r"(%s|\\n|\s)*\0[\s\0]*")
 _TAGGED = re.compile(r"\S*\0\S*")
+_NAME_PREFIX = re.compile(r"\0*\w+[-_]\0*")  # picks names, as "backup-" does
+_BAR = re.compile(r"\\?\|(?!\])")
+_CHOICE = re.compile(r"(?:\\|@)?\((?:\?:)?([^()]*\|[^()]*?)\\?\)\??")
 _FOLDS_CASE = re.compile(
     rb"(?i)\.(lower|upper|casefold)\(|\bre\.I\b|ignore-?case|nocasematch|\(\?i|:lower:|a-z'? '?a-z|(,,|\^\^)\}"
 )
@@ -39,21 +42,27 @@ def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
         folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
         for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
             producers = sorted(match.origins - {COMMITS, path})
-            if producers and (message := _of_output(match, producers, scripts)):
+            if producers and (message := _of_output(match, path, producers, scripts)):
                 yield Finding("prose-coupling", path, match.line, message)
             if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
                 yield Finding("prose-coupling", path, match.line, message)
 
 
-def _of_output(match: Match, producers: Sequence[str], scripts: Mapping[str, Script]) -> str | None:
+def _of_output(
+    match: Match, reader: str, producers: Sequence[str], scripts: Mapping[str, Script]
+) -> str | None:
     family = list(producers)
     for path in family:  # what a producer calls may do its printing
         family += {
-            target: 0 for call in scripts[path].calls for target in call.targets if target not in family
+            target: 0
+            for call in scripts[path].calls
+            for target in call.targets
+            if target not in family and target != reader
         }
     texts = [(path, text) for path in family for text in scripts[path].texts]
     advice = "Decide by an exit status or a JSON field."
-    for pieces in _phrases(match):
+    # One alternative that is still there is enough for the match to succeed.
+    for pieces in sorted(_phrases(match), key=lambda each: not _find(each, texts, match.any_case)):
         is_sentence = bool(_TWO_WORDS.search(HOLE.join(pieces)))
         # One word turns up anywhere in a library, so there only what is printed counts.
         likely = [(p, t) for p, t in texts if is_sentence or p in producers or t.use == "printed"]
@@ -73,7 +82,9 @@ def _of_output(match: Match, producers: Sequence[str], scripts: Mapping[str, Scr
             ]
             # One word may be sought among values, such as names, that no source holds.
             lists_values = any(t.use == "printed" and _VALUE.fullmatch(t.text) for _, t in texts)
-            if is_sentence or (said and not match.whole and not lists_values):
+            # So may a sentence, unless the script says something like it.
+            is_gone = is_sentence and (not lists_values or any(_is_like(pieces, t.text) for _, t in said))
+            if is_gone or (said and not match.whole and not lists_values):
                 return (
                     f"decides by the text {_shown(match)}, which is NO LONGER THERE in {listed(producers)}: "
                     f"this match may never succeed.{_closest(pieces, said)} {advice}"
@@ -99,10 +110,32 @@ def _phrases(match: Match) -> Iterator[list[str]]:
     """For each alternative of the pattern that holds a word, its literal pieces."""
     if _FIELD.search(match.pattern):
         return
-    for option in [match.pattern] if match.syntax == "plain" else re.split(r"\\?\|", match.pattern):
+    for option in [match.pattern] if match.syntax == "plain" else _alternatives(match.pattern):
         literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option))
-        if _WORD.search(literal):
+        if _WORD.search(literal) and not _NAME_PREFIX.fullmatch(literal):
             yield [piece for piece in literal.split(HOLE) if piece.strip()]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """`a (b|c)` gives `a b` and `a c`."""
+    group = _CHOICE.search(pattern)
+    if not group:
+        return _BAR.split(pattern)
+    front, back = pattern[: group.start()], pattern[group.end() :]
+    spelt = (front + choice + back for choice in _BAR.split(group[1]))
+    return list(islice((each for option in spelt for each in _alternatives(option)), 32))
+
+
+def _says(piece: str, text: str) -> bool:
+    """Whether the piece is in the text, and not only by chance within a longer word."""
+    if len(piece) > 3 or not piece.isalpha():
+        return piece in text
+    return bool(re.search(rf"(?:(?<![^\W\d_])|(?<=\\[nt])|(?<=\dm)){re.escape(piece)}", text))
+
+
+def _is_like(pieces: Sequence[str], text: str) -> bool:
+    wanted = set(_WORD.findall(" ".join(pieces).casefold()))
+    return 2 * len(wanted.intersection(_WORD.findall(text.casefold()))) >= len(wanted)
 
 
 def _find(pieces: Sequence[str], texts: Sequence[Source], any_case: bool) -> Source | None:
@@ -110,7 +143,7 @@ def _find(pieces: Sequence[str], texts: Sequence[Source], any_case: bool) -> Sou
     fold: Callable[[str], str] = str.casefold if any_case else str
     ranked = sorted(texts, key=lambda each: each[1].use == "other")
     for source in ranked:
-        if all(fold(piece.strip()) in fold(source[1].text) for piece in pieces):
+        if all(_says(fold(piece.strip()), fold(source[1].text)) for piece in pieces):
             return source
     wanted = _WORD.findall(fold(" ".join(pieces)))
     for source in (each for each in ranked if HOLE in each[1].text):
@@ -143,7 +176,7 @@ def _closest(pieces: Sequence[str], texts: Sequence[Source]) -> str:
 
 
 def _shown(match: Match) -> str:
-    return _quoted(match.pattern.strip("*") if match.syntax == "glob" else match.pattern)
+    return _quoted(match.pattern.strip("*") if match.syntax == "glob" else match.pattern.replace("[|]", "|"))
 
 
 def _quoted(text: str) -> str:

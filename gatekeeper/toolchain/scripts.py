@@ -14,6 +14,8 @@ from gatekeeper.onboarding.entrypoints import find_entry_points
 from gatekeeper.toolchain.facts import Script, Text
 from gatekeeper.toolchain.names import SHELL, Names, Start
 from gatekeeper.toolchain.python.reader import read_python
+from gatekeeper.toolchain.relays import with_relayed_calls
+from gatekeeper.toolchain.shell.constants import shared_numbers
 from gatekeeper.toolchain.shell.reader import read_shell
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import head
@@ -22,6 +24,11 @@ Language = Literal["shell", "python", "other"]
 
 _SUFFIXES: dict[str, Language] = {".py": "python", ".pyw": "python", ".sh": "shell", ".bash": "shell"}
 _SOURCED = re.compile(r"""(?m)^[^#\n]*?(?<![^\s;&|])(?:\.|source)[ \t]+((?:"[^"\n]*"|[^\s;&|"])+)""")
+# A list of packages may share its name with a file that is sourced, but has no such line.
+_SHELL_LINE = re.compile(
+    r"(?m)^[ \t]*(\w+(\[.*\])?\+?=|[\w:.-]+ ?\(\)|(fi|done|esac)\b|[^#\n]*(\$[\w{]|\.(sh|py)\b)|[./]*/\w"
+    r"|(\.|alias|cd|declare|echo|export|function|printf|readonly|set|shopt|trap|umask|unset) +[^\s#])"
+)
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,10 @@ def load_toolchain(repo: Repo, root: Path) -> Toolchain:
     languages = {path: language for path in files if (language := _language(root, path))}
     languages |= dict.fromkeys(_sourced(root, files, languages), "shell")
     aliases = _aliases(repo, root, files, languages)
-    names = Names(languages, aliases)
-    return Toolchain(
-        {path: _read(root, path, languages[path], names) for path in sorted(languages)}, names, aliases
-    )
+    shell = (head(root / path, TARGET_BYTES) for path, language in languages.items() if language == "shell")
+    names = Names(languages, aliases, shared_numbers(shell))
+    scripts = {path: _read(root, path, languages[path], names) for path in sorted(languages)}
+    return Toolchain(with_relayed_calls(scripts, names), names, aliases)
 
 
 def _language(root: Path, path: str) -> Language | None:
@@ -64,7 +71,7 @@ def _sourced(root: Path, files: list[str], known: Mapping[str, Language]) -> Ite
     for path in files:
         is_bare = path not in known and Path(path).suffix in ("", ".inc", ".lib")
         if is_bare and any(fnmatchcase(os.path.basename(path), glob) for glob in globs):
-            yield path
+            yield from [path] if _SHELL_LINE.search(head(root / path, TARGET_BYTES)) else ()
 
 
 def _aliases(repo: Repo, root: Path, files: list[str], scripts: Mapping[str, Language]) -> dict[str, str]:

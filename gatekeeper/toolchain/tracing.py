@@ -18,7 +18,7 @@ from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import run_scenario
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.toolchain.facts import Script
+from gatekeeper.toolchain.facts import Script, Way
 from gatekeeper.toolchain.probes import runtime_source, with_probes
 from gatekeeper.toolchain.scripts import Toolchain
 from gatekeeper.workspace import files
@@ -64,7 +64,7 @@ def trace(bench: Bench, toolchain: Toolchain, scenarios: Sequence[Scenario]) -> 
         lines = written.read_text(errors="replace").splitlines() if written.is_file() else []
         started = toolchain.started_by(scenario.argv, scenario.cwd)
         untraced = {path for path in scripts if project.from_top(path) not in overlays[log]}
-        edges = _Log(scripts, untraced, started.targets).edges(lines)
+        edges = _Log(scripts, untraced, started.targets if started.way == "named" else ()).edges(lines)
         return Trace(scenario, plain, edges, bool(differences(*map(project.masks.masked, (plain, result)))))
 
     return bench.workspace.map(run, list(zip(scenarios, bench.run(scenarios), strict=True)))
@@ -87,6 +87,9 @@ class _Log:
         found.update(
             (path, to) for path, call in certain if call.mark_at is None for to in call.targets if to in ran
         )
+        # A function that is told to load a script is only the means, and may find it loaded already.
+        places = {place for _, stack in self._calls for place in stack}
+        found.update((place[0], to) for place in places for to in self._named(place, "relayed") if to in ran)
         return frozenset((caller, callee) for caller, callee in found if caller != callee and callee in ran)
 
     def _event(self, kind: str, number: int, rest: list[str]) -> Iterator[Edge]:
@@ -95,7 +98,10 @@ class _Log:
         if kind == "call":
             self._calls[number, stack] = self._calls.pop((number, stack), None)
             yield from (
-                (place[0], to) for place in stack for to in self._named(place) if to in self._untraced
+                (place[0], to)
+                for place in stack
+                for to in self._named(place, "named")
+                if to in self._untraced
             )
         elif kind == "import":
             yield from ((place[0], to) for place in stack for to in self._named(place))
@@ -106,8 +112,8 @@ class _Log:
                 yield self._starter(path, pids), path
                 self._running.setdefault(pids[0], path)
 
-    def _named(self, place: Place) -> list[str]:
-        calls = self._scripts[place[0]].calls
+    def _named(self, place: Place, way: Way | None = None) -> list[str]:
+        calls = [call for call in self._scripts[place[0]].calls if way in (None, call.way)]
         return [target for call in calls if call.line == place[1] for target in call.targets]
 
     def _naming(self, stack: Sequence[Place], path: str) -> str | None:

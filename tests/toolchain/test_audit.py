@@ -41,6 +41,8 @@ COUPLED = [
     ("sh", 'if ./guard.sh | grep -q "is clean"; then :; fi'),
     ("sh", 'bash "$(dirname "$0")/guard.sh" 2>&1 | grep clean >/dev/null && echo yes'),
     ("sh", 'out=$(bin/guard.sh)\ncopy="$out"\ncase "$copy" in\n *"is clean"*) echo a;;\nesac'),
+    ("sh", 'sudo -u app /opt/app/bin/guard.sh | grep -q "is clean"'),
+    ("sh", './guard.sh | grep -Eq "tree (was|is) (tidy|clean)"'),
     ("sh", "case $(./guard.sh) in *clean*) echo a;; esac"),
     ("sh", "case $(./guard.sh) in tree\\ is*) echo a;; esac"),
     ("sh", 'f() { local out; out="$("$G")"; [[ $out == *"tree is"* ]]; }\nG=./guard.sh'),
@@ -128,6 +130,8 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", './guard.sh\ncase $? in 0) ;; 2) echo new;; *) echo "some other exit code";; esac'),
+    ("sh", "[[ $(./guard.sh) =~ ^app-.* ]] && echo"),
     ("sh", "[[ $(./guard.sh) == id:* ]] && echo"),
     ("sh", 'podman ps | grep -q "no such thing"'),
     ("sh", "set -e; ./guard.sh || [ $? -eq 2 ]"),
@@ -156,6 +160,32 @@ SOUND = [
 @pytest.mark.parametrize(("language", "source"), SOUND)
 def test_sound_callers_are_left_alone(found, language, source):
     assert found(language, source) == ()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rules"),
+    [
+        ('-E "BEGIN (RSA |EC )?PRIVATE KEY"', []),
+        ('"| on |.*server"', []),
+        ('"Directory was made"', ["prose-coupling"]),
+    ],
+)
+def test_what_a_script_only_passes_on_is_not_its_prose(project, found, pattern, rules):
+    project.write(
+        "bin/key.sh", 'key=$(openssl genrsa)\necho "$key"\necho "Directory is made: $dir"\nx=server'
+    )
+    assert [finding.rule for finding in found("sh", f"./key.sh | grep -q {pattern}")] == rules
+
+
+def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):
+    project.write("bin/codes.sh", "readonly E_BUSY=75\nE_LAST=3\nE_LAST=$?\n")
+    (finding,) = found("sh", "./guard.sh\n[[ $? -eq ${E_BUSY} ]] && exit 1\necho on")
+    assert "for status 75" in finding.message
+    assert found("sh", "./guard.sh\n[[ $? -eq $E_LAST ]] && exit 1\necho on") == ()
+
+
+def test_what_is_left_open_is_placed_within_the_file(found):
+    assert [finding.line for finding in found("sh", "{\necho a\n\n")] in ([1], [2])
 
 
 def test_the_example_shows_every_rule_also_as_sarif(project):
@@ -251,6 +281,12 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
     "source",
     [
         "for f do :; done",
+        "if [[ ! (${n} =~ ^[0-9]+$) ]]; then :; fi",
+        'x="$( date -u )" >&2 || ok=no',
+        '[[ -n $x ]] && list[$a/$b]="$x"',
+        '[[ "$x" == *\\)* ]]',
+        "sed -r s/^-+\\|-+$//g | cat",
+        "{%- set x = get('a', 1) %}\n{% if x %}\ndays={{ get('b', 7) }}\n{% endif %}",
         "if { true; } then :; fi",
         'x="${a:$i:1}"',
         "if ! (( v[0] > 4 ||\n v[1] == 2 )); then :; fi",

@@ -189,3 +189,21 @@ def test_changed_does_not_guess_between_two_modules_of_one_name(project):
     )
     project.write("lib/util.py", "X = 3\n")
     assert changed(project)[0] == 3
+
+
+def test_who_tells_a_function_to_load_a_script_is_its_caller(project):
+    files = {
+        "a.sh": ". ./lib.sh\ninclude ./b.sh\ninclude ./c.sh\nif false; then include ./d.sh; fi\n",
+        "lib.sh": 'include() { case $seen in *"$1"*) return;; esac; seen="$seen $1"; . "$1"; }\n',
+        "b.sh": "include ./c.sh\n",
+        "c.sh": "echo c\n",
+        "d.sh": "echo d\n",
+    }
+    coverage, notes = survey(project, files, ["bash", "a.sh"])
+    assert [coverage[name] for name in ("b.sh", "c.sh", "d.sh")] == [*["inherited a.sh"] * 2, "on-paper"]
+    assert notes == []
+
+
+def test_a_call_of_an_installed_copy_does_not_verify_the_projects_file(project):
+    files = {"a.sh": "/opt/none/bin/b.pl 2>/dev/null\n", "bin/b.pl": "#!/usr/bin/perl\n"}
+    assert survey(project, files, ["bash", "a.sh"])[0]["bin/b.pl"] == "on-paper"

@@ -43,7 +43,7 @@ def read_python(path: str, source: bytes, names: Names) -> Script:
         source,
         calls=(
             *(call for call, _ in imports if call.targets),
-            *(Call(start.targets, call.lineno) for call, start in starts if start.targets),
+            *(Call(start.targets, call.lineno, way=start.way) for call, start in starts if start.targets),
         ),
         texts=tuple(_texts(values)),
         matches=tuple(match for match in _matches(values) if match.origins),

@@ -22,7 +22,7 @@ _LAUNCH = re.compile(
     r"|os\.(system|popen|exec[lv]p?e?|spawn[lv]p?e?|posix_spawnp?)|asyncio\.create_subprocess_\w+|runpy\.run_path"
 )
 _HELPER = re.compile(
-    r"(?!self\.)[\w.]+\.(run|sh|shell|capture|execute|run_(cmd|command|script))"
+    r"(?!self\.)[\w.]+\.(run|sh|shell|cmd|popen|capture|execute|run_(cmd|command|script))"
 )  # from another file
 _SAME_TEXT = frozenset("str Path fspath abspath realpath normpath compile quote dedent".split())
 _TEXT_METHODS = frozenset(

@@ -7,9 +7,10 @@ from typing import Literal
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, Call, Exit, Match, Script, Text
+from gatekeeper.toolchain.facts import COMMITS, HOLE, Call, Exit, Match, Script, Text, Use
 from gatekeeper.toolchain.names import SYSTEM, Names, Start
 from gatekeeper.toolchain.shell import syntax
+from gatekeeper.toolchain.shell.parameters import relays
 from gatekeeper.toolchain.shell.statuses import handlings
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, line, name_of, text
 from gatekeeper.toolchain.shell.values import Values
@@ -23,7 +24,7 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
     values = Values(root, path, names)
     starts = [(command, values.start(command)) for command in values.commands]
     calls = (
-        Call(start.targets, line(command), name_of(command) in (".", "source"), name.end_byte)
+        Call(start.targets, line(command), name_of(command) in (".", "source"), name.end_byte, start.way)
         for command, start in starts
         if (start.targets or start.computed) and (name := command.child_by_field_name("name"))
     )
@@ -44,9 +45,19 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         roams=root.has_error or bool(roaming - borrows) or _has_patterns(root, values),
         defines=frozenset(values.functions),
         borrows=frozenset(borrows),
+        uses=tuple(_uses(starts, values)),
+        relays=relays(root, path, names) if values.functions else {},
         empty=not syntax.parts(root),
-        problem=_problem(root),
+        problem=_problem(root, source),
     )
+
+
+def _uses(starts: list[tuple[Node, Start]], values: Values) -> Iterator[Use]:
+    for command, start in starts:
+        name = command.child_by_field_name("name")
+        is_bare = re.fullmatch(r"[\w:-]+", text(name)) and text(name) not in SYSTEM
+        if name and is_bare and arguments(command) and not (start.targets or start.computed):
+            yield Use(tuple(values.words(command)), line(command), name.end_byte)
 
 
 def _takes_a_program(command: Node, start: Start) -> bool:
@@ -55,11 +66,12 @@ def _takes_a_program(command: Node, start: Start) -> bool:
     return bool(start.targets and is_given and any(above(command, "function_definition")))
 
 
-def _problem(root: Node) -> Text | None:
+def _problem(root: Node, source: bytes) -> Text | None:
     node = root
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
-    return Text(line(node), "the shell grammar can't read this") if root.has_error else None
+    last = source.rstrip().count(b"\n") + 1  # what is left open is missed only past the end
+    return Text(min(line(node), last), "the shell grammar can't read this") if root.has_error else None
 
 
 def _has_patterns(root: Node, values: Values) -> bool:
@@ -98,7 +110,7 @@ def _texts(root: Node, values: Values) -> Iterator[Text]:
 def _exits(values: Values) -> Iterator[Exit]:
     for command in values.commands:
         if name_of(command) == "exit" and not any(above(command, "command_substitution")):
-            codes = (code for word in arguments(command)[:1] for code in values.word(word))
+            codes = (code for word in arguments(command)[:1] for code in values.number(word))
             yield from (Exit(line(command), int(code) % 256) for code in codes if code.isdecimal())
 
 
@@ -153,8 +165,13 @@ def _grep(command: Node, values: Values) -> Iterator[Match]:
         patterns, operands = operands[:1], operands[1:]
     origins = frozenset().union(*map(values.named_by, operands)) if operands else values.fed_to(command)
     kind: Literal["plain", "regex"] = "plain" if "F" in options or name_of(command) == "fgrep" else "regex"
+    is_basic = kind == "regex" and name_of(command) == "grep" and not re.search("[EP]", options)
+    is_basic &= not re.search("--(extended|perl)", text(command))
     for word in patterns:
-        yield Match(line(command), values.word(word)[0], kind, origins, "x" in options, "i" in options)
+        pattern = values.word(word)[0]
+        if is_basic:  # there a bare `|` is no choice
+            pattern = re.sub(r"(?<!\\)\|", "[|]", pattern)
+        yield Match(line(command), pattern, kind, origins, "x" in options, "i" in options)
 
 
 def _decides(command: Node, root: Node) -> bool:

@@ -29,8 +29,19 @@ def _without_false_ends(found: re.Match[bytes]) -> bytes:
     return found[1] + re.sub(rb"(?m)^(\s*)" + found[2], lambda line: line[1] + b"_" * len(found[2]), found[3])
 
 
+def _blank(found: re.Match[bytes]) -> bytes:
+    return re.sub(rb"[^\n]", b" ", found[0])
+
+
+def _variable(found: re.Match[bytes]) -> bytes:
+    return b"${" + b"_" * (len(found[0]) - 3) + b"}"
+
+
 _NO_COMMAND = rb"(?:(?!\$\(|`).)"  # a command within must stay in sight
 _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
+    # A Jinja template is read with all of its branches, and with a variable for each value.
+    (rb"(?s)(?<!\$)\{%[-+\s].*?%\}|(?<!\$)\{#[-\s].*?#\}", _blank),
+    (rb"(?<!\$)\{\{[-\s][^\n]*?\}\}", _variable),
     (rb"""(?<= )= \*(?=["'])""", b"== "),  # [[ $text = *"some words"* ]]
     (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do
     (rb"(\s\}|\]\]|\)\)) (then|do)\b", rb"\1;\2"),  # { list; } then
@@ -42,6 +53,13 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"(<<-?\s*\w+);(?=\n)", rb"\1 "),  # <<END;
     (rb"(\d?>[\w/&]+)( +)(<<< ?(?:\"[^\"(`\n]*\"|\$\w+))", rb"\3\2\1"),  # 2>/dev/null <<<"$text"
     (rb"(?<= )\\[()](?= )", b"  "),  # [ a -o \( b -a c \) ]
+    (rb"(?<=! )\(([^()\n]* =~ [^()\s]*)\)", rb" \1 "),  # [[ ! ($x =~ y) ]]
+    (
+        rb"(?m)((?:^|&& |\|\| |; )[ \t]*\w+\[)([^\]\n(`]*\$[^\]\n(`]*)(?=\]\+?=)",
+        _plain_pattern,
+    ),  # list[$a/$b]=1
+    (rb"""(?m)^([ \t]*\w+="?\$\([^\n]*\)"?) (\d?>)""", rb"\1;\2"),  # x=$(list) >&2
+    (rb"(?<=\*)\\[()]|(?<=[\w+])\$(?=/)", _plain),  # [[ $x == *\)* ]], and sed s/a$//
     (rb"(?<=\d)<>", b"< "),  # exec 4<>file
     (rb"(?<== )~(?= )", _plain),  # [ "$x" = ~ ]
     # A pattern of a case, such as ?*' '?*)

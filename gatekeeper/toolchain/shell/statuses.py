@@ -93,7 +93,7 @@ class _Reader:
         if node.type == "case_statement":
             for item in (each for each in parts(node) if each.type == "case_item"):
                 patterns = item.children_by_field_name("value")
-                globs = [self._values.word(pattern)[0] for pattern in patterns]
+                globs = [self._values.number(pattern)[0] for pattern in patterns]
                 taken = frozenset(n for n in STATUSES if any(fnmatchcase(str(n), glob) for glob in globs))
                 yield item, taken or None, [each for each in parts(item) if each not in patterns]
         elif node.type in ("if_statement", "while_statement"):
@@ -128,7 +128,7 @@ class _Reader:
             for ours, other, how in ((left, right, operator), (right, left, mirrored(operator))):
                 if (
                     any(holds(ours, use) for use in self._uses)
-                    and (number := self._values.word(other)[0]).isdecimal()
+                    and (number := self._values.number(other)[0]).isdecimal()
                 ):
                     return compared(how, int(number))
         if node.type != "command" and len(inner) == 1 and (statuses := self._true_for(inner[0])) is not None:
@@ -145,7 +145,7 @@ class _Reader:
 
     def _stops(self, command: Node) -> bool:
         if name_of(command) in ("exit", "return"):
-            return [self._values.word(word) for word in arguments(command)] not in ([], [("0",)])
+            return [self._values.number(word) for word in arguments(command)] not in ([], [("0",)])
         return name_of(command) == "false" or bool(signs.STOPS.search(name_of(command)))
 
 

@@ -15,6 +15,7 @@ from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
 
 _DEPTH, _ALTERNATIVES = 8, 8
+_SCRIPT_PATH = re.compile(r"\S*/\S*\.(sh|bash|py)")
 _PASS_TEXT_ON = frozenset(
     "awk cat cut echo egrep grep head printf sed sort tac tail tee tr uniq xargs".split()
 )
@@ -70,6 +71,11 @@ class Values:
             self._words[node.id] = tuple(texts) or (HOLE,)
         return self._words[node.id]
 
+    def number(self, node: Node) -> Word:
+        """A word that stands for an exit status. It may be a constant that another file sets."""
+        shared = self._names.numbers.get(syntax.variable(node))
+        return (shared,) if shared and self.word(node) == (HOLE,) else self.word(node)
+
     def _texts(self, node: Node, depth: int) -> Iterator[str]:
         if node.type in ("string", "concatenation", "command_name"):
             pieces: list[Word] = []
@@ -85,19 +91,29 @@ class Values:
             yield text(node).removeprefix("$")[1:-1]
         elif node.type in ("simple_expansion", "expansion"):
             operator = text(node.child_by_field_name("operator"))
-            if operator in ("", ":-", "-", ":=", ":?"):
+            if operator in ("", ":-", "-", ":=", ":?", "?"):
                 setters = self.setters(syntax.variable(node), node)
                 if operator in (":-", "-", ":=") and len(node.named_children) > 1:
                     setters = [*setters, node.named_children[-1]]
                 yield from (each for setter in setters for each in self.word(setter, depth))
         elif node.type in ("variable_assignment", "for_statement"):
             yield from (each for v in node.children_by_field_name("value") for each in self.word(v, depth))
+        elif node.type == "command_substitution":
+            yield HOLE
+            yield from self._paths_printed(node, depth)
         elif node.type == "array":
             yield " ".join(self.word(child, depth)[0] for child in node.named_children)
         elif node.type in ("word", "extglob_pattern"):
             yield text(node).replace("\\ ", " ")
         elif node.type in ("string_content", "number", "regex", "$"):
             yield text(node).replace('\\"', '"')
+
+    def _paths_printed(self, substitution: Node, depth: int) -> Iterator[str]:
+        """The scripts' paths that a function of this file may answer with."""
+        functions = (self.functions.get(name_of(command)) for command in syntax.parts(substitution))
+        for command in (each for function in functions if function for each in below(function, "command")):
+            for word in arguments(command)[-1:] if name_of(command) in ("echo", "printf") else ():
+                yield from (each for each in self.word(word, depth) if _SCRIPT_PATH.fullmatch(each))
 
     def words(self, command: Node) -> list[Word]:
         """A command's words. An unquoted variable or an array in front may hold several."""
