@@ -17,7 +17,7 @@ from gatekeeper.workspace.process import Outcome, Supervisor
 from gatekeeper.workspace.sandbox import RUN, Sandbox
 from gatekeeper.workspace.snapshot import Snapshot
 from gatekeeper.workspace.stream import Capture, Mask, Stream
-from gatekeeper.workspace.watch import watch
+from gatekeeper.workspace.watch import Watch
 
 Overlay = Mapping[str, Content | None]
 """Files to write over the snapshot's, or to delete, by their path from git's root."""
@@ -60,8 +60,7 @@ class Scratch:
         files.remove(self.run_folder)
         self._clear_home()
         self._restore(stale)
-        manifest = setting.snapshot.manifest
-        self._watch = watch(self.tree, len(manifest), files.folders(self.tree))
+        self._watch = Watch(self.tree, len(setting.snapshot.manifest))
 
     def seen_as(self, name: str) -> str:
         """The path by which a program reaches a file in the run folder."""

@@ -3,31 +3,43 @@
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterable
-from typing import Protocol
+from collections.abc import Collection
+from contextlib import suppress
 
 from gatekeeper.workspace import files
 
-_SCAN_UP_TO = 300  # entries; below this a scan is quicker than setting up and closing inotify
+_SCAN_UP_TO = 600  # entries, over all scans; so many cost about as much as setting up and closing inotify
 
 
-class Watch(Protocol):
+class Watch:
+    """Scans a small tree, and turns to inotify once the scans add up."""
+
+    def __init__(self, top: str, entries: int) -> None:
+        self._top, self._entries, self._spent = top, entries, 0
+        self._eye: _Scanned | _Notified = self._notified() or _Scanned(top)
+
     def touched(self) -> set[str]:
         """The paths touched since `settle`. A folder stands for all that it holds."""
+        return self._eye.touched()
 
     def settle(self, rewritten: Collection[str]) -> None:
         """Take the tree, in which we have rewritten these paths, as untouched."""
+        if isinstance(self._eye, _Scanned) and (notified := self._notified()):
+            self._eye = notified
+        else:
+            self._eye.settle(rewritten)
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        if isinstance(self._eye, _Notified):
+            self._eye.close()
 
-
-def watch(top: str, entries: int, folders: Iterable[str]) -> Watch:
-    if entries > _SCAN_UP_TO and sys.platform == "linux":
-        try:
-            return _Notified(top, folders)
-        except OSError:  # the user's quota of watches is spent
-            pass
-    return _Scanned(top)
+    def _notified(self) -> "_Notified | None":
+        self._spent += 2 * self._entries  # one scan to settle, and one to compare
+        if self._spent > _SCAN_UP_TO and sys.platform == "linux":
+            self._spent = 0
+            with suppress(OSError):  # the user's quota of watches is spent
+                return _Notified(self._top)
+        return None
 
 
 class _Scanned:
@@ -49,12 +61,9 @@ class _Scanned:
     def settle(self, rewritten: Collection[str]) -> None:
         self._settled = self._scan()
 
-    def close(self) -> None:
-        self._settled = {}
-
 
 class _Notified:
-    def __init__(self, top: str, folders: Iterable[str]) -> None:
+    def __init__(self, top: str) -> None:
         from inotify_simple import INotify, flags
 
         self._top, self._overflow = top, flags.Q_OVERFLOW
@@ -65,7 +74,7 @@ class _Notified:
         self._touched: set[str] = set()
         self._at_top = os.listdir(top)  # when events are lost, all of these count as touched
         try:
-            for folder in ("", *folders):
+            for folder in ("", *files.folders(top)):
                 self._add(folder)
         except OSError:
             self.close()

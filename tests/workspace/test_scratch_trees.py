@@ -35,7 +35,7 @@ def eventually(condition):
     return condition()
 
 
-@pytest.mark.parametrize("files", [0, 400], ids=["scanned", "notified"])
+@pytest.mark.parametrize("files", [0, 100, 400], ids=["scanned", "first-scanned", "notified"])
 def test_each_run_gets_a_fresh_tree_whatever_the_last_one_did(either, tmp_path, files):
     (outside := tmp_path / "outside").mkdir()
     (outside / "f").write_text("theirs")
