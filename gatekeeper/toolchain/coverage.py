@@ -50,12 +50,14 @@ def survey(project: Project, progress: Progress) -> Survey:
         progress(f"tracing {count(len(project.scenarios), 'scenario')}")
         traces = trace(bench, toolchain, project.scenarios)
     ran = frozenset(edge for each in traces for edge in each.edges)
+    started = {callee for _, callee in ran}
     never_ran = {
         (path, target): call.line
         for path, script in toolchain.scripts.items()
         for call in reversed(script.calls)
         for target in call.targets
         if (path, target) not in ran and target != path
+        if script.language != "other" or target not in started  # its calls can't be seen to run
     }
     chains, called = [_chains(each.edges) for each in traces], {callee for _, callee in never_ran}
 

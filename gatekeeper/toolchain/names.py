@@ -173,6 +173,9 @@ class Names:
                 roams |= len(self._by_name[name]) > 1 and len(nearest) > 1
             else:
                 roams = True
+                if text.startswith(("~/", f"{HOLE}/")) and (copies := self._installed(text, folders=1)):
+                    found += copies  # the path leads through the folder that the project is installed in
+                    way = "installed"
         return Start(tuple(dict.fromkeys(found)), roams, computed, way)
 
     def _matching(self, pattern: str) -> list[str]:
@@ -181,15 +184,22 @@ class Names:
             self._matched[pattern] = [to for path, to in paths if fnmatchcase(f"/{path}", f"*/{pattern}")]
         return self._matched[pattern]
 
-    def _installed(self, text: str) -> tuple[str, ...]:
-        """The scripts of which the file at an absolute path is likely to be a copy."""
+    def _installed(self, text: str, folders: int = 0) -> tuple[str, ...]:
+        """The scripts of which the file at an absolute path is likely to be a copy.
+
+        The two paths must end in at least that many `folders` of the same names.
+        """
         parts = text.split("/")[::-1]
         name, home = parts[0], parts[1]
         shared = {
             path: sum(takewhile(bool, map(eq, parts, path.split("/")[::-1])))
             for path in self._by_name.get(name, ())
         }
-        if not shared or name in SYSTEM or text.startswith(("/tmp/", "/var/tmp/")):
+        if (
+            max(shared.values(), default=0) <= folders
+            or name in SYSTEM
+            or text.startswith(("/tmp/", "/var/tmp/"))
+        ):
             return ()
         best = tuple(path for path in shared if shared[path] == max(shared.values()))
         stem, suffix = os.path.splitext(name)

@@ -1,5 +1,6 @@
 """Finding a project's scripts, and reading each in its language."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from gatekeeper import inventory
 from gatekeeper.limits import MIB, TARGET_BYTES
 from gatekeeper.onboarding.entrypoints import find_entry_points
 from gatekeeper.toolchain.facts import Script, Text
+from gatekeeper.toolchain.foreign import foreign_calls
 from gatekeeper.toolchain.names import SHELL, Names, Start
 from gatekeeper.toolchain.python.reader import read_python
 from gatekeeper.toolchain.relays import with_relayed_calls
@@ -80,7 +82,17 @@ def _aliases(repo: Repo, root: Path, files: list[str], scripts: Mapping[str, Lan
     found = {os.path.relpath(link, root): os.path.relpath(os.path.realpath(link), root) for link in links}
     entries = find_entry_points(root, files)[0]
     found |= {entry.name: entry.path for entry in entries if entry.kind == "console script"}
+    found |= _npm_programs(root)
     return {alias: path for alias, path in found.items() if path in scripts}
+
+
+def _npm_programs(root: Path) -> dict[str, str]:
+    """The names under which `package.json` installs scripts."""
+    try:
+        programs = json.loads((root / "package.json").read_bytes())["bin"].items()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+    return {name: os.path.normpath(path) for name, path in programs if isinstance(path, str)}
 
 
 def _read(root: Path, path: str, language: Language, names: Names) -> Script:
@@ -91,7 +103,7 @@ def _read(root: Path, path: str, language: Language, names: Names) -> Script:
         return Script(path, language, b"", problem=Text(1, f"it can't be opened: {error.strerror}"))
     bare = Script(path, language, source)
     if language == "other":
-        return bare
+        return replace(bare, calls=tuple(foreign_calls(path, source, names)))
     if len(source) > TARGET_BYTES:
         return replace(bare, source=b"", problem=Text(1, f"it is over {TARGET_BYTES // MIB} MiB"))
     if b"\0" in source:

@@ -39,6 +39,8 @@ def called(project):
         ("/usr/sbin/app-stop now", "src/sbin/app-stop"),
         ('for f in /opt/app/steps/**/*.sh; do . "$f"; done', "src/steps/one.sh"),
         ("systemd-run --wait /opt/app/lib/net.sh", "src/lib/net.sh"),
+        ("~/git/app/src/lib/net.sh", "src/lib/net.sh"),
+        ('TOP="$HOME/app"; . "$TOP"/src/lib/net.sh', "src/lib/net.sh"),
         ("sudo -u www app-stop", "src/sbin/app-stop"),
         ('su www -c "app-stop now"', "src/sbin/app-stop"),
         ("find . -exec sh src/lib/net.sh {} +", "src/lib/net.sh"),
@@ -67,6 +69,7 @@ def test_python_starts_an_installed_copy_through_a_helper(called):
         "/usr/sbin/podman ps",
         ". /usr/local/nvm/nvm.sh",
         "sh /tmp/net.sh",
+        "sh $HOME/other/net.sh",
         "keep src/lib/net.sh",
         "stop src/lib/net.sh",
         "again src/lib/net.sh",
@@ -85,3 +88,18 @@ def test_data_that_shares_its_name_with_a_sourced_file_is_no_script(project):
     project.write("packages/nova", "git\nsed # for $EDITOR\n")
     found = find_project(project.root)
     assert list(load_toolchain(found.repo, found.root).scripts) == ["a.sh", "lib/nova"]
+
+
+def test_a_script_is_known_by_the_name_that_npm_installs_it_under(project, called):
+    project.write("package.json", '{"bin": {"app-net": "./src/lib/net.sh", "odd": 1}}')
+    assert called("app-net up") == {"src/lib/net.sh"}
+    project.write("package.json", '{"bin": [')
+    assert called("app-net up") == set()
+
+
+def test_a_script_in_another_language_is_a_caller_too(called):
+    source = (
+        "#!/usr/bin/php\n// exec('src/nvm.sh');\necho 'src/steps/one.sh';\n"
+        "$out = shell_exec('/opt/app/lib/net.sh ' . $how);\n"
+    )
+    assert called(source, "caller.php") == {"src/lib/net.sh"}

@@ -172,7 +172,7 @@ class Values:
             for inner in below(function, "command"):
                 is_kept = any(holds(function, n) for n in above(inner, "command_substitution"))
                 is_piped = any(not holds(n.named_children[-1], inner) for n in above(inner, "pipeline"))
-                yield from () if is_kept or is_piped else self.origins(inner)
+                yield from () if is_kept or is_piped or _is_sent_away(inner) else self.origins(inner)
         elif signs.shows_commit_messages(argv):
             yield COMMITS
         elif argv[0] in ("read", "mapfile", "readarray"):
@@ -203,6 +203,14 @@ class Values:
             if node.parent and node.parent.type == "pipeline" and node.prev_named_sibling:
                 return self.origins(node.prev_named_sibling)
         return frozenset()
+
+
+def _is_sent_away(command: Node) -> bool:
+    """Whether its output goes to a file or to stderr. After `2>&1 >file`, its errors take that place."""
+    for redirect in map(text, syntax.redirects(command)):
+        if re.match(r"2>&1|[&1]?>", redirect):
+            return not redirect.startswith("2")
+    return False
 
 
 def _scope(node: Node) -> Node | None:
