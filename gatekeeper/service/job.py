@@ -26,24 +26,29 @@ from gatekeeper.service.judging import Work
 from gatekeeper.service.orders import Command, Order, Propose, Review, Verify
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.workspace import commits, files
-from gatekeeper.workspace.child import Child
+from gatekeeper.workspace.child import Child, Children
 
 Data = dict[str, Any]
+
+
+def judges_for(config: Config) -> Children:
+    return Children("gatekeeper.service.judging", config.job_environment | NO_CONFIG)
 
 
 class Job:
     """Whatever it opens is closed with `held`. A step that gives a "verdict" ends the judging."""
 
     def __init__(
-        self, config: Config, name: str, order: Order, progress: Callable[[str], None], held: ExitStack
+        self,
+        config: Config,
+        judges: Children,
+        name: str,
+        order: Order,
+        progress: Callable[[str], None],
+        held: ExitStack,
     ) -> None:
-        self._config, self._name, self._order, self._progress, self._held = (
-            config,
-            name,
-            order,
-            progress,
-            held,
-        )
+        self._config, self._judges, self._held = config, judges, held
+        self._name, self._order, self._progress = name, order, progress
         self._link = f"{config.public_url}/runs/{name}" if config.public_url else None
         self._deadline = time.monotonic() + config.job_timeout_sec
         self._child: Child | None = None
@@ -108,6 +113,7 @@ class Job:
             elif "prompt" in message and self._answered < len(answers):  # asked before a worker was lost
                 self._answer(child, answers)
             else:
+                child.is_idle = "verdict" in message
                 return message
         raise GatekeeperError(Status.FAILED, "bug", "the run's process died. The worker's log says why.")
 
@@ -153,15 +159,14 @@ class Job:
             raise GatekeeperError(Status.NO_ORACLE, "no-scenarios", message)
         # Scratch trees are not passed from job to job, as they are from run to run on one's own machine.
         self._held.callback(files.remove, cache := str(clone.folder / "cache"))
-        env = {**config.job_environment, **NO_CONFIG}
-        inputs = hashlib.sha256(repr((start, sorted(env.items()))).encode(errors="replace")).hexdigest()[:16]
-        child = self._held.enter_context(
-            closing(Child("gatekeeper.service.judging", env | {"XDG_CACHE_HOME": cache}))
-        )
+        env = sorted(self._judges.env.items())
+        inputs = hashlib.sha256(repr((start, env)).encode(errors="replace")).hexdigest()[:16]
+        child = self._held.enter_context(self._judges.one())
         child.send(
             {
                 "work": asdict(work),
                 "start": str(start),
+                "cache": cache,
                 "private": str(config.data),
                 "setup_cache": str(clone.folder / "setups" / f"{work.base}-{inputs}"),
                 "model": config.model.model,

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +11,10 @@ from typing import Any
 
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
+from gatekeeper.review import review
 from gatekeeper.verdict import GatekeeperError, Verdict
+from gatekeeper.verify import verify_range
+from gatekeeper.workspace.child import serve
 from gatekeeper.workspace.confinement import Confinement
 
 
@@ -37,7 +41,9 @@ class _Worker:
         self._lines.flush()
 
     def hear(self) -> Any:
-        return json.loads(self._lines.readline())
+        if not (line := self._lines.readline()):
+            raise SystemExit(1)  # the worker is gone
+        return json.loads(line)
 
     def progress(self, line: str) -> None:
         self.tell(progress=line)
@@ -46,13 +52,11 @@ class _Worker:
 def main() -> None:
     worker = _Worker()
     brief = worker.hear()
+    os.environ["XDG_CACHE_HOME"] = brief["cache"]
     work, start, new = Work(**brief["work"]), Path(brief["start"]), None
     confinement = Confinement(Path(brief["private"]), Path(brief["setup_cache"]))
     try:
         if work.head:
-            from gatekeeper.review import review
-            from gatekeeper.verify import verify_range
-
             judge = review if work.as_request else verify_range
             verdict = judge(start, work.base, work.head, worker.progress, work.allow_unproven, confinement)
         else:
@@ -110,4 +114,4 @@ def _propose(
 
 
 if __name__ == "__main__":
-    main()
+    serve(main)

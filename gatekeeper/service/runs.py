@@ -60,7 +60,7 @@ class Runs:
             message = f"{self._most} runs are waiting, which is the most that may. Try again later."
             raise GatekeeperError(Status.FAILED, "queue-full", message)
         request = order.model_dump_json()
-        # One request's runs go one after another, so that an older verdict is never the last to be posted.
+        # One request's runs go one at a time, so that none posts over what a later one has learnt.
         lane = f"{order.repo}#{order.number}" if isinstance(order, Review) else name
         insert = sa.text(
             "INSERT INTO gatekeeper_runs (id, request, state, progress, starts, created) "

@@ -13,7 +13,7 @@ from gatekeeper.report.data import as_data
 from gatekeeper.report.reading import from_data
 from gatekeeper.service import failures
 from gatekeeper.service.config import Config
-from gatekeeper.service.job import Data, Job
+from gatekeeper.service.job import Data, Job, judges_for
 from gatekeeper.service.orders import ORDER
 from gatekeeper.service.runs import WORKFLOW, Runs
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
@@ -32,6 +32,7 @@ _LOST = Verdict(
 
 def register(config: Config, runs: Runs, worker: str) -> None:
     """Changing the steps or their order needs a new STEPS_VERSION."""
+    judges = judges_for(config)
 
     @DBOS.workflow(name=WORKFLOW)
     def run(name: str, request: str) -> None:
@@ -43,7 +44,7 @@ def register(config: Config, runs: Runs, worker: str) -> None:
                 runs.note(name, f"its worker was lost; {worker} takes over")
             # A failure to clean up must not cost a verdict that is already posted.
             with suppress(OSError), ExitStack() as held:
-                job = Job(config, name, order, partial(runs.note, name), held)
+                job = Job(config, judges, name, order, partial(runs.note, name), held)
                 verdict, posted = _steps(job, give_up=starts > MOST_STARTS)
         if not posted:
             failures.tell(config, name, order, verdict)

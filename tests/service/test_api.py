@@ -141,6 +141,7 @@ def test_a_github_webhook_is_judged_once_and_an_old_head_is_dropped(project):
             assert (again.status_code, again.json()["id"]) == (200, name)
             dropped = api.finished(signed(api, "pull_request", late).json()["id"])
             assert dropped["verdict"]["reason"] == "superseded"
+            assert api.finished(name)["verdict"]["verdict"] == "accepted"
             assert [each["state"] for each in hub.statuses[head]] == ["success", "pending"]
             assert ["Gatekeeper: accepted" in each["body"] for each in hub.comments] == [True]
             assert signed(api, "pull_request", late.replace(b"acme/", b"other/")).status_code == 403
