@@ -97,6 +97,8 @@ def _line_of(script: str, config: str) -> int:
 def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
     for path, script in scripts.items():
         for handling in script.handlings:
+            if all(scripts[callee].wraps for callee in handling.callees):
+                continue
             if handling.named and not handling.passed_on and (crash := _folded(handling)):
                 tested = listed([str(code) for code in sorted(handling.named)], 4)
                 yield Finding(
@@ -112,7 +114,7 @@ def _folded(handling: Handling) -> int | None:
     def way(status: int) -> list[bool]:
         return [status in arm.statuses for arm in handling.arms]
 
-    for crash in _CRASHES:
+    for crash in _CRASHES[:1] if handling.loads else _CRASHES:
         # A status that the caller names is an answer that it expects; but 1 must be told from success.
         is_expected = crash in handling.named and (crash != 1 or way(crash) != way(0))
         if not is_expected and not any(arm.fails for arm in handling.arms if crash in arm.statuses):

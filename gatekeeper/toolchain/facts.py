@@ -77,6 +77,7 @@ class Handling:
     callees: tuple[str, ...]
     arms: tuple[Arm, ...]
     passed_on: bool = False  # the status also goes where the arms don't tell, as in `exit $status`
+    loads: bool = False  # the callee is sourced: there is no process to be missing or killed
 
     @property
     def named(self) -> dict[int, int]:
@@ -100,6 +101,7 @@ class Script:
     borrows: frozenset[str] = frozenset()  # commands that roam, unless a sourced file defines them
     uses: tuple[Use, ...] = ()
     relays: Mapping[str, tuple[Command, ...]] = field(default_factory=dict)  # by function, with placeholders
+    wraps: bool = False  # it becomes a program that it is given, whose status it then has
     empty: bool = False
     problem: Text | None = None  # why it can't be parsed
 

@@ -83,7 +83,9 @@ def _of_output(
             # One word may be sought among values, such as names, that no source holds.
             lists_values = any(t.use == "printed" and _VALUE.fullmatch(t.text) for _, t in texts)
             # So may a sentence, unless the script says something like it.
-            is_gone = is_sentence and (not lists_values or any(_is_like(pieces, t.text) for _, t in said))
+            sentences = (t.text for p, t in texts if p in producers and _TWO_WORDS.search(t.text))
+            is_reworded = any(_is_like(pieces, each) for each in sentences)
+            is_gone = is_sentence and (is_reworded or not lists_values)
             if is_gone or (said and not match.whole and not lists_values):
                 return (
                     f"decides by the text {_shown(match)}, which is NO LONGER THERE in {listed(producers)}: "

@@ -99,6 +99,7 @@ def test_prose_coupling_says_what_became_of_the_phrase(found, language, source, 
 
 
 FOLDED = [
+    ("sh", ". ./guard.sh\ncase $? in 2) exit 1;; esac"),
     ("sh", "./guard.sh\nif [ $? -eq 2 ]; then echo blocked; exit 1; fi\necho on"),
     ("sh", './guard.sh >/dev/null 2>&1; rc=$?\nif [ "$rc" -ne 2 ]; then echo fine; else echo dirty; fi'),
     ("sh", "rc=0; ./guard.sh || rc=$?\ncase $rc in 2) echo dirty;; *) echo fine;; esac"),
@@ -131,6 +132,7 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", ". ./guard.sh\ncase $? in 1) exit 1;; 2) clear;; esac"),
     ("sh", 'jobs() { ./guard.sh &>/dev/null & echo "$1"; }\njobs "$x" | grep -q clean'),
     ("sh", './guard.sh\ncase $? in 0) ;; 2) echo new;; *) echo "some other exit code";; esac'),
     ("sh", "[[ $(./guard.sh) =~ ^app-.* ]] && echo"),
@@ -177,6 +179,19 @@ def test_what_a_script_only_passes_on_is_not_its_prose(project, found, pattern, 
         "bin/key.sh", 'key=$(openssl genrsa)\necho "$key"\necho "Directory is made: $dir"\nx=server'
     )
     assert [finding.rule for finding in found("sh", f"./key.sh | grep -q {pattern}")] == rules
+
+
+def test_the_words_and_statuses_of_an_outside_program_are_not_the_scripts(project, found):
+    project.write("bin/logged.sh", 'echo "about to run"\nexec "$@"\n')
+    project.write("bin/lan.sh", 'echo "the settings are"\nipmitool lan print\n')
+    assert found("sh", "./logged.sh make\n[ $? = 112 ] && exit 1\n./lan.sh | grep -q BMC") == ()
+    (finding,) = found("sh", './lan.sh | grep -q "the settings were"')
+    assert "NO LONGER THERE" in finding.message
+
+
+def test_a_comparison_is_still_seen_in_a_test_that_is_respelt(found):
+    (finding,) = found("sh", 'o=$(./guard.sh)\nif [[ "$a" = [yY] && "$o" = "tree is clean" ]]; then :; fi')
+    assert "bin/guard.sh:2" in finding.message
 
 
 def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):
@@ -283,6 +298,13 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
     "source",
     [
         "for f do :; done",
+        'if [[ "$a" = [yY] && "$b" != [yY] ]]; then :; fi',
+        "[[ $d = hd* || $d = sd* || $d = vd* ]] || :",
+        "if [ -d ./tmp/* 2>/dev/null ]; then :; fi",
+        "while read -r x; do :; done 0<&6 1>&7",
+        "cat < <(grep -v ^$)",
+        "[[ $d = *'/disk'+([0-9])p ]]",
+        'x="$((date -u) 2>&1)"',
         "if [[ ! (${n} =~ ^[0-9]+$) ]]; then :; fi",
         'x="$( date -u )" >&2 || ok=no',
         '[[ -n $x ]] && list[$a/$b]="$x"',

@@ -13,7 +13,7 @@ from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.parameters import relays
 from gatekeeper.toolchain.shell.statuses import handlings
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, line, name_of, text
-from gatekeeper.toolchain.shell.values import Values
+from gatekeeper.toolchain.shell.values import Values, is_sent_away
 
 _GREPS = ("grep", "egrep", "fgrep", "rg")
 _STRINGS = ("string", "raw_string", "ansi_c_string", "concatenation")
@@ -47,6 +47,7 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         borrows=frozenset(borrows),
         uses=tuple(_uses(starts, values)),
         relays=relays(root, path, names) if values.functions else {},
+        wraps=any(name_of(c) == "exec" and s.computed and not s.targets for c, s in starts),
         empty=not syntax.parts(root),
         problem=_problem(root, source),
     )
@@ -95,6 +96,8 @@ def _texts(root: Node, values: Values) -> Iterator[Text]:
             yield Text(line(command), said, "other" if to_stderr else "printed")
         elif argv[0] not in SYSTEM:  # it may be a function that prints its words
             yield Text(line(command), " ".join(argv[1:]))
+            if _shows_others_words(command, values):
+                yield Text(line(command), HOLE, "printed")
     for node in below(root, *_STRINGS, "heredoc_body", "variable_assignment"):
         if node.type == "heredoc_body":
             rows = re.sub(r"\$\{?\w+\}?", HOLE, text(node)).split("\n")
@@ -105,6 +108,12 @@ def _texts(root: Node, values: Values) -> Iterator[Text]:
             )
         else:
             yield from (Text(line(node), each) for each in values.word(node))
+
+
+def _shows_others_words(command: Node, values: Values) -> bool:
+    """Whether a program from outside the project may write to the script's output."""
+    is_own = name_of(command) in values.functions or values.start(command).targets
+    return not (is_own or is_sent_away(command) or any(above(command, "command_substitution")))
 
 
 def _exits(values: Values) -> Iterator[Exit]:

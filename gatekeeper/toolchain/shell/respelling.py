@@ -37,12 +37,18 @@ def _variable(found: re.Match[bytes]) -> bytes:
     return b"${" + b"_" * (len(found[0]) - 3) + b"}"
 
 
+def _plain_tests(found: re.Match[bytes]) -> bytes:
+    """After a single `=` the grammar reads on as in a regex, past `&&` and `||`."""
+    return re.sub(rb"(?<=\S) = (?=\S)", b" ==", found[0]) if re.search(rb"&&|\|\|", found[0]) else found[0]
+
+
 _NO_COMMAND = rb"(?:(?!\$\(|`).)"  # a command within must stay in sight
 _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
     # A Jinja template is read with all of its branches, and with a variable for each value.
     (rb"(?s)(?<!\$)\{%[-+\s].*?%\}|(?<!\$)\{#[-\s].*?#\}", _blank),
     (rb"(?<!\$)\{\{[-\s][^\n]*?\}\}", _variable),
     (rb"""(?<= )= \*(?=["'])""", b"== "),  # [[ $text = *"some words"* ]]
+    (rb"(?<=\$\()\(([^()\n]*)\)(?= [^)\n]*[|>])", rb" \1 "),  # $((list) 2>&1)
     (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do
     (rb"(\s\}|\]\]|\)\)) (then|do)\b", rb"\1;\2"),  # { list; } then
     (rb"(\$\{\w+:)\$(\w+[:}])", rb"\1 \2"),  # ${text:$at:1}
@@ -59,7 +65,12 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
         _plain_pattern,
     ),  # list[$a/$b]=1
     (rb"""(?m)^([ \t]*\w+="?\$\([^\n]*\)"?) (\d?>)""", rb"\1;\2"),  # x=$(list) >&2
-    (rb"(?<=\*)\\[()]|(?<=[\w+])\$(?=/)", _plain),  # [[ $x == *\)* ]], and sed s/a$//
+    (rb"(?<=\*)\\[()]|(?<=\+)\$(?=/)", _plain),  # [[ $x == *\)* ]], and sed s/a+$//
+    (rb"(?s)\[\[ .*? \]\]", _plain_tests),
+    (rb"(?<= )\d?> ?/dev/null(?= \](?!\]))", _blank),  # [ -d x 2>/dev/null ]
+    (rb"(?<= )0(?=<)", b" "),  # done 0<&6
+    (rb"(?<=[\w^.])\$(?=[)/])", _plain),  # <(grep -v ^$)
+    (rb"(?<=[\"'])[+@?!]\([^()\s$`]*\)", _plain),  # 'disk'+([0-9])
     (rb"(?<=\d)<>", b"< "),  # exec 4<>file
     (rb"(?<== )~(?= )", _plain),  # [ "$x" = ~ ]
     # A pattern of a case, such as ?*' '?*)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from tree_sitter import Node
@@ -28,7 +29,8 @@ def handlings(root: Node, values: Values) -> Iterator[Handling]:
             name = name_of(kept)
             named = (n for n in below(root, "variable_name", "word") if text(n) == name and n.parent)
             uses = [n for n in named if _is_read(n) and kept in values.setters(name, n)]
-        yield _Reader(values, uses).handling(start.targets)
+        handling = _Reader(values, uses).handling(start.targets)
+        yield replace(handling, loads=name_of(command) in (".", "source"))
 
 
 def _is_read(name: Node) -> bool:

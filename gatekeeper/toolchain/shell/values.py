@@ -172,7 +172,7 @@ class Values:
             for inner in below(function, "command"):
                 is_kept = any(holds(function, n) for n in above(inner, "command_substitution"))
                 is_piped = any(not holds(n.named_children[-1], inner) for n in above(inner, "pipeline"))
-                yield from () if is_kept or is_piped or _is_sent_away(inner) else self.origins(inner)
+                yield from () if is_kept or is_piped or is_sent_away(inner) else self.origins(inner)
         elif signs.shows_commit_messages(argv):
             yield COMMITS
         elif argv[0] in ("read", "mapfile", "readarray"):
@@ -205,7 +205,7 @@ class Values:
         return frozenset()
 
 
-def _is_sent_away(command: Node) -> bool:
+def is_sent_away(command: Node) -> bool:
     """Whether its output goes to a file or to stderr. After `2>&1 >file`, its errors take that place."""
     for redirect in map(text, syntax.redirects(command)):
         if re.match(r"2>&1|[&1]?>", redirect):
