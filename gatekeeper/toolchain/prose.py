@@ -14,7 +14,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_WORDS = re.compile(r"[^\W\d_]{2,}\S*\s+\S*[\w\0]|\0\s+[^\W\d_]{2,}")
 _VALUE = re.compile(r"(%s|\\n|\s)*\0[\s\0]*")
 _TAGGED = re.compile(r"\S*\0\S*")
-_NAME_PREFIX = re.compile(r"\0*\w+[-_]\0*")  # picks names, as "backup-" does
+_NAME = re.compile(r"\0*(\w+[-_]|[a-z\d]+(_[a-z\d]+)+)\0*")  # a key, or the start of names, as "backup-"
 _BAR = re.compile(r"\\?\|(?!\])")
 _CHOICE = re.compile(r"(?:\\|@)?\((?:\?:)?([^()]*\|[^()]*?)\\?\)\??")
 _FOLDS_CASE = re.compile(
@@ -66,7 +66,8 @@ def _of_output(
         is_sentence = bool(_TWO_WORDS.search(HOLE.join(pieces)))
         # One word turns up anywhere in a library, so there only what is printed counts.
         likely = [(p, t) for p, t in texts if is_sentence or p in producers or t.use == "printed"]
-        if found := _find(pieces, likely, match.any_case):
+        own = [(p, t) for p, t in likely if p in producers]
+        if found := _find(pieces, own, match.any_case) or _find(pieces, likely, match.any_case):
             path, text = found
             # One word is a value and no prose if it is compared whole, or tags another, as in "id:7".
             if is_sentence or not (match.whole or _TAGGED.fullmatch(text.text)):
@@ -114,7 +115,7 @@ def _phrases(match: Match) -> Iterator[list[str]]:
         return
     for option in [match.pattern] if match.syntax == "plain" else _alternatives(match.pattern):
         literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option))
-        if _WORD.search(literal) and not _NAME_PREFIX.fullmatch(literal):
+        if _WORD.search(literal) and not _NAME.fullmatch(literal):
             yield [piece for piece in literal.split(HOLE) if piece.strip()]
 
 

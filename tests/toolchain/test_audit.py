@@ -194,6 +194,13 @@ def test_a_comparison_is_still_seen_in_a_test_that_is_respelt(found):
     assert "bin/guard.sh:2" in finding.message
 
 
+def test_the_producers_own_line_is_named_and_a_key_is_no_prose(project, found):
+    project.write("bin/lib.sh", 'f() { echo "already cloned"; }\n')
+    project.write("bin/set.sh", '. ./lib.sh\ninfo "already set"\necho log_level\n')
+    (finding,) = found("sh", "./set.sh | grep -q already\n./set.sh | grep -q ^log_level")
+    assert "bin/set.sh:2 prints" in finding.message
+
+
 def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):
     project.write("bin/codes.sh", "readonly E_BUSY=75\nE_LAST=3\nE_LAST=$?\n")
     (finding,) = found("sh", "./guard.sh\n[[ $? -eq ${E_BUSY} ]] && exit 1\necho on")
@@ -298,6 +305,7 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
     "source",
     [
         "for f do :; done",
+        'function say { if [ -n "$v" ] ; then echo "$*"; fi }',
         'if [[ "$a" = [yY] && "$b" != [yY] ]]; then :; fi',
         "[[ $d = hd* || $d = sd* || $d = vd* ]] || :",
         "if [ -d ./tmp/* 2>/dev/null ]; then :; fi",

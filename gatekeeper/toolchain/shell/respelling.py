@@ -71,6 +71,7 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"(?<= )0(?=<)", b" "),  # done 0<&6
     (rb"(?<=[\w^.])\$(?=[)/])", _plain),  # <(grep -v ^$)
     (rb"(?<=[\"'])[+@?!]\([^()\s$`]*\)", _plain),  # 'disk'+([0-9])
+    (rb"(; *(?:fi|done|esac)|&& [^()\n]*\)) (?=\})", rb"\1;"),  # { if a; then b; fi }
     (rb"(?<=\d)<>", b"< "),  # exec 4<>file
     (rb"(?<== )~(?= )", _plain),  # [ "$x" = ~ ]
     # A pattern of a case, such as ?*' '?*)
