@@ -99,6 +99,7 @@ def test_prose_coupling_says_what_became_of_the_phrase(found, language, source, 
 
 
 FOLDED = [
+    ("sh", "./guard.sh; r=$?\nif [ $r -eq 2 -o $r -eq 3 ]; then exit 1; fi\necho on"),
     ("sh", ". ./guard.sh\ncase $? in 2) exit 1;; esac"),
     ("sh", "./guard.sh\nif [ $? -eq 2 ]; then echo blocked; exit 1; fi\necho on"),
     ("sh", './guard.sh >/dev/null 2>&1; rc=$?\nif [ "$rc" -ne 2 ]; then echo fine; else echo dirty; fi'),
@@ -132,6 +133,7 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", "./guard.sh; r=$?\nif [ $r = 1 ]; then :; elif [ $r -ge 2 -o $r -lt 0 ]; then exit 1; fi"),
     ("sh", ". ./guard.sh\ncase $? in 1) exit 1;; 2) clear;; esac"),
     ("sh", 'jobs() { ./guard.sh &>/dev/null & echo "$1"; }\njobs "$x" | grep -q clean'),
     ("sh", './guard.sh\ncase $? in 0) ;; 2) echo new;; *) echo "some other exit code";; esac'),

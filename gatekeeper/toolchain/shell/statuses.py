@@ -126,15 +126,23 @@ class _Reader:
             a, b = self._true_for(inner[0]), self._true_for(inner[-1])
             return None if a is None or b is None else a & b if marks & {"&&", "-a"} else a | b
         for left, operator, (right, *_) in syntax.comparisons(node):
-            operator = _OPERATORS.get(operator, operator)
-            for ours, other, how in ((left, right, operator), (right, left, mirrored(operator))):
-                if (
-                    any(holds(ours, use) for use in self._uses)
-                    and (number := self._values.number(other)[0]).isdecimal()
-                ):
-                    return compared(how, int(number))
+            # The grammar reads `a -o x -lt 0` as `(a -o x) -lt 0`.
+            for first, joint, (last, *_) in syntax.comparisons(left):
+                if joint in ("-a", "-o"):
+                    a, b = self._true_for(first), self._compared(last, operator, right)
+                    return None if a is None or b is None else a & b if joint == "-a" else a | b
+            if (statuses := self._compared(left, operator, right)) is not None:
+                return statuses
         if node.type != "command" and len(inner) == 1 and (statuses := self._true_for(inner[0])) is not None:
             return STATUSES - statuses if "!" in marks else statuses
+        return None
+
+    def _compared(self, left: Node, operator: str, right: Node) -> frozenset[int] | None:
+        operator = _OPERATORS.get(operator, operator)
+        for ours, other, how in ((left, right, operator), (right, left, mirrored(operator))):
+            number = self._values.number(other)[0]
+            if number.isdecimal() and any(holds(ours, use) for use in self._uses):
+                return compared(how, int(number))
         return None
 
     def _fails(self, body: Sequence[Node]) -> bool:
