@@ -112,3 +112,16 @@ def test_a_command_that_no_narrow_mask_would_steady_is_left_out(project):
     ran = project.run("init", "--", "python", "-c", "import time; print('\\n' * (int(time.time()) % 100))")
     assert (ran.code, "was left out" in ran.out) == (8, True)
     assert not (project.root / "oracles").exists()
+
+
+def test_no_scenario_is_proposed_whose_gold_would_fail_in_another_checkout(project):
+    project.write(
+        "tool.py",
+        """\
+        import os, sys
+        if __name__ == "__main__":
+            print("usage: tool" if "--help" in sys.argv else os.getcwd())
+        """,
+    )
+    assert project.run("init").code == 0
+    assert list(scenarios(project)) == ["tool_help"]

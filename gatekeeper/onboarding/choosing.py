@@ -9,8 +9,9 @@ from gatekeeper.evidence.rig import Run
 from gatekeeper.onboarding.candidates import Candidate, basics, with_flags, with_inputs
 from gatekeeper.onboarding.entrypoints import EntryPoint
 from gatekeeper.onboarding.samples import Sample
+from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.strength.gauge import Gauge
 
 _FEWEST, _MOST = 3, 7
@@ -74,8 +75,8 @@ def choose(
         return done
 
     first = tried(list(basics(entry, examples)))
-    sandbox, asked = gauge.bench.workspace.sandbox, first[0].run.result
-    if problem := why_unfit(asked, sandbox):
+    asked = first[0].run.result
+    if problem := why_unfit(asked, gauge.bench.workspace.sandbox):
         return problem
     vocabulary = Vocabulary()
     vocabulary.add_families(gauge.statements)
@@ -85,7 +86,7 @@ def choose(
         each.run.result.ending != "exited" for each in first[:2]
     )
     pool = first + tried(list(with_inputs(entry, vocabulary, samples[-1:] if is_deaf else samples)))
-    picker = _Picker([each for each in pool if _is_fit(each, sandbox)])
+    picker = _Picker([each for each in pool if _is_fit(each, gauge.bench)])
     picker.take(lambda each: each.candidate.role == "help" and not each.crashed)
     picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
     picker.take(lambda each: not each.is_error and not each.is_fed and _says_something(each))
@@ -98,7 +99,7 @@ def choose(
         picker.pool += [
             each
             for each in tried(list(with_flags(entry, vocabulary, best.candidate)))
-            if _is_fit(each, sandbox)
+            if _is_fit(each, gauge.bench)
         ]
     while len(picker.taken) < _MOST and picker.take(lambda each: not each.crashed and picker.gain(each) > 0):
         pass
@@ -107,9 +108,10 @@ def choose(
     return [settled(each.candidate, each.run.result) for each in picker.taken]
 
 
-def _is_fit(tried: Tried, sandbox: str) -> bool:
+def _is_fit(tried: Tried, bench: Bench) -> bool:
     result = tried.run.result
-    return not why_unfit(result, sandbox) and len(result.stdout.data) <= _LONGEST_OUTPUT
+    unfit = why_unfit(result, bench.workspace.sandbox) or tells_place(result, bench.project.repo.top)
+    return not unfit and len(result.stdout.data) <= _LONGEST_OUTPUT
 
 
 def _says_something(tried: Tried) -> bool:

@@ -1,7 +1,9 @@
 """Results that say more about the machine than about the program, and so must not become gold."""
 
+import os
 import re
 import signal
+from pathlib import Path
 
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.result import Result
@@ -27,6 +29,11 @@ def cannot_start(result: Result, sandbox: str) -> str | None:
     if sandbox != "none":
         advice += "; if it needs a folder outside the repo, add that to GATEKEEPER_SANDBOX_PATHS"
     return f"the program did not start ({last.removeprefix('bwrap: ').removeprefix('execvp ')}). {advice}"
+
+
+def tells_place(result: Result, top: Path) -> bool:
+    """Whether it holds the repo's own path, and so would differ in another checkout."""
+    return any(stream and os.fsencode(top) in stream.data for stream in result.streams().values())
 
 
 def why_unfit(result: Result, sandbox: str) -> str | None:
