@@ -7,14 +7,13 @@ from pathlib import Path
 
 from gatekeeper import settings
 from gatekeeper.baseline import open_baseline
+from gatekeeper.oracle.bench import Progress
 from gatekeeper.oracle.project import Project
 from gatekeeper.setting_sources import layers
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count, listed
 from gatekeeper.workspace import sandbox
 from gatekeeper.workspace.git import Repo, is_tracked
-
-Progress = Callable[[str], None]
 
 
 def examine(
@@ -65,7 +64,7 @@ def _sandbox(root: Path | None) -> str:
         Status.FINDINGS,
         "no-sandbox",
         f"{sandbox.find_bubblewrap()[1]}, so drafts run with your rights, and only the proof accepts.\n"
-        "Install bubblewrap; or, if the program can do no harm here, set GATEKEEPER_SANDBOX=off.",
+        + sandbox.NO_SANDBOX,
     )
 
 

@@ -11,10 +11,11 @@ from gatekeeper.patch.diff import unified_diff
 from gatekeeper.patch.source import is_python, syntax_error
 from gatekeeper.verdict import Drift, Evidence, Status, Verdict
 from gatekeeper.words import listed
+from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ADVICE = {
     "not-run": "Add a scenario that uses it; if one does, it is loading another copy of the file.",
-    "no-sandbox": "Install bubblewrap; or, if the program can do no harm here, set GATEKEEPER_SANDBOX=off.",
+    "no-sandbox": NO_SANDBOX,
     "not-python": "Only Python can be weighed line by line.",
     "out-of-time": "Make the scenarios quicker, or the step smaller.",
     "too-large": "Split it into smaller steps.",

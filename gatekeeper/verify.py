@@ -2,13 +2,13 @@
 
 import hashlib
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from gatekeeper import gate, limits
 from gatekeeper.baseline import open_baseline, open_range
 from gatekeeper.history.receipts import Receipt, keep
+from gatekeeper.oracle.bench import Progress
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.reply import Refusal, named_paths, read_reply
@@ -16,8 +16,6 @@ from gatekeeper.target import bad_target, check_target, source_of
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import listed
 from gatekeeper.workspace.confinement import Confinement
-
-Progress = Callable[[str], None]
 
 
 def target_of(project: Project, reply: bytes) -> str:

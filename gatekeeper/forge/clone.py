@@ -1,16 +1,14 @@
 """A clone that one job has to itself, and that is kept for the next."""
 
-import fcntl
-import hashlib
-import itertools
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
+from gatekeeper.workspace.claims import claim_free
 from gatekeeper.workspace.git import Repo
 
 # The operator's config may name filters, which the repo's attributes would then run outside the sandbox.
@@ -57,11 +55,10 @@ class Clone:
         self._remote("push", "--force", self.url, f"{commit}:refs/heads/{branch}")
 
     def _commit(self, ref: str) -> str:
-        done = self.repo.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        if done.returncode:
+        if not (commit := self.repo.commit(ref)):
             message = f"{ref!r} is no branch, tag or commit of {self.url}. Check its spelling, or push it."
             raise GatekeeperError(Status.USAGE, "bad-ref", message)
-        return done.stdout.decode().strip()
+        return commit
 
     def _fetch(self, *wanted: str) -> None:
         self._remote("fetch", "--prune", "--update-head-ok", "--no-recurse-submodules", self.url, *wanted)
@@ -77,12 +74,7 @@ class Clone:
 @contextmanager
 def claim_clone(clones: Path, url: str, credentials: Mapping[str, str]) -> Iterator[Clone]:
     clones.mkdir(parents=True, exist_ok=True)
-    name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
-    folder, lock = next(
-        (folder, lock)
-        for folder in (clones / f"{name}-{number}" for number in itertools.count())
-        if (lock := _lock(folder.with_suffix(".lock"))) is not None
-    )
+    folder, lock = claim_free(clones, url)
     try:
         top = folder / "repo"
         try:
@@ -97,12 +89,3 @@ def claim_clone(clones: Path, url: str, credentials: Mapping[str, str]) -> Itera
         (folder / "whole").touch()
     finally:
         os.close(lock)
-
-
-def _lock(path: Path) -> int | None:
-    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-    with suppress(BlockingIOError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return lock
-    os.close(lock)
-    return None

@@ -4,12 +4,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from gatekeeper.history import commits
-from gatekeeper.history.files import exclusive, read_if_there, replace_file
+from gatekeeper.history.files import exclusive, read_if_there
 from gatekeeper.history.undo import Applied, remember
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.step import subject
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.workspace.writing import replace_file
 
 
 def apply(project: Project, change: FileChange, verdict: Verdict, *, commit: bool = False) -> Verdict:

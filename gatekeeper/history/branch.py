@@ -18,10 +18,10 @@ class Branch:
         self.name = f"gatekeeper/{theirs.removeprefix('refs/heads/') or 'detached'}"
         self._ref = f"refs/heads/{self.name}"
         self._head = commits.head(repo) or "HEAD"
-        self._stored = commits.resolve(repo, self._ref)
+        self._stored = repo.commit(self._ref)
         merged = not self._stored or not repo.run("rev-list", "-n1", f"{self._head}..{self._stored}")
         self.tip = self._head if merged else self._stored or self._head
-        if commits.resolve(repo, "refs/heads/gatekeeper"):
+        if repo.commit("refs/heads/gatekeeper"):
             raise self._unusable("can't be made beside a branch called gatekeeper", "Rename that one.")
         self._require_not_checked_out()
 

@@ -29,14 +29,8 @@ class Entry:
         return "update-index", "--cacheinfo", f"{self.mode},{self.blob},{self.path}"
 
 
-def resolve(repo: Repo, name: str) -> str | None:
-    return (
-        repo.attempt("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}").stdout.decode().strip() or None
-    )
-
-
 def head(repo: Repo) -> str | None:
-    return resolve(repo, "HEAD")
+    return repo.commit("HEAD")
 
 
 def entry_in(repo: Repo, commit: str, path: str) -> Entry | None:

@@ -1,11 +1,8 @@
-"""Where history is kept, and writing a file so that a crash leaves the old bytes or the new."""
+"""Where history is kept, and who may write the user's files."""
 
 import fcntl
-import os
-import secrets
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from gatekeeper.workspace.git import Repo
@@ -30,25 +27,3 @@ def read_if_there(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
-
-
-def replace_file(path: Path, data: bytes | None, mode: int = 0o600) -> None:
-    """None deletes. A file that is there keeps its mode and owner; `mode` is for a new one."""
-    if data is None:
-        path.unlink(missing_ok=True)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    fresh = path.with_name(f".gatekeeper-{secrets.token_hex(4)}.tmp")
-    try:
-        with open(os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            with suppress(FileNotFoundError, PermissionError):
-                old = path.stat()
-                mode = stat.S_IMODE(old.st_mode)
-                os.fchown(file.fileno(), old.st_uid, old.st_gid)
-            os.fchmod(file.fileno(), mode)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        fresh.replace(path)
-    finally:
-        fresh.unlink(missing_ok=True)

@@ -15,7 +15,6 @@ from typing import Any
 
 from gatekeeper import limits
 from gatekeeper.history.commits import head
-from gatekeeper.history.files import replace_file
 from gatekeeper.oracle.project import Project
 from gatekeeper.verdict import (
     Difference,
@@ -28,6 +27,7 @@ from gatekeeper.verdict import (
     Verdict,
 )
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.writing import replace_file
 
 FORMAT = 1
 

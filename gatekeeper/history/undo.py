@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gatekeeper.history import commits
-from gatekeeper.history.files import exclusive, read_if_there, replace_file, state_folder
+from gatekeeper.history.files import exclusive, read_if_there, state_folder
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import unified_diff
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.writing import replace_file
 
 FORMAT = 1
 

@@ -18,7 +18,6 @@ from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.project import Project
-from gatekeeper.oracle.recording import write_files
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
 from gatekeeper.oracle.unfit import why_unfit
 from gatekeeper.strength.gauge import open_gauge, python_sources
@@ -26,6 +25,7 @@ from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count, listed
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.writing import write_files
 
 ENTRY_POINTS = "oracles/entrypoints.md"
 _ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")

@@ -2,9 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from gatekeeper.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
@@ -23,9 +21,10 @@ from gatekeeper.oracle.lock import (
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.unfit import why_unfit
-from gatekeeper.verdict import Drift, GatekeeperError, Status, Verdict
+from gatekeeper.oracle.unfit import tells_place, why_unfit
+from gatekeeper.verdict import Drift, Status, Verdict
 from gatekeeper.words import count, listed
+from gatekeeper.workspace.writing import write_files
 
 _FLAKY = f"two runs differ. Make the program steady, or add a [[volatile]] pattern with a reason to {CONFIG}"
 
@@ -117,23 +116,6 @@ def store(bench: Bench, results: Sequence[tuple[Scenario, Result]], reason: str)
         os.close(guard)
 
 
-def write_files(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Replace each file in one step, so that none is ever half written."""
-    for name, data in contents.items():
-        path = root / name
-        draft = path.with_name(f".{os.getpid()}.tmp")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
-            draft.replace(path)
-        except OSError as error:
-            message = f"can't write {name} ({error.strerror}). Mend that, and run this again."
-            raise GatekeeperError(Status.FAILED, "cannot-write", message) from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
-
-
 def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[str]:
     name = f'"{scenario.name}"'
     if result.crashed and "frames" not in scenario.ignore:
@@ -141,7 +123,7 @@ def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[
             f"{name} prints a traceback, whose line numbers even a right patch will move. "
             'Give it "ignore": ["frames"] and a "reason".'
         )
-    elif os.fsencode(project.repo.top) in result.stdout.data + result.stderr.data:
+    elif tells_place(result, project.repo.top):
         yield f"{name} prints the repo's own path, so its gold will fail in another checkout."
     if scenario.files and not result.files:
         yield f'{name} wrote no file that its "files" match.'

@@ -16,8 +16,7 @@ from gatekeeper.strength.masks import mask_warnings
 from gatekeeper.strength.measuring import FileStrength, FunctionStrength, measure
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count, listed
-
-_NO_SANDBOX = "Install bubblewrap; or, if the program can do no harm here, set GATEKEEPER_SANDBOX=off."
+from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def survey(
         warnings += mask_warnings(baseline.bench, known)
         files = measure(baseline.bench, sources, known)
     if not workspace.may_experiment:
-        warnings.append(f"no faults were planted, since there is no sandbox. {_NO_SANDBOX}")
+        warnings.append(f"no faults were planted, since there is no sandbox. {NO_SANDBOX}")
     functions = [function for file in files for function in file.functions]
     safe = sum(function.rating == "safe" for function in functions)
     message = f"{_figures(functions)}; safe to rewrite: {safe} of {count(len(functions), 'function')}."
@@ -85,7 +84,7 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
 def _grow(project: Project, sources: dict[str, bytes], progress: Progress) -> list[str]:
     with open_baseline(project, progress) as baseline:
         if not baseline.bench.workspace.may_experiment:
-            raise GatekeeperError(Status.USAGE, "no-sandbox", f"--grow runs made-up inputs. {_NO_SANDBOX}")
+            raise GatekeeperError(Status.USAGE, "no-sandbox", f"--grow runs made-up inputs. {NO_SANDBOX}")
         grown = grow(baseline.bench, sources, baseline.known_results(), seeds(baseline))
         return [scenario.name for scenario in keep(baseline.bench, grown)]
 

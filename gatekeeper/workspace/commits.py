@@ -20,11 +20,10 @@ class Edit:
 
 
 def resolve(repo: Repo, ref: str) -> str:
-    done = repo.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if done.returncode:
+    if not (commit := repo.commit(ref)):
         message = f"{ref!r} names no commit here. Check its spelling, or fetch it."
         raise GatekeeperError(Status.USAGE, "bad-ref", message)
-    return done.stdout.decode().strip()
+    return commit
 
 
 def merge_base(repo: Repo, base: str, head: str) -> str:

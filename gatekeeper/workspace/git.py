@@ -76,6 +76,11 @@ class Repo:
             raise GatekeeperError(Status.FAILED, "git-failed", f"`git {args[0]}` failed: {_complaint(done)}")
         return done.stdout
 
+    def commit(self, ref: str) -> str | None:
+        """The id of the commit that `ref` names, if it names one."""
+        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return None if done.returncode else done.stdout.decode().strip()
+
     def paths(self, *args: str) -> list[str]:
         """The NUL-separated names that a `-z` command prints."""
         return [os.fsdecode(name) for name in self.run(*args).split(b"\0") if name]

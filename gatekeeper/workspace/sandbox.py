@@ -14,6 +14,7 @@ from gatekeeper.workspace.snapshot import holds_secrets
 
 RUN = "/run/gatekeeper"  # where a program finds its own empty home and temporary folders
 OBJECTS = "/run/gatekeeper-objects"
+NO_SANDBOX = "Install bubblewrap; or, if the program can do no harm here, set GATEKEEPER_SANDBOX=off."
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--clearenv", "--cap-drop", "ALL")
 _BASICS = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")

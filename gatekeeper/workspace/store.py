@@ -1,19 +1,17 @@
 """The folder in the user's cache where a repo's snapshot and scratch trees wait between runs."""
 
-import fcntl
-import hashlib
-import itertools
 import marshal
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gatekeeper.setting_sources import cache_folder
 from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
+from gatekeeper.workspace.claims import claim, claim_free
 from gatekeeper.workspace.snapshot import Manifest
 
 _LAYOUT = "trees-1"  # a new layout gets a new name, and so starts afresh
@@ -37,14 +35,9 @@ class Store:
 def open_store(top: Path, kind: str) -> Iterator[Store]:
     """Claim a folder that no other run is using. It counts as spoilt until `save` says otherwise."""
     trees = cache_folder().resolve() / _LAYOUT
-    name = hashlib.sha256(os.fsencode(f"{kind}:{top}")).hexdigest()[:16]
     try:
         trees.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder, lock = next(
-            (trees / f"{name}-{number}", lock)
-            for number in itertools.count()
-            if (lock := _claim(trees / f"{name}-{number}")) is not None
-        )
+        folder, lock = claim_free(trees, f"{kind}:{top}")
     except OSError as error:
         message = f"can't write to {trees} ({error.strerror}). Point XDG_CACHE_HOME at a writable folder."
         raise GatekeeperError(Status.FAILED, "no-cache", message) from None
@@ -63,21 +56,10 @@ def open_store(top: Path, kind: str) -> Iterator[Store]:
         os.close(lock)
 
 
-def _claim(folder: Path) -> int | None:
-    path = folder.with_suffix(".lock")
-    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-    with suppress(BlockingIOError, FileNotFoundError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if os.path.samestat(os.fstat(lock), path.stat()):  # else a sweep removed it as we opened it
-            return lock
-    os.close(lock)
-    return None
-
-
 def _sweep(trees: Path) -> None:
     """Remove the folders of repos that are gone or long unused, and those that a killed run left."""
     for folder in (path.with_suffix("") for path in trees.glob("*.lock")):
-        if (lock := _claim(folder)) is not None:
+        if (lock := claim(folder)) is not None:
             state = files.lstat(str(folder / "state"))
             if not (state and time.time() - state.st_mtime < _UNUSED_SECONDS and (folder / "repo").exists()):
                 files.remove(str(folder))

@@ -18,9 +18,9 @@ def command(paths: tuple[str, ...], grow: bool, html: bool) -> Verdict:
     Name files or folders to see each line that never ran and the faults that nothing noticed.
     """
     from gatekeeper.oracle.project import Project
-    from gatekeeper.oracle.recording import write_files
     from gatekeeper.strength.page import as_page
     from gatekeeper.strength.survey import survey
+    from gatekeeper.workspace.writing import write_files
 
     project = Project.find(Path.cwd())
     found = survey(project, [project.relative(path) for path in paths], progress, growing=grow)
