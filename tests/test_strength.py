@@ -76,6 +76,48 @@ def test_growing_adds_steady_scenarios_that_catch_what_the_old_ones_missed(tool)
         assert tool.run("check").code == 3
 
 
+@pytest.mark.parametrize(
+    ("body", "old", "new"),
+    [
+        ('if args.out:\n    open(args.out, "w").write(text.upper())', "upper", "lower"),
+        ('if text.strip() in ("yes", "aye", "yup"):\n    print("agreed")', '"aye"', '"nay"'),
+        ('if args.out and args.width == 20 and "calm" in text:\n    print("rare")', "rare", "odd"),
+    ],
+    ids=["a file that a flag names", "each word of a list", "two flags and a text"],
+)
+def test_a_grown_oracle_sees(project, body, old, new):
+    source = (
+        "import argparse, sys\nparser = argparse.ArgumentParser()\nparser.add_argument('--out')\n"
+        "parser.add_argument('--width', type=int)\nargs = parser.parse_args()\ntext = sys.stdin.read()\n"
+    )
+    project.write("tool.py", f"{source}{body}\n")
+    project.record([{"name": "plain", "argv": ["python", "tool.py"], "stdin": "calm\n"}])
+    assert project.run("strength", "--grow").code == 0
+    assert project.run("check").code == 0
+    project.write("tool.py", f"{source}{body.replace(old, new)}\n")
+    assert project.run("check").code == 3
+
+
+def test_nothing_of_a_hidden_scenario_gets_into_one_that_a_model_may_see(project):
+    project.write(
+        "tool.py", "import sys\ntext = sys.stdin.read()\nif len(text.split('~')) == 7:\n    print(text)\n"
+    )
+    project.write("samples/private.txt", "tea~in~the~garden~at~four~sharp\n")
+    project.write("samples/open.txt", "nothing much\n")
+    argv = ["python", "tool.py"]
+    project.record(
+        [
+            {"name": "plain", "argv": argv, "stdin": "calm\n"},
+            {"name": "private", "argv": argv, "stdin_file": "samples/private.txt", "hidden": True},
+        ]
+    )
+    project.write(
+        "tool.py", project.read("tool.py") + "if 'garden' in text and '--x' in sys.argv:\n    print(1)\n"
+    )
+    assert project.run("strength", "--grow").code == 0
+    assert "~sharp" not in project.run("bundle", "tool.py").out
+
+
 def test_a_mask_that_matches_nothing_or_too_much_is_flagged(project):
     patterns = ("absent", "version \\d", "the job took .*", "id=\\w+")
     project.write(

@@ -55,6 +55,7 @@ class _Instrumenter(ast.NodeTransformer):
             self._faults[id(fault.anchor)].append((mark, fault))
         self._busy = {id(need.statement.node) for need in plan.needs} | plan.watched.keys()
         self._busy.update(id(fault.statement.node) for fault in plan.faults.values())
+        self._busy |= plan.close
         self._watching = 0
 
     def block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
@@ -107,6 +108,10 @@ class _Instrumenter(ast.NodeTransformer):
                 done = ast.IfExp(_probe("on", mark), fault.replacement, done)
             else:
                 done = _probe("nudge", mark, done)
+        if mark := self._plan.operands.get(id(node), 0):
+            done = _probe("way", mark, done)
+        if member := self._plan.members.get(id(node)):
+            done = _probe("among", member[0], done, ast.Tuple([*member[1]]))
         if mark := self._plan.tests.get(id(node), 0):
             done = _probe("test", mark, done)
         return done

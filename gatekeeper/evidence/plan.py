@@ -34,6 +34,9 @@ class Plan:
     loaded: dict[str, int] = field(default_factory=dict)  # by path
     ran: dict[int, int] = field(default_factory=dict)
     tests: dict[int, int] = field(default_factory=dict)  # the mark for false; the next one is for true
+    operands: dict[int, int] = field(default_factory=dict)  # likewise
+    members: dict[int, tuple[int, list[ast.Constant]]] = field(default_factory=dict)  # a mark for each item
+    close: set[int] = field(default_factory=set)  # the statements that those two are in
     repeats: dict[int, int] = field(default_factory=dict)
     watched: dict[int, int] = field(default_factory=dict)  # a number that both versions give the statement
     faults: dict[int, Fault] = field(default_factory=dict)  # by the mark that says it was reached
@@ -64,6 +67,23 @@ class Plan:
             self.needs.append(
                 Need(statement, mark, f"the loop on {statement.place} never went round twice", True)
             )
+
+    def look_closely(self, statement: Statement) -> None:
+        """Mark what guides a search and is not required: each operand's truth, and each item that `in` finds."""
+        self.close.add(id(statement.node))
+        for node in statement.nodes:
+            match node:
+                case ast.BoolOp(values=values):
+                    leaves = (value for value in values if not isinstance(value, ast.BoolOp))
+                    self.operands.update((id(leaf), self.mark(2)) for leaf in leaves)
+                case ast.Return(ast.Call() | ast.Compare() as value):
+                    self.operands[id(value)] = self.mark(2)
+                case ast.Compare(left, [ast.In() | ast.NotIn()], [among]):
+                    items = [item for item in getattr(among, "elts", ()) if isinstance(item, ast.Constant)]
+                    if words := [
+                        ast.Constant(item.value) for item in items if type(item.value) in (str, int)
+                    ]:
+                        self.members[id(left)] = self.mark(len(words)), words
 
     def plant(self, faults: Iterable[Fault]) -> None:
         self.faults.update((self.mark(), fault) for fault in faults)

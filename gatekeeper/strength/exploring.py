@@ -1,33 +1,44 @@
 """Searching for inputs that take new paths through a whole program."""
 
+import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from gatekeeper.evidence.delta.statements import Statement
 from gatekeeper.evidence.inputs.corpus import Corpus, Trial, learn_flags
 from gatekeeper.evidence.inputs.deriving import Deriver
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals
 from gatekeeper.inventory import all_files
-from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.limits import GROW_SECONDS
+from gatekeeper.oracle.globs import matches
+from gatekeeper.oracle.project import Project
 from gatekeeper.strength.gauge import Gauge
 from gatekeeper.strength.texts import found_texts
+from gatekeeper.strength.trials import MOST_INPUT, is_readable, joined, leaders, watching_files
 
 _ROUND, _MOST_ROUNDS, _IDLE_ROUNDS = 160, 10, 3
 _MOST_FOUND, _MOST_FOR_A_WORD = 1200, 16
-_MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
+_LEADERS, _BATCH = 10, 32
 
 
-def is_readable(given: Input, result: Result) -> bool:
-    printed = result.stdout.data + result.stderr.data
-    plain = all(
-        b"\0" not in text and text.decode(errors="replace").encode() == text for text in given.texts.values()
-    )
-    crashed = result.crashed or why_unfit(result, "none")
-    return plain and not crashed and given.size <= _MOST_INPUT and len(printed) <= _MOST_OUTPUT
+def _open_files(project: Project) -> list[str]:
+    """Those that no hidden scenario names."""
+    hidden = [scenario for scenario in project.scenarios if scenario.hidden]
+    named = [scenario.stdin_file for scenario in hidden if scenario.stdin_file] + [
+        os.path.join(scenario.cwd, word.rpartition("=")[2])
+        for scenario in hidden
+        for word in filter(None, Input(scenario).arguments)
+    ]
+    files = all_files(project.repo, project.root)
+    return [path for path in files if not any(matches(path, glob) for glob in named)]
 
 
 class Explorer:
     def __init__(self, gauge: Gauge, start: Sequence[Trial]) -> None:
+        # What grows is sent to models, so it may take nothing from a hidden scenario, unless it is hidden too.
+        start = [trial for trial in start if not trial.given.scenario.hidden] or start
+        self._deadline = time.monotonic() + GROW_SECONDS
         seeds, project = [trial.given for trial in start], gauge.bench.project
         self._gauge, self._vocabulary = gauge, Vocabulary()
         self._vocabulary.add_families(gauge.statements)
@@ -39,8 +50,8 @@ class Explorer:
         ranked = sorted(start, key=lambda trial: -trial.runs[0].marks.bit_count())
         self._bases = [trial.given for trial in ranked if any(trial.given.texts.values())][:3]
         self._best = ranked[0].given
-        self._texts = found_texts(project.root, all_files(project.repo, project.root)) if self._bases else []
-        self._largest = 2 * max(_MOST_INPUT, *(given.size for given in seeds))
+        self._texts = found_texts(project.root, _open_files(project)) if self._bases else []
+        self._largest = 2 * max(MOST_INPUT, *(given.size for given in seeds))
         self._words = {word for given in seeds for word in given.arguments}
         self._by_path: dict[int, Trial] = {}
 
@@ -51,11 +62,10 @@ class Explorer:
         self._try(found, _MOST_FOUND)
         gains: list[int] = []
         while len(gains) < _MOST_ROUNDS and gains.count(reached := corpus.marks[0]) < _IDLE_ROUNDS:
+            if time.monotonic() > self._deadline:
+                break
             gains.append(reached)
-            # The conditions that ran and never let us in hold the words that would.
-            missed = (statement for statement in gauge.statements if not gauge.ran(statement, reached))
-            doors = dict.fromkeys(s.parent for s in missed if s.parent and gauge.ran(s.parent, reached))
-            self._vocabulary.replace_closest(literals(list(doors), gauge.statements))
+            self._vocabulary.replace_closest(literals(self._doors(reached), gauge.statements))
             known = len(corpus.novel)
             self._try(deriver.guesses(self._best), _ROUND)
             self._run(corpus.next_inputs(_ROUND))
@@ -66,12 +76,33 @@ class Explorer:
             self._try(
                 (each for trial in corpus.novel[known:] for each in self._fitting(trial, reached)), 4 * _ROUND
             )
+            self._combine()
             if len(gains) % 5 == 1:
                 ran = sum(gauge.ran(statement, corpus.marks[0]) for statement in gauge.statements)
                 gauge.bench.progress(
                     f"{len(corpus.trials)} inputs reach {ran} of {len(gauge.statements)} statements"
                 )
         return sorted(self._by_path.values(), key=lambda trial: trial.given.size)
+
+    def _doors(self, reached: int) -> list[Statement]:
+        """The statements that ran and never went some way. They hold the words that would take it."""
+        gauge = self._gauge
+        missed = (statement.parent for statement in gauge.statements if not gauge.ran(statement, reached))
+        partly = (statement for statement, ways in gauge.ways.items() if ways & reached != ways)
+        return [door for door in dict.fromkeys([*missed, *partly]) if door and gauge.ran(door, reached)]
+
+    def _combine(self) -> None:
+        """Much code needs a flag and a kind of text at once, so mix the richest inputs with all that is new."""
+        random = self._deriver.random
+        rich = [trial.given for trial in leaders(list(self._by_path.values()), _LEADERS)]
+        novel = [trial.given for trial in self._corpus.novel]
+        pairs = [(one, other) for one in rich for other in novel]
+        random.shuffle(pairs)
+        flagged = [each for given in rich for each in self._deriver.flagged(given)]
+        self._try(random.sample(flagged, len(flagged)), _ROUND)
+        self._try(filter(None, (joined(one, other) for one, other in pairs)), _ROUND // 4)
+        self._try((one.with_first_text(other.first_text) for one, other in pairs), _ROUND // 2)
+        self._try((other.with_first_text(one.first_text) for one, other in pairs), _ROUND // 2)
 
     def _fitting(self, trial: Trial, reached: int) -> Iterator[Input]:
         """Text to go with a new argument: from files named after it, and from the code that it switched on."""
@@ -94,7 +125,12 @@ class Explorer:
         self._run(self._corpus.unmet(offered, most))
 
     def _run(self, inputs: Sequence[Input]) -> None:
-        for trial in self._gauge.run(inputs):
+        for at in range(0, len(inputs), _BATCH):
+            if time.monotonic() < self._deadline:
+                self._take(self._gauge.run(list(map(watching_files, inputs[at : at + _BATCH]))))
+
+    def _take(self, trials: Sequence[Trial]) -> None:
+        for trial in trials:
             [run] = trial.runs
             if run.result.ending != "exited":
                 self._corpus.hung(trial.given)

@@ -50,6 +50,7 @@ class Gauge:
     bench: Bench
     rigs: tuple[Rig, ...]
     statements: Sequence[Statement]
+    ways: Mapping[Statement, int]  # the marks of the ways in which each can go
 
     @property
     def plan(self) -> Plan:
@@ -95,8 +96,7 @@ def open_gauge(
             ]
             plan = Plan()
             plan.cover(trees, statements)
-            for statement in statements:
-                plan.must_branch(statement)
+            ways = {statement: _mark_ways(plan, statement) for statement in statements}
             plan.plant(choose(statements))
             parsed = {path: (data, trees[path]) for path, data in sources.items()}
             scratch = stack.enter_context(workspace.scratch())
@@ -104,4 +104,11 @@ def open_gauge(
         stack.enter_context(workspace.stopping_on_error())
         if workspace.may_experiment:
             workspace.at_once(lambda rig: rig.warm(known), rigs)
-        yield Gauge(bench, tuple(rigs), statements)
+        yield Gauge(bench, tuple(rigs), statements, ways)
+
+
+def _mark_ways(plan: Plan, statement: Statement) -> int:
+    first = plan.size
+    plan.must_branch(statement)
+    plan.look_closely(statement)
+    return sum(map(bit, range(first, plan.size)))

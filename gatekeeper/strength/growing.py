@@ -7,16 +7,17 @@ from functools import partial
 from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.inputs.shrinking import shrink
-from gatekeeper.evidence.plan import bit
 from gatekeeper.oracle.bench import Bench
-from gatekeeper.strength.exploring import Explorer, is_readable
+from gatekeeper.strength.exploring import Explorer
 from gatekeeper.strength.gauge import Gauge, Known, open_gauge
+from gatekeeper.strength.hunting import catches
 from gatekeeper.strength.sample import sample
+from gatekeeper.strength.trials import gain, is_readable, joined
 from gatekeeper.words import count
 
-_FOR_BRANCHES, _FOR_FAULTS = 25, 15  # scenarios
-_MOST_FAULTS, _MOST_HUNTERS, _TRIES_A_FAULT, _SHRINK_TRIES = 600, 300, 12, 40
-_JOIN_TRIES = 16
+_MOST_SCENARIOS, _FOR_BRANCHES = 40, 25
+_MOST_FAULTS, _MOST_HUNTERS = 1500, 600
+_JOIN_TRIES, _SHRINK_TRIES = 16, 40
 
 
 def grow(
@@ -36,7 +37,11 @@ def grow(
         bench.progress(f"looking for inputs that notice {count(len(gauge.plan.faults), 'planted fault')}")
         have = gauge.run([*seeds, *(given for given, _ in grown)])
         spread = found[:: len(found) // _MOST_HUNTERS + 1]
-        return grown + list(_for_faults(gauge, have, gauge.run([trial.given for trial in spread])))
+        hunters = gauge.run([trial.given for trial in reversed(spread)])
+        for catch in catches(gauge, have, hunters, _MOST_SCENARIOS - len(grown)):
+            scopes = [gauge.plan.faults[mark].statement.scope for mark in catch.faults]
+            grown.append((catch.trial.given, _commonest(scopes)))
+    return grown
 
 
 def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> Trial:
@@ -44,15 +49,17 @@ def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> 
     others = list(found)
     for _ in range(_JOIN_TRIES):
         reached = marks | best.runs[0].marks
-        other = max(others, key=lambda trial: (trial.runs[0].marks & ~reached).bit_count(), default=None)
-        if not other or not other.runs[0].marks & ~reached:
+        others = sorted(
+            (each for each in others if gain(each, reached)), key=lambda each: gain(each, reached)
+        )
+        given = None
+        while others and not given:
+            given = joined(best.given, others.pop().given)
+        if not given:
             break
-        others.remove(other)
-        text = b"\n\n".join(next(iter(trial.given.texts.values())).rstrip(b"\n") for trial in (best, other))
-        [joined] = gauge.run([best.given.with_first_text(text + b"\n")])
-        reaches_more = (marks | joined.runs[0].marks).bit_count() > reached.bit_count()
-        if reaches_more and is_readable(joined.given, joined.runs[0].result):
-            best = joined
+        [both] = gauge.run([given])
+        if gain(both, marks) > gain(best, marks) and is_readable(given, both.runs[0].result):
+            best = both
     return best
 
 
@@ -61,33 +68,20 @@ def _for_branches(
 ) -> Iterator[tuple[Trial, str]]:
     marks = gauge.marks_of(start)
     for _ in range(_FOR_BRANCHES if found else 0):
-        best = max(found, key=lambda trial: (trial.runs[0].marks & ~marks).bit_count())
-        if not best.runs[0].marks & ~marks:
+        if not gain(best := max(found, key=lambda trial: gain(trial, marks)), marks):
             return
         best = _enriched(gauge, best, found, marks)
-        gain, own = best.runs[0].marks & ~marks, best.runs[0].marks
+        new, own = best.runs[0].marks & ~marks, best.runs[0].marks
         # It keeps its whole path: an input cut down to one branch notices little.
         [small] = gauge.run([shrink(best.given, partial(_still_reaches, gauge, own), _SHRINK_TRIES)])
         marks |= own
-        near = [s for s in gauge.statements if gauge.ran(s, gain)] or [
-            n.statement for n in gauge.plan.needs if gain & bit(n.mark)
-        ]
+        near = [s for s in gauge.statements if gauge.ran(s, new) or gauge.ways[s] & new]
         yield small, _commonest([statement.scope for statement in near])
 
 
 def _still_reaches(gauge: Gauge, marks: int, given: Input) -> bool:
     run = gauge.rigs[0].run(given)
     return run.marks & marks == marks and is_readable(given, run.result)
-
-
-def _for_faults(gauge: Gauge, have: Sequence[Trial], found: Sequence[Trial]) -> Iterator[tuple[Input, str]]:
-    faults = gauge.plan.faults
-    survivors = sorted(faults.keys() - gauge.hunt(list(faults), have, len(have)).keys())
-    catches: dict[Trial, list[int]] = {}
-    for mark, trial in gauge.hunt(survivors, found, _TRIES_A_FAULT).items():
-        catches.setdefault(trial, []).append(mark)
-    for trial in sorted(catches, key=lambda each: -len(catches[each]))[:_FOR_FAULTS]:
-        yield trial.given, _commonest([faults[mark].statement.scope for mark in catches[trial]])
 
 
 def _commonest(scopes: Sequence[tuple[str, ...]]) -> str:

@@ -25,7 +25,7 @@ def sample(
         (rank, fault)
         for function, faults in by_function.items()
         for rank, fault in enumerate(
-            shuffled(faults)[: _MOST_A_FUNCTION if function else _MOST_OUTSIDE_FUNCTIONS]
+            shuffled(faults)[: most if growing else _MOST_A_FUNCTION if function else _MOST_OUTSIDE_FUNCTIONS]
         )
     ]
     return [fault for _, fault in sorted(ranked, key=lambda pair: pair[0])[:most]]

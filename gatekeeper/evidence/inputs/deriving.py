@@ -99,6 +99,15 @@ class Deriver:
         chosen = self.random.sample(pairs, min(len(pairs), 2000))
         return [self._with_flag(given, replace(flag, values=(name,)), odd=0) for flag, name in chosen]
 
+    def flagged(self, given: Input) -> Iterator[Input]:
+        """With each flag that it lacks; if that takes a value, with a known one and with a number."""
+        arguments = given.arguments
+        at = int(bool(arguments) and arguments[0] in self._vocabulary.commands)
+        for flag in (flag for flag in self._vocabulary.flags if flag.name not in arguments):
+            values = self.random.choice(flag.values or _ODD), self.random.choice(("2", "20"))
+            for rest in [[value] for value in values] if flag.takes_value else [[]]:
+                yield given.with_arguments(*arguments[:at], flag.name, *rest, *arguments[at:])
+
     def _valued_flags(self) -> list[Flag]:
         flags = [flag for flag in self._vocabulary.flags if flag.takes_value]
         return [flag for flag in flags if flag.name.startswith("--")] or flags

@@ -46,6 +46,10 @@ class Input:
         return dict(self.fixtures) | ({STDIN: stdin} if stdin or not self.fixtures else {})
 
     @property
+    def first_text(self) -> bytes:
+        return next(iter(self.texts.values()))
+
+    @property
     def size(self) -> int:
         return sum(map(len, (*self.texts.values(), *self.arguments)))
 

@@ -8,6 +8,7 @@ import zlib
 
 MOST_SEEN = 50_000
 SIMPLE = (int, float, bool, type(None))
+PLAIN = frozenset((*SIMPLE, str, list, tuple, dict, set))
 
 
 class Probe:
@@ -53,6 +54,16 @@ class Probe:
         way = bool(value)
         self.marks[mark + way] = 1
         return way
+
+    def way(self, mark: int, value: object) -> object:
+        """Like `test`, but it hands the value on, and so may not ask the program's own objects."""
+        self.marks[mark + (type(value) not in PLAIN or bool(value))] = 1
+        return value
+
+    def among(self, mark: int, value: object, items: "tuple[object, ...]") -> object:
+        if type(value) in PLAIN and value in items:
+            self.marks[mark + items.index(value)] = 1
+        return value
 
     def enter(self, mark: int) -> None:
         self.rounds[mark] = 0
