@@ -1,4 +1,5 @@
 import json
+import zlib
 from pathlib import Path
 
 import pytest
@@ -99,23 +100,26 @@ def test_a_grown_oracle_sees(project, body, old, new):
 
 
 def test_nothing_of_a_hidden_scenario_gets_into_one_that_a_model_may_see(project):
+    """Only the open scenario's variable with the hidden one's text reaches the last line."""
+    project.write("samples/private.txt", private := "tea in the garden\n")
     project.write(
-        "tool.py", "import sys\ntext = sys.stdin.read()\nif len(text.split('~')) == 7:\n    print(text)\n"
+        "tool.py",
+        f"""\
+        import os, sys, zlib
+        if zlib.crc32(sys.stdin.buffer.read()) == {zlib.crc32(private.encode())} and "open" in os.environ:
+            print("reached")
+        """,
     )
-    project.write("samples/private.txt", "tea~in~the~garden~at~four~sharp\n")
-    project.write("samples/open.txt", "nothing much\n")
     argv = ["python", "tool.py"]
     project.record(
         [
-            {"name": "plain", "argv": argv, "stdin": "calm\n"},
+            {"name": "plain", "argv": argv, "stdin": "calm\n", "env": {"open": "1"}},
             {"name": "private", "argv": argv, "stdin_file": "samples/private.txt", "hidden": True},
         ]
     )
-    project.write(
-        "tool.py", project.read("tool.py") + "if 'garden' in text and '--x' in sys.argv:\n    print(1)\n"
-    )
     assert project.run("strength", "--grow").code == 0
-    assert "~sharp" not in project.run("bundle", "tool.py").out
+    prompt = project.run("bundle", "tool.py").out
+    assert ("calm" in prompt, "garden" in prompt) == (True, False)
 
 
 def test_a_mask_that_matches_nothing_or_too_much_is_flagged(project):
