@@ -226,4 +226,6 @@ class Names:
 def _own_part(pattern: str) -> str:
     """The end of an absolute pattern that may also be found in the project: its last folder and its name."""
     home, name = ["", *pattern.split("/")][-2:]
-    return name if home in _PROGRAM_FOLDERS else f"{home}/{name}"
+    if home not in _PROGRAM_FOLDERS:
+        return f"{home}/{name}"
+    return name if re.search(r"[-_.]", name) else ""  # one plain word, as in /bin/python*, is the system's

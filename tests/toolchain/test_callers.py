@@ -69,6 +69,7 @@ def test_python_starts_an_installed_copy_through_a_helper(called):
         "/usr/sbin/podman ps",
         ". /usr/local/nvm/nvm.sh",
         "sh /tmp/net.sh",
+        "/usr/bin/pod$version ps",
         "sh $HOME/other/net.sh",
         "keep src/lib/net.sh",
         "stop src/lib/net.sh",
