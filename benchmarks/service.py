@@ -106,19 +106,11 @@ class Load:
         return time.monotonic() - started
 
 
-def cpu_seconds() -> float:
-    """Of the processes that have ended."""
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def measure(folder: Path, jobs: int) -> bool:
     root, token = folder / "shop", secrets.token_hex(16)
     env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(folder / "home")}
     branches = make_repo(root, env, jobs)
-    before = cpu_seconds()
     direct_seconds, expected = directly(root, env, branches)
-    between = cpu_seconds()
     with postgres(folder) as database:
         env |= {"GATEKEEPER_REPOS": str(root), "GATEKEEPER_TOKEN": token, "GATEKEEPER_DATABASE_URL": database}
         with (
@@ -151,10 +143,6 @@ def measure(folder: Path, jobs: int) -> bool:
         f"submission: median {statistics.median(load.answers) * 1000:.0f} ms, slowest {max(load.answers) * 1000:.0f} ms"
     )
     print(f"directly {direct_seconds:.1f} s, through the service {seconds:.1f} s: throughput {ratio:.2f}x")
-    # Other work on the machine skews the times above, but hardly these.
-    print(
-        f"CPU: directly {between - before:.0f} s; the service with its database {cpu_seconds() - between:.0f} s"
-    )
     return agreed == jobs and not doubled and taken_over > 0 and max(load.answers) < 5 and ratio >= 0.8
 
 
