@@ -6,6 +6,7 @@ from typing import Literal
 
 HOLE = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
+OWN = "\0own:"  # among the origins of a text, before words that the script itself may have put there
 PARAMETER, REST = "\1", "\2"  # before a digit: that argument of a function, or all from that one on
 STATUSES = frozenset(range(256))
 
@@ -54,6 +55,14 @@ class Match:
     whole: bool = False  # the pattern must be all of the text
     any_case: bool = False
 
+    @property
+    def writers(self) -> frozenset[str]:
+        return frozenset(origin for origin in self.origins if not origin.startswith(OWN))
+
+    @property
+    def own_words(self) -> list[str]:
+        return [origin.removeprefix(OWN) for origin in self.origins - self.writers]
+
 
 @dataclass(frozen=True)
 class Exit:
@@ -100,6 +109,8 @@ class Script:
     defines: frozenset[str] = frozenset()  # shell functions
     borrows: frozenset[str] = frozenset()  # commands that roam, unless a sourced file defines them
     uses: tuple[Use, ...] = ()
+    bodies: tuple[tuple[str, range], ...] = ()  # each function or class, and its lines
+    mentions: frozenset[tuple[str, int]] = frozenset()  # each name that may be of one, and its line
     relays: Mapping[str, tuple[Command, ...]] = field(default_factory=dict)  # by function, with placeholders
     wraps: bool = False  # it becomes a program that it is given, whose status it then has
     empty: bool = False

@@ -22,7 +22,10 @@ class Finding:
 def unparsed(scripts: Iterable[Script]) -> Iterator[Finding]:
     for script in scripts:
         if problem := script.problem:
-            message = f"can't be parsed ({problem.text}), so what it does is not fully known. Mend it."
+            message = (
+                f"can't be parsed ({problem.text}), so what it does is not fully known. "
+                "Mend it if it is broken. If it is valid, add a [[waiver]]."
+            )
             yield Finding("unparsed", script.path, problem.line, message)
 
 

@@ -52,10 +52,15 @@ class Start:
 
 class Names:
     def __init__(
-        self, scripts: Collection[str], aliases: Mapping[str, str], numbers: Mapping[str, str] | None = None
+        self,
+        scripts: Collection[str],
+        aliases: Mapping[str, str],
+        numbers: Mapping[str, str] | None = None,
+        on_path: Collection[str] = (),
     ) -> None:
         """`aliases` are further paths that lead to a script: links, and the names of console scripts."""
         self.numbers = numbers or {}  # the constants that the shell scripts share
+        self._on_path = on_path  # the folders that one of their own scripts puts on PATH
         self._paths = {**aliases, **{path: path for path in scripts}}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._matched: dict[str, list[str]] = {}
@@ -83,7 +88,8 @@ class Names:
         if _INTERPRETER.fullmatch(name):
             return self._interpreted(name, rest, folder)
         found = self._file(first, folder)
-        if found.targets and (re.search(r"[/.\0]", first[0]) or self._is_on_path(name, found.targets)):
+        is_path = re.search(r"[/.\0]", first[0])
+        if found.targets and (is_path or self._is_on_path(name, found.targets, folder)):
             subcommand = self._file((f"{name}-{following}",), folder) if following.isascii() else Start()
             is_meant = subcommand.targets and not subcommand.computed and found.way == "named"
             return subcommand if is_meant else found
@@ -133,10 +139,11 @@ class Names:
                     return tuple(self._paths[path] for path in (*way, last) if path in self._paths)
         return ()
 
-    def _is_on_path(self, name: str, paths: Sequence[str]) -> bool:
+    def _is_on_path(self, name: str, paths: Sequence[str], folder: str) -> bool:
         """Whether a bare name means these files, and not a program of the system that is called the same."""
         folders = {os.path.basename(os.path.dirname(path)) for path in (*paths, *self._by_name.get(name, ()))}
-        return name not in SYSTEM and not folders.isdisjoint(_PROGRAM_FOLDERS)
+        is_beside = folder in self._on_path and os.path.join(folder, name) in self._paths
+        return name not in SYSTEM and (is_beside or not folders.isdisjoint(_PROGRAM_FOLDERS))
 
     def _interpreted(self, name: str, words: Sequence[Word], folder: str) -> Start:
         for at, word in enumerate(words):

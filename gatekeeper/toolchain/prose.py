@@ -41,7 +41,7 @@ def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
     for path, script in scripts.items():
         folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
         for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
-            producers = sorted(match.origins - {COMMITS, path})
+            producers = sorted(match.writers - {COMMITS, path})
             if producers and (message := _of_output(match, path, producers, scripts)):
                 yield Finding("prose-coupling", path, match.line, message)
             if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
@@ -68,10 +68,17 @@ def _of_output(
         likely = [(p, t) for p, t in texts if is_sentence or p in producers or t.use == "printed"]
         own = [(p, t) for p, t in likely if p in producers]
         if found := _find(pieces, own, match.any_case) or _find(pieces, likely, match.any_case):
+            if found[0] not in producers:
+                idle = _idle_lines(producers, reader, scripts)
+                reached = [(p, t) for p, t in likely if p in idle and t.line not in idle[p]]
+                if not (found := _find(pieces, reached, match.any_case)):
+                    continue  # nor is it surely gone: a function may be called by a computed name
             path, text = found
             # One word is a value and no prose if it is compared whole, or tags another, as in "id:7".
             if is_sentence or not (match.whole or _TAGGED.fullmatch(text.text)):
                 return f"decides by the text {_shown(match)}, which {path}:{text.line} prints. {advice}"
+        elif _is_own(pieces, match):
+            continue
         elif any(scripts[path].language == "other" or scripts[path].problem for path in producers):
             if is_sentence:
                 return f"decides by the text {_shown(match)} in the output of {listed(producers)}. {advice}"
@@ -95,13 +102,36 @@ def _of_output(
     return None
 
 
+def _idle_lines(producers: Sequence[str], reader: str, scripts: Mapping[str, Script]) -> dict[str, set[int]]:
+    """For each file that the producers reach, the lines of its functions that nothing on the way names."""
+    family, named = set(producers), set[str]()
+    while True:
+        known, idle = len(family) + len(named), {path: set[int]() for path in family}
+        for path, lines in idle.items():
+            script = scripts[path]
+            if path not in producers:
+                lines.update(*(body for name, body in script.bodies if name not in named))
+            named |= {name for name, line in script.mentions if line not in lines}
+            family |= {to for call in script.calls if call.line not in lines for to in call.targets} - {
+                reader
+            }
+        if known == len(family) + len(named):
+            return idle
+
+
+def _is_own(pieces: Sequence[str], match: Match) -> bool:
+    """Whether the reader itself may have put the phrase into what it tests."""
+    return bool(_find(pieces, [("", Text(match.line, each)) for each in match.own_words], match.any_case))
+
+
 def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | None:
     advice = "Mark such commits with a ref or a git note."
     others = [(path, text) for path, text in commits if path != reader and _WORD.search(text.text)]
     for pieces in _phrases(match):
         if found := _find(pieces, others, match.any_case):
             return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
-        if others and not _find(pieces, commits, match.any_case) and not _GITS_OWN.match(pieces[0]):
+        is_known = _find(pieces, commits, match.any_case) or _is_own(pieces, match)
+        if others and not is_known and not _GITS_OWN.match(pieces[0]):
             return (
                 f"decides by {_shown(match)} in commit messages, but that is NO LONGER THERE in what any script "
                 f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"

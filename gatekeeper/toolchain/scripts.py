@@ -19,6 +19,7 @@ from gatekeeper.toolchain.python.reader import read_python
 from gatekeeper.toolchain.relays import with_relayed_calls
 from gatekeeper.toolchain.shell.constants import shared_numbers
 from gatekeeper.toolchain.shell.reader import read_shell
+from gatekeeper.toolchain.shell.search_path import puts_own_folder_on_path
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import head
 
@@ -48,8 +49,9 @@ def load_toolchain(repo: Repo, root: Path) -> Toolchain:
     languages = {path: language for path in files if (language := _language(root, path))}
     languages |= dict.fromkeys(_sourced(root, files, languages), "shell")
     aliases = _aliases(repo, root, files, languages)
-    shell = (head(root / path, TARGET_BYTES) for path, language in languages.items() if language == "shell")
-    names = Names(languages, aliases, shared_numbers(shell))
+    shell = {path: head(root / path, TARGET_BYTES) for path in languages if languages[path] == "shell"}
+    on_path = {os.path.dirname(path) for path, source in shell.items() if puts_own_folder_on_path(source)}
+    names = Names(languages, aliases, shared_numbers(shell.values()), on_path)
     scripts = {path: _read(root, path, languages[path], names) for path in sorted(languages)}
     return Toolchain(with_relayed_calls(scripts, names), names, aliases)
 

@@ -203,6 +203,50 @@ def test_the_producers_own_line_is_named_and_a_key_is_no_prose(project, found):
     assert "bin/set.sh:2 prints" in finding.message
 
 
+@pytest.mark.parametrize(
+    ("language", "source"),
+    [
+        ("sh", 'v=$(./guard.sh)\ncase $1 in a) v="tree is gone";; esac\n[[ $v = "tree is gone" ]] && exit'),
+        ("sh", 'v=$(./guard.sh) || v="tree is gone: $1"\ncopy=$v\necho "$copy" | grep -q "is gone"'),
+        ("sh", 'v=$(./guard.sh || echo tree is gone)\ncase $v in *"tree is gone"*) exit;; esac'),
+        ("sh", 'v=$(git log -1 --format=%s) || v="no commits"\n[[ $v = "no commits" ]] && exit'),
+        ("py", 'v = run(GUARD).stdout\nif not v:\n  v = "tree is gone"\nif "is gone" in v.lower(): pass'),
+    ],
+)
+def test_a_phrase_that_the_reader_supplies_is_not_missed_in_another_script(found, language, source):
+    assert found(language, source) == ()
+
+
+def test_a_phrase_that_is_only_kept_for_the_comparison_is_still_missed(found):
+    (finding,) = found("sh", 'want="tree is gone"\nv=$(./guard.sh) || v=none\n[ "$v" = "$want" ] && exit')
+    assert "NO LONGER THERE" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("producer", "source", "said"),
+    [
+        ("p.sh", ". ./lib.sh\nnote", ["bin/lib.sh:2"]),
+        ("p.sh", ". ./lib.sh\nretry 3 outer", ["bin/lib.sh:2"]),
+        ("p.sh", ". ./lib.sh\ntrap 'outer; exit' INT", ["bin/lib.sh:2"]),
+        ("p.sh", ". ./lib.sh\nhand_over", ["bin/child.sh:1"]),
+        ("p.sh", '. ./lib.sh\necho note "using the main key"', []),
+        ("p.sh", '. ./lib.sh\n"no$1"', []),
+        ("p.py", "from lib import note as say\nsay()", ["bin/lib.py:2"]),
+        ("p.py", "import lib\nprint(lib.NAME)", []),
+    ],
+)
+def test_only_the_functions_that_a_producer_reaches_speak_for_it(project, found, producer, source, said):
+    project.write(
+        "bin/lib.sh",
+        'note() {\n echo "using the spare key"\n}\nouter() { note; }\nhand_over() { ./child.sh; }',
+    )
+    project.write("bin/child.sh", 'echo "using the spare key"')
+    project.write("bin/lib.py", 'def note():\n  print("using the spare key")')
+    project.write(f"bin/{producer}", source)
+    findings = found("sh", f'./{producer} | grep -q "using the spare key"')
+    assert [finding.message.partition("which ")[2].partition(" prints")[0] for finding in findings] == said
+
+
 def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):
     project.write("bin/codes.sh", "readonly E_BUSY=75\nE_LAST=3\nE_LAST=$?\n")
     (finding,) = found("sh", "./guard.sh\n[[ $? -eq ${E_BUSY} ]] && exit 1\necho on")
@@ -292,6 +336,7 @@ def test_what_cannot_be_parsed_is_named(project):
     assert [(f["rule"], f["path"]) for f in ran.json["findings"]] == [
         ("unparsed", p) for p in ("a.sh", "b.py", "c.sh")
     ]
+    assert "If it is valid, add a [[waiver]]" in ran.json["findings"][0]["message"]
     assert "d.pl" in json.dumps(ran.json["warnings"])
 
 
@@ -307,6 +352,18 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
     "source",
     [
         "for f do :; done",
+        "let a=(b*3)/4",
+        "for ((i=0; i<=m[top]; i++)); do :; done",
+        "(( 10#$h > 23 )) && :",
+        "(( (0$m & 077) != 0 )) && :",
+        'last="${@:$#}"',
+        "if (true) then :; fi",
+        "if !(true) then :; fi",
+        'if ! jq . >/dev/null 2>&1 <<<"$x"\nthen :; fi',
+        "[ $d/$v.json -ot $w ] && :",
+        "echo $/x",
+        '{ cat; } <<<"$x"',
+        "<< 'OFF'\nx\nOFF",
         'function say { if [ -n "$v" ] ; then echo "$*"; fi }',
         'if [[ "$a" = [yY] && "$b" != [yY] ]]; then :; fi',
         "[[ $d = hd* || $d = sd* || $d = vd* ]] || :",

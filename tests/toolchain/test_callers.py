@@ -41,6 +41,10 @@ def called(project):
         ("systemd-run --wait /opt/app/lib/net.sh", "src/lib/net.sh"),
         ("~/git/app/src/lib/net.sh", "src/lib/net.sh"),
         ('TOP="$HOME/app"; . "$TOP"/src/lib/net.sh', "src/lib/net.sh"),
+        ("cp src/lib/net.sh /tmp\n/tmp/net.sh", "src/lib/net.sh"),
+        ('copy_script "$from"/net.sh /tmp/\nsudo bash /tmp/net.sh', "src/lib/net.sh"),
+        ("sudo install -m 755 src/lib/net.sh /var/tmp/up\n/var/tmp/up", "src/lib/net.sh"),
+        ("cp src/steps/*.sh /tmp\n. /tmp/one.sh", "src/steps/one.sh"),
         ("sudo -u www app-stop", "src/sbin/app-stop"),
         ('su www -c "app-stop now"', "src/sbin/app-stop"),
         ("find . -exec sh src/lib/net.sh {} +", "src/lib/net.sh"),
@@ -69,6 +73,9 @@ def test_python_starts_an_installed_copy_through_a_helper(called):
         "/usr/sbin/podman ps",
         ". /usr/local/nvm/nvm.sh",
         "sh /tmp/net.sh",
+        "cp src/lib/net.sh /tmp\ncat /tmp/net.sh",
+        "cp src/lib/net.sh /backup\nsh /tmp/net.sh",
+        "diff src/lib/net.sh /tmp\nsh /tmp/net.sh",
         "/usr/bin/pod$version ps",
         "sh $HOME/other/net.sh",
         "keep src/lib/net.sh",
@@ -81,6 +88,23 @@ def test_python_starts_an_installed_copy_through_a_helper(called):
 )
 def test_a_namesake_or_a_mention_is_no_call(called, source):
     assert called(source) == set()
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_called"),
+    [
+        ('PATH="$(dirname "$0"):$PATH"', True),
+        ("export PATH=$PATH:${0%/*}", True),
+        ('HERE="$(\n  cd "$(dirname "${BASH_SOURCE[0]}")"\n  pwd\n)"\nexport PATH="$HERE:$PATH"', True),
+        ('PATH="$(dirname "$0")/../bin:$PATH"', False),
+        ('HERE=$(dirname "$0")\nPATH="$OTHER:$PATH"\nPYTHONPATH=$HERE', False),
+    ],
+)
+def test_a_bare_name_is_a_neighbour_where_the_folder_is_put_on_path(project, called, setting, is_called):
+    project.write("tool/main.sh", setting)
+    project.write("tool/run", "#!/bin/sh\necho\n")
+    assert called("run now", "tool/step.sh") == ({"tool/run"} if is_called else set())
+    assert called("run now", "other/step.sh") == set()
 
 
 def test_data_that_shares_its_name_with_a_sourced_file_is_no_script(project):

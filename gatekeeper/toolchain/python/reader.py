@@ -11,7 +11,7 @@ from gatekeeper.toolchain import signs
 from gatekeeper.toolchain.facts import COMMITS, Call, Exit, Match, Script, Text
 from gatekeeper.toolchain.names import Names
 from gatekeeper.toolchain.python.statuses import EXITS, handlings
-from gatekeeper.toolchain.python.values import Values
+from gatekeeper.toolchain.python.values import Function, Values
 
 _SEARCHES = ("search", "match", "fullmatch", "findall", "finditer")
 _TEXT_TESTS = ("startswith", "endswith", "find", "rfind", "index", "count")
@@ -50,6 +50,16 @@ def read_python(path: str, source: bytes, names: Names) -> Script:
         exits=tuple(_exits(values, calls)),
         handlings=tuple(handlings(values)) if any(start.targets for _, start in starts) else (),
         roams=any(roams for _, roams in imports) or any(start.roams for _, start in starts) or _roams(values),
+        bodies=tuple(
+            (node.name, range(node.lineno, (node.end_lineno or 0) + 1))
+            for node in tree.body
+            if isinstance(node, Function | ast.ClassDef)
+        ),
+        mentions=frozenset(
+            (values.dotted(node).rpartition(".")[2], node.lineno)
+            for node in values.nodes
+            if isinstance(node, ast.Name | ast.Attribute)
+        ),
         empty=len(tree.body) == (ast.get_docstring(tree) is not None),
     )
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, Word
+from gatekeeper.toolchain.facts import COMMITS, HOLE, OWN, Word
 from gatekeeper.toolchain.names import Names, Start
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -305,4 +305,5 @@ class Values:
                 found.add(COMMITS)
             elif not signs.asks_for_data(argv):
                 found.update(start.targets[-1:] if "-m" in argv else () if start.computed else start.targets)
-        return frozenset(found)
+        names = (each for each in ast.walk(node) if isinstance(each, ast.Name)) if found else ()
+        return frozenset(found).union(OWN + text for name in names for text in self.word(name))

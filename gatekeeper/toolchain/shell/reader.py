@@ -39,13 +39,18 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         source,
         calls=tuple(calls),
         texts=tuple(_texts(root, values)),
-        matches=tuple(match for match in _matches(root, values) if match.origins),
+        matches=tuple(match for match in _matches(root, values) if match.writers),
         exits=tuple(_exits(values)),
         handlings=tuple(handlings(root, values)),
         roams=root.has_error or bool(roaming - borrows) or _has_patterns(root, values),
         defines=frozenset(values.functions),
         borrows=frozenset(borrows),
         uses=tuple(_uses(starts, values)),
+        bodies=tuple(
+            (name_of(node), range(line(node), node.end_point[0] + 2))
+            for node in below(root, "function_definition")
+        ),
+        mentions=frozenset(_mentions(values)),
         relays=relays(root, path, names) if values.functions else {},
         wraps=any(name_of(c) == "exec" and s.computed and not s.targets for c, s in starts),
         empty=not syntax.parts(root),
@@ -59,6 +64,17 @@ def _uses(starts: list[tuple[Node, Start]], values: Values) -> Iterator[Use]:
         is_bare = re.fullmatch(r"[\w:-]+", text(name)) and text(name) not in SYSTEM
         if name and is_bare and arguments(command) and not (start.targets or start.computed):
             yield Use(tuple(values.words(command)), line(command), name.end_byte)
+
+
+def _mentions(values: Values) -> Iterator[tuple[str, int]]:
+    """A function may also be handed to another, as in `retry 3 fetch`."""
+    for command in values.commands:
+        name, *rest = values.argv(command)
+        if name in ("trap", "eval"):
+            rest = re.findall(r"[\w:.-]+", " ".join(rest))
+        elif name in SYSTEM:
+            rest = []
+        yield from ((word, line(command)) for word in (name, *rest))
 
 
 def _takes_a_program(command: Node, start: Start) -> bool:

@@ -37,6 +37,10 @@ def _variable(found: re.Match[bytes]) -> bytes:
     return b"${" + b"_" * (len(found[0]) - 3) + b"}"
 
 
+def _endless(found: re.Match[bytes]) -> bytes:
+    return found[1] + b";;".ljust(len(found[2]))
+
+
 def _plain_tests(found: re.Match[bytes]) -> bytes:
     """After a single `=` the grammar reads on as in a regex, past `&&` and `||`."""
     return re.sub(rb"(?<=\S) = (?=\S)", b" ==", found[0]) if re.search(rb"&&|\|\|", found[0]) else found[0]
@@ -57,7 +61,10 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"(?<=\$\(\()(?:[^()`\n]|(?<!\$)\([^()`\n]*\))+(?=\)\))", _one),  # $((0x${digits}))
     (rb"(?<=[\w/*-])[+@?!]\([^()\s$`]*\)", _plain),  # an extended glob within a word
     (rb"(<<-?\s*\w+);(?=\n)", rb"\1 "),  # <<END;
-    (rb"(\d?>[\w/&]+)( +)(<<< ?(?:\"[^\"(`\n]*\"|\$\w+))", rb"\3\2\1"),  # 2>/dev/null <<<"$text"
+    (
+        rb"((?:[\d&]?> ?[\w/&]+ +)*[\d&]?> ?[\w/&]+)( +)(<<< ?(?:\"[^\"(`\n]*\"|\$\w+))",
+        rb"\3\2\1",
+    ),  # 2>/dev/null <<<"$text"
     (rb"(?<= )\\[()](?= )", b"  "),  # [ a -o \( b -a c \) ]
     (rb"(?<=! )\(([^()\n]* =~ [^()\s]*)\)", rb" \1 "),  # [[ ! ($x =~ y) ]]
     (
@@ -81,6 +88,15 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"\\[$`]|(?<!`)``(?!`)", _plain),
     (rb'(?<!\[)\[( [^\]\n]*"\$@" )\]', rb":\1 "),  # [ "$x" "$@" ]
     (rb"(?<= )\\[<>](?= )", b"!="),  # [ a \> b ]
+    (rb"""(\blet +\w+[-+*/]?=)((?=\S*\()(?:(?!\$\()[^\s;&|`"'])+)(?=[\s;])""", _plain_pattern),  # let a=(b)/4
+    (rb"(\bfor *\(\()([^()`\n]*\[[^()`\n]+)(?=\)\))", _endless),  # for ((i=0; i<list[0]; i++))
+    (rb"(?<=\(\()(?=[^)\n]*\d#?\$)(?:[^()`;\n]|(?<!\$)\([^()`\n]*\))+(?=\)\))", _one),  # (( 10#$h > 23 ))
+    (rb"(\$\{[\w@*]+:)\$#", rb"\1 1"),  # ${@:$#}
+    (rb"\b((?:if|elif|while|until) [! ]*\((?:[^\n]|\\\n)*?\)) (then|do)\b", rb"\1;\2"),  # if (list) then
+    (rb"(?<=\[ )\$[\w/.${}-]+(?= -(?:nt|ot|ef) )", _plain),  # [ $folder/$name.json -ot x ]
+    (rb"(?<= )\$(?=/)", _plain),  # echo $/x
+    (rb"((?:^|[\s;])\} )<<<", rb"\1<  "),  # { list; } <<<"$text"
+    (rb"(?m)^([ \t]*)<< ", rb"\1:<<"),  # a here-document with no command, as a comment
     # The last two lose what a pattern or a default says, but no command.
     (rb"(\$\{\w+)([^\w}](?:[^{}`\n$]|\$(?![({])|\$\{[^{}`(]*\})*)\}", _plain_expansion),
     (rb"(?<==~)( +)(" + _NO_COMMAND + rb"+?)(?= \]\])", _plain_pattern),

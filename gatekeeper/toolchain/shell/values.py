@@ -4,18 +4,22 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import islice, product
 
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, Word
+from gatekeeper.toolchain.facts import COMMITS, HOLE, OWN, Word
 from gatekeeper.toolchain.names import Names, Start
 from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
 
 _DEPTH, _ALTERNATIVES = 8, 8
 _SCRIPT_PATH = re.compile(r"\S*/\S*\.(sh|bash|py)")
+_COPIES = re.compile(r"cp|ln|mv|rsync|\w*(copy|install)\w*")
 _PASS_TEXT_ON = frozenset(
     "awk cat cut echo egrep grep head printf sed sort tac tail tee tr uniq xargs".split()
 )
@@ -135,7 +139,27 @@ class Values:
             return self._names.line(
                 " ".join(self.argv(command)[1 : 2 if name == "trap" else None]), self._folder
             )
-        return self._names.start(self.words(command), self._folder)
+        start = self._names.start(words := self.words(command), self._folder)
+        if not start.targets and (originals := list(map(self._original, words))) != words:
+            copied = self._names.start(originals, self._folder)
+            return replace(copied, roams=True, way="installed") if copied.targets else start
+        return start
+
+    @cached_property
+    def _copied(self) -> dict[str, list[str]]:
+        """For each absolute path, what this script copies to it or into it."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for words in map(self.words, self.commands):
+            if words[-1][0].startswith("/") and any(_COPIES.fullmatch(word[0]) for word in words[:-2][:2]):
+                found[os.path.normpath(words[-1][0])] += (each for word in words[1:-1] for each in word)
+        return found
+
+    def _original(self, word: Word) -> Word:
+        """The files of which this script makes that one a copy, or else the word as it is."""
+        folder, name = os.path.split(word[0])
+        sources = map(os.path.split, self._copied.get(folder, ()))
+        alike = [os.path.join(home or ".", name) for home, pattern in sources if fnmatchcase(name, pattern)]
+        return tuple(alike or self._copied.get(word[0], [])[-1:]) or word
 
     def origins(self, node: Node | None) -> frozenset[str]:
         """Whose output a word may hold, or a command may print."""
@@ -151,6 +175,8 @@ class Values:
         if node.type == "command":
             yield from self._printed_by(node)
             return
+        if node.type in ("string", "raw_string", "word"):
+            yield from (OWN + each for each in self.word(node))
         if name := node.type != "string" and syntax.variable(node):
             sources = [] if text(node).lstrip().startswith("${#") else self.setters(name, node)
         elif node.type == "for_statement":
@@ -178,7 +204,7 @@ class Values:
         elif argv[0] in ("read", "mapfile", "readarray"):
             yield from self.fed_to(command)
         elif argv[0] in _PASS_TEXT_ON:
-            yield from () if argv[0] in ("echo", "printf") else self.fed_to(command)
+            yield from [OWN + " ".join(argv[1:])] if argv[0] in ("echo", "printf") else self.fed_to(command)
             for word in arguments(command):
                 yield from self.origins(word) if argv[0] in ("echo", "printf") else self.named_by(word)
 
