@@ -208,6 +208,37 @@ TOOLCHAINS = (
     ),
     Toolchain("Seagate/cortx-hare", "4e9a91b00b22bc6685213f03c738eaae0d21a541"),
     Toolchain("YunoHost/yunohost", "4c1371d53b7a90d5f0d3e1e6a410b23c8cef0f5d"),
+    # Batch 7
+    Toolchain(
+        "marcone/teslausb",
+        "0de4deb7422b43c0969b25da749b96562db76af7",
+        ("bash tools/resize-image.sh", "bash tools/resize-image.sh 1G missing.img"),
+    ),
+    Toolchain(
+        "scylladb/scylla-monitoring",
+        "8338154eef52806795d0106dd79edd15840c5bde",
+        ("./start-all.sh --version", "./kill-all.sh -h", "./generate-dashboards.sh -h"),
+    ),
+    Toolchain(
+        "bats-core/bats-core",
+        "d22e41faad59f5fd942a88c992b4913a27a460c4",
+        ("bin/bats --version", "bin/bats --help"),
+    ),
+    Toolchain("km4ack/pi-build", "e7e42c4cb5643c0eceb1ae82e11c36925101b78f"),
+    Toolchain("jekhokie/raspberry-noaa-v2", "848cbf35897c42a0624932da3fa2f615427503de"),
+    Toolchain("BritishAmateurTelevisionClub/portsdown4", "8dfb760257fa72eb5815c40bc260747dabe1feb2"),
+    Toolchain(
+        "AndyTaylorTweet/Pi-Star_Binaries_sbin",
+        "8e2935dd347591d2a31143dd2a6d5a2ef9a70a77",
+        true_findings=frozenset({"pistar-watchdog:261"}),
+    ),
+    Toolchain("sdr-enthusiasts/docker-planefence", "92312bb790bd06dbb8ab1438aa3d34160e235628"),
+    Toolchain("dirkhh/adsb-feeder-image", "3814b8e6313c2edc6dd50846bee6511f6842c71d"),
+    Toolchain("roleoroleo/yi-hack-MStar", "c57fe5668532f03f9cca1b37989a39f3d7c323fe"),
+    Toolchain("linuxboot/heads", "aedae4ff33848b2df77893b7d8cc95052202d495"),
+    Toolchain("framps/raspiBackup", "85ee8162dccb8685fe5b7674917c66d4c4afa93c"),
+    Toolchain("kwindrem/SetupHelper", "d9ded5decd3ecbcfd3990fe7f78012bdde09ff6b"),
+    Toolchain("Linaro/test-definitions", "4212946b414ed0a3d305e054f973d423ef0e00b9"),
 )
 
 
