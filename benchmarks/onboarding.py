@@ -3,7 +3,7 @@
 python -m benchmarks.onboarding [--programs NAME...]
 
 It starts from each program's whole source release. Both oracles then meet the same faults, drawn from all of
-the package's functions and from the half that growing never sees.
+the package's functions and from the quarter that growing never sees.
 """
 
 from __future__ import annotations

@@ -68,8 +68,11 @@ class Plan:
                 Need(statement, mark, f"the loop on {statement.place} never went round twice", True)
             )
 
-    def look_closely(self, statement: Statement) -> None:
-        """Mark what guides a search and is not required: each operand's truth, and each item that `in` finds."""
+    def look_closely(self, statement: Statement, tables: Mapping[str, ast.Dict]) -> None:
+        """Mark what guides a search and is not required: each operand's truth, and each item that is looked up.
+
+        `tables` are the dicts that the statement's function writes out, by name.
+        """
         self.close.add(id(statement.node))
         for node in statement.nodes:
             match node:
@@ -79,11 +82,19 @@ class Plan:
                 case ast.Return(ast.Call() | ast.Compare() as value):
                     self.operands[id(value)] = self.mark(2)
                 case ast.Compare(left, [ast.In() | ast.NotIn()], [among]):
-                    items = [item for item in getattr(among, "elts", ()) if isinstance(item, ast.Constant)]
-                    if words := [
-                        ast.Constant(item.value) for item in items if type(item.value) in (str, int)
-                    ]:
-                        self.members[id(left)] = self.mark(len(words)), words
+                    self._mark_items(left, getattr(among, "elts", ()))
+                case ast.Subscript(ast.Name(name), key) | ast.Call(
+                    ast.Attribute(ast.Name(name), "get"), [key, *_]
+                ):
+                    if name in tables and not isinstance(
+                        key, ast.Constant | ast.Slice | ast.Starred | ast.Tuple
+                    ):
+                        self._mark_items(key, tables[name].keys)
+
+    def _mark_items(self, value: ast.expr, items: Iterable[ast.expr | None]) -> None:
+        values = (item.value for item in items if isinstance(item, ast.Constant))
+        if words := [ast.Constant(each) for each in values if isinstance(each, str | int)]:
+            self.members[id(value)] = self.mark(len(words)), words
 
     def plant(self, faults: Iterable[Fault]) -> None:
         self.faults.update((self.mark(), fault) for fault in faults)

@@ -67,6 +67,7 @@ class Explorer:
             gains.append(reached)
             self._vocabulary.replace_closest(literals(self._doors(reached), gauge.statements))
             known = len(corpus.novel)
+            self._try(deriver.spelt_out([*bases, self._best][0]), 2 * _ROUND)
             self._try(deriver.guesses(self._best), _ROUND)
             self._run(corpus.next_inputs(_ROUND))
             self._try(

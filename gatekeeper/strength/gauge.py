@@ -1,5 +1,7 @@
 """The project's Python with every statement marked and chosen faults planted, ready to run on two cores."""
 
+import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -96,7 +98,7 @@ def open_gauge(
             ]
             plan = Plan()
             plan.cover(trees, statements)
-            ways = {statement: _mark_ways(plan, statement) for statement in statements}
+            ways = dict(_mark_ways(plan, statements))
             plan.plant(choose(statements))
             parsed = {path: (data, trees[path]) for path, data in sources.items()}
             scratch = stack.enter_context(workspace.scratch())
@@ -107,8 +109,13 @@ def open_gauge(
         yield Gauge(bench, tuple(rigs), statements, ways)
 
 
-def _mark_ways(plan: Plan, statement: Statement) -> int:
-    first = plan.size
-    plan.must_branch(statement)
-    plan.look_closely(statement)
-    return sum(map(bit, range(first, plan.size)))
+def _mark_ways(plan: Plan, statements: Sequence[Statement]) -> Iterator[tuple[Statement, int]]:
+    tables: dict[object, dict[str, ast.Dict]] = defaultdict(dict)
+    for statement in statements:
+        first = plan.size
+        plan.must_branch(statement)
+        plan.look_closely(statement, tables[statement.function])
+        yield statement, sum(map(bit, range(first, plan.size)))
+        match statement.node:
+            case ast.Assign([ast.Name(name)], ast.Dict() as table) if statement.function:
+                tables[statement.function][name] = table

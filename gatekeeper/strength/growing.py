@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.inputs.model import Input
@@ -12,12 +13,12 @@ from gatekeeper.strength.exploring import Explorer
 from gatekeeper.strength.gauge import Gauge, Known, open_gauge
 from gatekeeper.strength.hunting import catches
 from gatekeeper.strength.sample import sample
-from gatekeeper.strength.trials import gain, is_readable, joined
+from gatekeeper.strength.trials import gain, is_readable, joined, leaders
 from gatekeeper.words import count
 
 _MOST_SCENARIOS, _FOR_BRANCHES = 40, 25
 _MOST_FAULTS, _MOST_HUNTERS = 1500, 600
-_JOIN_TRIES, _SHRINK_TRIES = 16, 40
+_JOIN_TRIES, _RICH_TEXTS, _SHRINK_TRIES = 16, 4, 40
 
 
 def grow(
@@ -36,12 +37,13 @@ def grow(
     ) as gauge:
         bench.progress(f"looking for inputs that notice {count(len(gauge.plan.faults), 'planted fault')}")
         have = gauge.run([*seeds, *(given for given, _ in grown)])
-        spread = found[:: len(found) // _MOST_HUNTERS + 1]
-        hunters = gauge.run([trial.given for trial in reversed(spread)])
+        spread = sorted(found, key=lambda trial: -gain(trial, 0))[:: len(found) // _MOST_HUNTERS + 1]
+        hunters = gauge.run([trial.given for trial in spread])
         for catch in catches(gauge, have, hunters, _MOST_SCENARIOS - len(grown)):
             scopes = [gauge.plan.faults[mark].statement.scope for mark in catch.faults]
             grown.append((catch.trial.given, _commonest(scopes)))
-    return grown
+            have.append(catch.trial)
+        return grown + list(islice(_second_opinions(gauge, have, hunters), _MOST_SCENARIOS - len(grown)))
 
 
 def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> Trial:
@@ -63,20 +65,50 @@ def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> 
     return best
 
 
+def _filled(gauge: Gauge, best: Trial, rich: Sequence[Trial], marks: int) -> Trial:
+    """Give it a rich text if that loses nothing: a flag that is tried on next to nothing shows little."""
+    offered = [best.given.with_first_text(other.given.first_text) for other in rich]
+    offered += filter(None, (joined(best.given, other.given) for other in rich))
+    tried = (trial for trial in gauge.run(offered) if is_readable(trial.given, trial.runs[0].result))
+    return max([best, *tried], key=lambda trial: (gain(trial, marks), gain(trial, 0)))
+
+
 def _for_branches(
     gauge: Gauge, start: Sequence[Trial], found: Sequence[Trial]
 ) -> Iterator[tuple[Trial, str]]:
-    marks = gauge.marks_of(start)
+    marks, rich = gauge.marks_of(start), leaders(found, _RICH_TEXTS)
     for _ in range(_FOR_BRANCHES if found else 0):
         if not gain(best := max(found, key=lambda trial: gain(trial, marks)), marks):
             return
-        best = _enriched(gauge, best, found, marks)
+        best = _filled(gauge, _enriched(gauge, best, found, marks), rich, marks)
         new, own = best.runs[0].marks & ~marks, best.runs[0].marks
         # It keeps its whole path: an input cut down to one branch notices little.
         [small] = gauge.run([shrink(best.given, partial(_still_reaches, gauge, own), _SHRINK_TRIES)])
         marks |= own
-        near = [s for s in gauge.statements if gauge.ran(s, new) or gauge.ways[s] & new]
-        yield small, _commonest([statement.scope for statement in near])
+        yield small, _place(gauge, new)
+
+
+def _second_opinions(
+    gauge: Gauge, have: Sequence[Trial], found: Sequence[Trial]
+) -> Iterator[tuple[Input, str]]:
+    """Inputs that give another output, for what only one scenario reaches."""
+    once = twice = 0
+    for trial in have:
+        twice |= once & trial.runs[0].marks
+        once |= trial.runs[0].marks
+    rich, outputs = leaders(found, _RICH_TEXTS), [trial.runs[0].result for trial in have]
+    left = list(found)
+    while left and gain(best := max(left, key=lambda trial: gain(trial, twice)), twice):
+        left.remove(best)
+        best = _filled(gauge, best, rich, twice)
+        if (run := best.runs[0]).result not in outputs:
+            outputs.append(run.result)
+            yield best.given, _place(gauge, run.marks & ~twice)
+        twice |= run.marks
+
+
+def _place(gauge: Gauge, marks: int) -> str:
+    return _commonest([s.scope for s in gauge.statements if gauge.ran(s, marks) or gauge.ways[s] & marks])
 
 
 def _still_reaches(gauge: Gauge, marks: int, given: Input) -> bool:

@@ -12,6 +12,7 @@ from gatekeeper.strength.gauge import Gauge
 from gatekeeper.strength.trials import is_readable, joined
 
 _TRIES_BY_SCENARIOS, _TRIES_BY_HUNTERS, _JOIN_TRIES = 6, 9, 6
+_MORE_TRIES, _MORE_SECONDS = 30, 60  # for a quick program
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,8 @@ def catches(gauge: Gauge, have: Sequence[Trial], hunters: Sequence[Trial], most:
     """Up to `most` inputs, made from `hunters`, that notice what `have` does not."""
     deadline = time.monotonic() + GROW_SECONDS
     caught: dict[Trial, list[int]] = defaultdict(list)
-    for planted, within in _by_function(gauge):
-        if time.monotonic() > deadline:
-            break
-        noticed = gauge.hunt(planted, _unlike_first(have, within), _TRIES_BY_SCENARIOS)
-        survivors = [mark for mark in planted if mark not in noticed]
-        for mark, trial in gauge.hunt(survivors, _unlike_first(hunters, within), _TRIES_BY_HUNTERS).items():
-            caught[trial].append(mark)
+    for mark, trial in _hunted(gauge, have, hunters, deadline):
+        caught[trial].append(mark)
     left = [Catch(trial, tuple(marks)) for trial, marks in caught.items()]
     chosen: list[Catch] = []
     while left and len(chosen) < most:
@@ -46,6 +42,24 @@ def catches(gauge: Gauge, have: Sequence[Trial], hunters: Sequence[Trial], most:
             if (rest := tuple(mark for mark in catch.faults if mark not in also))
         ]
     return chosen
+
+
+def _hunted(
+    gauge: Gauge, have: Sequence[Trial], hunters: Sequence[Trial], deadline: float
+) -> Iterator[tuple[int, Trial]]:
+    """Each fault that `have` misses and a hunter notices. What survives a few hunters meets more, if time is left."""
+    again = []
+    for planted, within in _by_function(gauge):
+        if time.monotonic() > deadline:
+            return
+        noticed = gauge.hunt(planted, _unlike_first(have, within), _TRIES_BY_SCENARIOS)
+        survivors, ranked = [mark for mark in planted if mark not in noticed], _unlike_first(hunters, within)
+        yield from (found := gauge.hunt(survivors, ranked, _TRIES_BY_HUNTERS)).items()
+        again.append(([mark for mark in survivors if mark not in found], ranked))
+    deadline = min(deadline - GROW_SECONDS / 2, time.monotonic() + _MORE_SECONDS)
+    for survivors, ranked in sorted(again, key=lambda each: len(each[0])):
+        if time.monotonic() < deadline:
+            yield from gauge.hunt(survivors, ranked[_TRIES_BY_HUNTERS:], _MORE_TRIES).items()
 
 
 def _by_function(gauge: Gauge) -> Iterator[tuple[list[int], int]]:

@@ -36,8 +36,8 @@ def shuffled(faults: Sequence[Fault]) -> list[Fault]:
 
 
 def is_held_back(fault: Fault) -> bool:
-    """Growing never sees half of the faults, so that they stay a fair test of what it grew."""
-    return bool(_number(fault) & 1)
+    """Growing never sees a quarter of the faults, so that they stay a fair test of what it grew."""
+    return _number(fault) & 0x8000_0001 == 1
 
 
 def _number(fault: Fault) -> int:

@@ -99,6 +99,14 @@ class Deriver:
         chosen = self.random.sample(pairs, min(len(pairs), 2000))
         return [self._with_flag(given, replace(flag, values=(name,)), odd=0) for flag, name in chosen]
 
+    def spelt_out(self, given: Input) -> Iterator[Input]:
+        """Each of the closest words in the plainest places: as a flag; or as the text, and as its last line."""
+        for word in self._vocabulary.tiers[0]:
+            if re.fullmatch(r"--?\w[\w-]*", word):
+                yield given.with_arguments(word, *given.arguments)
+            for before in (b"", given.first_text.rstrip(b"\n") + b"\n"):
+                yield given.with_first_text(before + f"{word}\n".encode())
+
     def flagged(self, given: Input) -> Iterator[Input]:
         """With each flag that it lacks; if that takes a value, with a known one and with a number."""
         arguments = given.arguments
