@@ -76,6 +76,11 @@ def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = Non
     return current
 
 
+def answer(client: Client, number: int, run: str, text: str) -> None:
+    """Reply to a comment's command. A run has one reply, however often it gives it."""
+    client.keep_comment(number, f"gatekeeper run {run}", text)
+
+
 def set_status(client: Client, commit: str, verdict: Verdict, link: str | None) -> None:
     state = "success" if verdict.ok else "failure" if verdict.status in _JUDGED else "error"
     client.set_status(commit, CONTEXT, state, f"{verdict.word}: {verdict.message}", link)

@@ -70,6 +70,9 @@ class Config:
         repr=False
     )  # all that a job's process gets, and so all that `pass_env` can name
 
+    def link_to(self, run: str) -> str | None:
+        return f"{self.public_url}/runs/{run}" if self.public_url else None
+
     def listed(self, name: str) -> Listed:
         for repo in self.repos:
             if repo.name.lower() == name.lower():

@@ -19,10 +19,9 @@ def tell(config: Config, name: str, order: Order, failure: Verdict) -> None:
     try:
         with closing(Client(config.forge, config.listed(order.repo).name)) as client:
             if isinstance(order, Review):
-                link = f"{config.public_url}/runs/{name}" if config.public_url else None
-                _tell_request(client, order, failure, link)
+                _tell_request(client, order, failure, config.link_to(name))
             elif client.can_write(order.author):
-                client.keep_comment(order.number, f"gatekeeper run {name}", as_markdown(failure))
+                bot.answer(client, order.number, name, as_markdown(failure))
     except Exception as error:  # noqa: BLE001
         logging.getLogger("gatekeeper").warning("run %s: its failure was not posted: %r", name, error)
 

@@ -49,7 +49,7 @@ class Job:
     ) -> None:
         self._config, self._judges, self._held = config, judges, held
         self._name, self._order, self._progress = name, order, progress
-        self._link = f"{config.public_url}/runs/{name}" if config.public_url else None
+        self._link = config.link_to(name)
         self._deadline = time.monotonic() + config.job_timeout_sec
         self._child: Child | None = None
         self._answered = 0
@@ -132,7 +132,7 @@ class Job:
             if work and outcome.get("new"):
                 verdict = self._open_pull(order, address["branch"], work["base"], verdict, outcome["new"])
                 reply = f"Opened #{verdict.details['pull_request']} with an accepted step.\n"
-            self._forge.keep_comment(order.number, f"gatekeeper run {self._name}", reply)
+            bot.answer(self._forge, order.number, self._name, reply)
         return {"verdict": as_data(verdict)}
 
     def _open_pull(self, order: Command, base: str, parent: str, verdict: Verdict, new: Data) -> Verdict:
