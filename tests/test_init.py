@@ -125,3 +125,15 @@ def test_no_scenario_is_proposed_whose_gold_would_fail_in_another_checkout(proje
     )
     assert project.run("init").code == 0
     assert list(scenarios(project)) == ["tool_help"]
+
+
+def test_a_hidden_scenario_lends_no_text_to_a_first_scenario(project):
+    project.write("samples/private.txt", "tea in the garden\n")
+    project.write("old.py", "print(1)\n")
+    project.write("new.py", "import sys\nif __name__ == '__main__':\n    print(sys.stdin.read())\n")
+    project.write("README.md", "```\n$ python new.py < samples/private.txt\n```\n")
+    project.record(
+        [{"name": "old", "argv": ["python", "old.py"], "env": {"IN": "samples/private.txt"}, "hidden": True}]
+    )
+    assert project.run("init", "--json").json["added"]
+    assert "garden" not in project.read("oracles/scenarios.json")

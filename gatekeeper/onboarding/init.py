@@ -17,6 +17,7 @@ from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.hidden import open_files
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
 from gatekeeper.oracle.unfit import why_unfit
@@ -66,6 +67,7 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
     if not entries and not typed:
         return Verdict(Status.NO_ORACLE, "no-entry-point", _LIBRARY, warnings=tuple(warnings))
     proposal = _Proposal(warnings=warnings)
+    files = open_files(project.root, project.scenarios, files)
     waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
     with open_bench(project, progress, [*(entry.argv for entry in waiting), typed]) as bench:
         if typed:

@@ -1,6 +1,5 @@
 """Searching for inputs that take new paths through a whole program."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,8 +10,7 @@ from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals
 from gatekeeper.inventory import all_files
 from gatekeeper.limits import GROW_SECONDS
-from gatekeeper.oracle.globs import matches
-from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.hidden import open_files
 from gatekeeper.strength.gauge import Gauge
 from gatekeeper.strength.texts import found_texts
 from gatekeeper.strength.trials import MOST_INPUT, is_readable, joined, leaders, watching_files
@@ -20,18 +18,6 @@ from gatekeeper.strength.trials import MOST_INPUT, is_readable, joined, leaders,
 _ROUND, _MOST_ROUNDS, _IDLE_ROUNDS = 160, 10, 3
 _MOST_FOUND, _MOST_FOR_A_WORD = 1200, 16
 _LEADERS, _BATCH = 10, 32
-
-
-def _open_files(project: Project) -> list[str]:
-    """Those that no hidden scenario names."""
-    hidden = [scenario for scenario in project.scenarios if scenario.hidden]
-    named = [scenario.stdin_file for scenario in hidden if scenario.stdin_file] + [
-        os.path.join(scenario.cwd, word.rpartition("=")[2])
-        for scenario in hidden
-        for word in filter(None, Input(scenario).arguments)
-    ]
-    files = all_files(project.repo, project.root)
-    return [path for path in files if not any(matches(path, glob) for glob in named)]
 
 
 class Explorer:
@@ -50,7 +36,8 @@ class Explorer:
         ranked = sorted(start, key=lambda trial: -trial.runs[0].marks.bit_count())
         self._bases = [trial.given for trial in ranked if any(trial.given.texts.values())][:3]
         self._best = ranked[0].given
-        self._texts = found_texts(project.root, _open_files(project)) if self._bases else []
+        files = open_files(project.root, project.scenarios, all_files(project.repo, project.root))
+        self._texts = found_texts(project.root, files) if self._bases else []
         self._largest = 2 * max(MOST_INPUT, *(given.size for given in seeds))
         self._words = {word for given in seeds for word in given.arguments}
         self._by_path: dict[int, Trial] = {}
