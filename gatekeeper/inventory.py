@@ -11,7 +11,8 @@ from gatekeeper.workspace.snapshot import is_left_out
 
 _SET_ASIDE = (
     *("**/test", "**/tests", "**/test_*.py", "**/*_test.py", "**/conftest.py", "**/*.bats"),
-    *("**/doc", "**/docs", "**/setup.py", "noxfile.py", "build", "dist", "oracles", CLASSIC_SCRIPT),
+    *("**/doc", "**/docs", "**/documentation", "**/setup.py", "noxfile.py"),
+    *("build", "dist", "oracles", CLASSIC_SCRIPT),
 )
 
 

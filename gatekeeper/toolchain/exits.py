@@ -117,6 +117,8 @@ def _folded(handling: Handling) -> int | None:
     for crash in _CRASHES[:1] if handling.loads else _CRASHES:
         # A status that the caller names is an answer that it expects; but 1 must be told from success.
         is_expected = crash in handling.named and (crash != 1 or way(crash) != way(0))
-        if not is_expected and not any(arm.fails for arm in handling.arms if crash in arm.statuses):
+        # What a catch-all does is a good answer only if that can be read off it, or success goes there too.
+        taken = (arm for arm in handling.arms if crash in arm.statuses)
+        if not is_expected and not any(arm.fails or (arm.opaque and 0 not in arm.statuses) for arm in taken):
             return crash
     return None

@@ -7,6 +7,7 @@ from typing import Literal
 HOLE = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
 OWN = "\0own:"  # among the origins of a text, before words that the script itself may have put there
+MUTED = "\0muted"  # among the origins of a text: the call discards stderr
 PARAMETER, REST = "\1", "\2"  # before a digit: that argument of a function, or all from that one on
 STATUSES = frozenset(range(256))
 
@@ -15,6 +16,8 @@ Word = tuple[str, ...]
 Command = tuple[Word, ...]
 Way = Literal["named", "installed", "relayed"]
 """How a call leads to its targets: itself, to a copy outside the project, or through a function or program."""
+Purpose = Literal["printed", "warned", "told", "kept", "committed", "other"]
+"""Where a text goes: to stdout, to stderr, to a function that may print it, into a variable, or into a commit."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Use:
 class Text:
     line: int
     text: str
-    use: Literal["printed", "committed", "other"] = "other"
+    use: Purpose = "other"
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,11 @@ class Match:
 
     @property
     def writers(self) -> frozenset[str]:
-        return frozenset(origin for origin in self.origins if not origin.startswith(OWN))
+        return frozenset(origin for origin in self.origins if not origin.startswith((OWN, MUTED)))
 
     @property
     def own_words(self) -> list[str]:
-        return [origin.removeprefix(OWN) for origin in self.origins - self.writers]
+        return [origin.removeprefix(OWN) for origin in self.origins if origin.startswith(OWN)]
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Arm:
     line: int
     statuses: frozenset[int]
     fails: bool
+    opaque: bool = False  # it calls something, which may or may not deal with a failure
 
 
 @dataclass(frozen=True)

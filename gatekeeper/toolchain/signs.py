@@ -7,8 +7,8 @@ from itertools import pairwise
 from gatekeeper.toolchain.facts import Word
 
 FAILURE = re.compile(
-    r"(?<![a-z])(abort|bail|broke|crash|die|err(or)?(?![a-z])|fail|fatal|panic|unexpected|unknown|wrong|unable"
-    r"|can(no|')t|could ?n[o']t|(exit|return) (code|status))",
+    r"(?<![a-z])(abort|bail|broke|crash|die|err(or)?s?(?![a-z])|fail|fatal|panic|unexpected|unknown|wrong"
+    r"|unable|invalid|can(no|')t|could ?n[o']t|(exit|return) (code|status))",
     re.I,
 )
 STOPS = re.compile(r"(?<![a-z])(abort|bail|die|err(or)?|fail|fatal|panic)(?![a-z])", re.I)

@@ -101,6 +101,7 @@ def test_prose_coupling_says_what_became_of_the_phrase(found, language, source, 
 FOLDED = [
     ("sh", "./guard.sh; r=$?\nif [ $r -eq 2 -o $r -eq 3 ]; then exit 1; fi\necho on"),
     ("sh", ". ./guard.sh\ncase $? in 2) exit 1;; esac"),
+    ("sh", "set -e\nset +e\n./guard.sh\nif [ $? = 2 ]; then exit 1; else deploy; fi"),
     ("sh", "./guard.sh\nif [ $? -eq 2 ]; then echo blocked; exit 1; fi\necho on"),
     ("sh", './guard.sh >/dev/null 2>&1; rc=$?\nif [ "$rc" -ne 2 ]; then echo fine; else echo dirty; fi'),
     ("sh", "rc=0; ./guard.sh || rc=$?\ncase $rc in 2) echo dirty;; *) echo fine;; esac"),
@@ -133,6 +134,10 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", "./guard.sh\ncase $? in 0) new=1;; 2) ;; *) ERRORS=1;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0) new=1;; 2) ;; *) page_someone;; esac"),
+    ("sh", "set -eu\n./guard.sh\nif [ $? = 2 ]; then echo b; fi"),
+    ("py", "rc = run(GUARD).returncode\nif rc == 0: pass\nelif rc == 2: pass\nelse: page_someone()"),
     ("sh", "./guard.sh; r=$?\nif [ $r = 1 ]; then :; elif [ $r -ge 2 -o $r -lt 0 ]; then exit 1; fi"),
     ("sh", ". ./guard.sh\ncase $? in 1) exit 1;; 2) clear;; esac"),
     ("sh", 'jobs() { ./guard.sh &>/dev/null & echo "$1"; }\njobs "$x" | grep -q clean'),
@@ -247,6 +252,57 @@ def test_only_the_functions_that_a_producer_reaches_speak_for_it(project, found,
     assert [finding.message.partition("which ")[2].partition(" prints")[0] for finding in findings] == said
 
 
+@pytest.mark.parametrize(
+    ("producer", "source"),
+    [
+        ("p.sh", 'about="Lists kinds, such as\n Ripe and Raw"\nlist_kinds'),
+        ("p.sh", 'usage() { echo "lists kinds, such as Ripe"; }\nlist_kinds'),
+        ("p.sh", "probe Ripe now"),
+        ("p.sh", 'echo "state=Ripe size=$n"'),
+        ("p.sh", """echo '{"state": "Ripe"}'"""),
+        ("p.sh", 'echo "over-Ripe"'),
+        ("p.sh", 'echo "it is Ripe" >> "$log"'),
+        ("p.sh", 'probe | grep "is Ripe"'),
+        ("p.py", 'print("\\t".join([name, "Ripe"]))'),
+    ],
+)
+def test_one_word_is_prose_only_within_a_message(project, found, producer, source):
+    project.write(f"bin/{producer}", source)
+    assert found("sh", f"./{producer} | grep -q Ripe") == ()
+
+
+@pytest.mark.parametrize(
+    ("producer", "source"),
+    [
+        ("p.sh", 'echo "Ripe:   $n"'),
+        ("p.sh", r'echo -e "\e[32mRipe\e[0m"'),
+        ("p.sh", 'note "Ripe at last"'),
+        ("p.sh", 'echo "Ripe at last" >&2'),
+        ("p.py", 'log.info("Ripe after %d days", n)'),
+    ],
+)
+def test_one_word_of_a_message_is_prose(project, found, producer, source):
+    project.write(f"bin/{producer}", source)
+    (finding,) = found("sh", f"./{producer} 2>&1 | grep -q Ripe")
+    assert f"bin/{producer}:1 prints" in finding.message
+
+
+def test_a_message_that_the_reader_discards_decides_nothing(project, found):
+    project.write("bin/p.sh", 'echo "Kindly log in first" >&2')
+    assert found("sh", "v=$(./p.sh 2>/dev/null | tr -d ' ')\n[[ $v = *Kindly* ]] && exit") == ()
+
+
+def test_one_line_gives_one_finding_and_a_lost_phrase_comes_first(found):
+    (finding,) = found("sh", 'if ./guard.sh | grep "tree is" | grep -q "is tidy"; then :; fi')
+    assert "NO LONGER THERE" in finding.message
+
+
+def test_a_phrase_is_not_missed_where_it_may_come_from_elsewhere(project, found):
+    project.write("bin/show.sh", 'echo "the settings are"\nsed 1d /etc/app.conf')
+    assert found("sh", './show.sh | grep -q "listen on all"') == ()
+    assert found("sh", 'echo "mirror for $(./guard.sh)" > list\ngrep -q "old mirror" list') == ()
+
+
 def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):
     project.write("bin/codes.sh", "readonly E_BUSY=75\nE_LAST=3\nE_LAST=$?\n")
     (finding,) = found("sh", "./guard.sh\n[[ $? -eq ${E_BUSY} ]] && exit 1\necho on")
@@ -324,6 +380,12 @@ def test_another_shape_of_config_is_refused_with_an_example(project, config):
     ran = project.run("audit", "--json")
     assert ran.code == 2
     assert "For example:\n  [" in ran.json["message"]
+
+
+@pytest.mark.parametrize("folder", ["doc", "docs", "documentation"])
+def test_scripts_among_the_docs_are_left_out(project, folder):
+    project.write(f"{folder}/a.sh", "if true; then\n")
+    assert audit(find_project(project.root)).findings == ()
 
 
 def test_what_cannot_be_parsed_is_named(project):

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from gatekeeper.patch.source import parse, syntax_error
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, Call, Exit, Match, Script, Text
+from gatekeeper.toolchain.facts import COMMITS, Call, Exit, Match, Purpose, Script, Text
 from gatekeeper.toolchain.names import Names
 from gatekeeper.toolchain.python.statuses import EXITS, handlings
 from gatekeeper.toolchain.python.values import Function, Values
 
 _SEARCHES = ("search", "match", "fullmatch", "findall", "finditer")
 _TEXT_TESTS = ("startswith", "endswith", "find", "rfind", "index", "count")
+_TELLS = re.compile(r"(?i)print|echo|log|say|info|warn|error|critical|exception|exit|die|fail|report")
 _LOADERS = ("importlib.import_module", "__import__", "runpy.run_module")
 # What finds files, or loads code, by a name that the source need not hold.
 _ROAMING_MODULES = frozenset(
@@ -115,10 +116,22 @@ def _texts(values: Values) -> Iterator[Text]:
             if values.dotted(node.func) in ("print", "sys.stdout.write", "click.echo"):
                 is_shown = not any(keyword.arg in ("file", "err") for keyword in node.keywords)
                 said = " ".join(values.word(each)[0] for each in node.args)
-                yield Text(node.lineno, said, "printed" if is_shown else "other")
+                yield Text(node.lineno, said, "printed" if is_shown else "warned")
         elif isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp):
             is_docstring = isinstance(values.parent[node], ast.Expr)
-            yield from () if is_docstring else (Text(node.lineno, each) for each in values.word(node))
+            words = () if is_docstring else values.word(node)
+            yield from (Text(node.lineno, each, _purpose(node, values)) for each in words)
+
+
+def _purpose(text: ast.expr, values: Values) -> Purpose:
+    holder = values.parent[text]
+    if isinstance(holder, ast.Call):
+        name = values.dotted(holder.func).rpartition(".")[2]
+        if name in (*_SEARCHES, *_TEXT_TESTS, "compile") or values.is_launch(holder):
+            return "other"
+        if name != "print" and _TELLS.search(name):
+            return "told"
+    return "other" if isinstance(holder, ast.Compare) else "kept"
 
 
 def _exits(values: Values, calls: list[ast.Call]) -> Iterator[Exit]:

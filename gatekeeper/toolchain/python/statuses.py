@@ -101,7 +101,7 @@ class _Reader:
             if statuses is None:
                 self._understood = False
                 return
-            yield Arm(line, statuses & left, self._fails(body))
+            yield Arm(line, statuses & left, self._fails(body), self._is_opaque(body))
             left -= statuses
         if left and isinstance(node, ast.stmt):
             block = self._values.block(node)
@@ -170,6 +170,10 @@ class _Reader:
             node in self._uses and not self._decision(node) for node in inner if isinstance(node, ast.expr)
         )
         return bool(signs.FAILURE.search(said)) or "stderr" in said or reports or any(map(self._stops, inner))
+
+    def _is_opaque(self, body: Sequence[ast.AST]) -> bool:
+        calls = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Call))
+        return any(self._values.dotted(call.func) not in ("print", *EXITS) for call in calls)
 
     def _stops(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):

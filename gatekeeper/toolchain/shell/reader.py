@@ -13,10 +13,10 @@ from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.parameters import relays
 from gatekeeper.toolchain.shell.statuses import handlings
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, line, name_of, text
-from gatekeeper.toolchain.shell.values import Values, is_sent_away
+from gatekeeper.toolchain.shell.texts import texts
+from gatekeeper.toolchain.shell.values import Values
 
 _GREPS = ("grep", "egrep", "fgrep", "rg")
-_STRINGS = ("string", "raw_string", "ansi_c_string", "concatenation")
 
 
 def read_shell(path: str, source: bytes, names: Names) -> Script:
@@ -38,7 +38,7 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         "shell",
         source,
         calls=tuple(calls),
-        texts=tuple(_texts(root, values)),
+        texts=tuple(texts(root, values)),
         matches=tuple(match for match in _matches(root, values) if match.writers),
         exits=tuple(_exits(values)),
         handlings=tuple(handlings(root, values)),
@@ -100,36 +100,6 @@ def _has_patterns(root: Node, values: Values) -> bool:
             if is_glob or any(map(signs.SCRIPT_PATTERN.search, values.word(node))):
                 return True
     return False
-
-
-def _texts(root: Node, values: Values) -> Iterator[Text]:
-    for command in values.commands:
-        argv = values.argv(command)
-        yield from (Text(line(command), each, "committed") for each in signs.committed(values.words(command)))
-        if argv[0] in ("echo", "printf"):
-            to_stderr = any("&2" in text(redirect) for redirect in syntax.redirects(command))
-            said = " ".join(word for word in argv[1:] if not re.fullmatch("-[en]+", word))
-            yield Text(line(command), said, "other" if to_stderr else "printed")
-        elif argv[0] not in SYSTEM:  # it may be a function that prints its words
-            yield Text(line(command), " ".join(argv[1:]))
-            if _shows_others_words(command, values):
-                yield Text(line(command), HOLE, "printed")
-    for node in below(root, *_STRINGS, "heredoc_body", "variable_assignment"):
-        if node.type == "heredoc_body":
-            rows = re.sub(r"\$\{?\w+\}?", HOLE, text(node)).split("\n")
-            owner = next(above(node, "redirected_statement"), None)
-            is_shown = re.match(r"cat\s*<<[^>|\n]*\n", text(owner))
-            yield from (
-                Text(line(node) + at, row, "printed" if is_shown else "other") for at, row in enumerate(rows)
-            )
-        else:
-            yield from (Text(line(node), each) for each in values.word(node))
-
-
-def _shows_others_words(command: Node, values: Values) -> bool:
-    """Whether a program from outside the project may write to the script's output."""
-    is_own = name_of(command) in values.functions or values.start(command).targets
-    return not (is_own or is_sent_away(command) or any(above(command, "command_substitution")))
 
 
 def _exits(values: Values) -> Iterator[Exit]:

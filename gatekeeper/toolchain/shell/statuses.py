@@ -14,6 +14,7 @@ from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, li
 from gatekeeper.toolchain.shell.values import Values
 
 _OPERATORS = {"-eq": "==", "=": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
+_PLAIN = (":", "break", "continue", "echo", "exit", "printf", "return", "true")
 _BLOCKS = ("program", "compound_statement", "do_group", "subshell", "case_item", "else_clause")
 
 
@@ -22,7 +23,7 @@ def handlings(root: Node, values: Values) -> Iterator[Handling]:
         if syntax.variable(node) != "?" or not (command := _command_before(node)):
             continue
         start = values.start(command)
-        if not start.targets or start.computed:
+        if not start.targets or start.computed or _ends_the_script(command, values):
             continue
         uses = [node]
         if kept := next(above(node, "variable_assignment"), None):
@@ -31,6 +32,17 @@ def handlings(root: Node, values: Values) -> Iterator[Handling]:
             uses = [n for n in named if _is_read(n) and kept in values.setters(name, n)]
         handling = _Reader(values, uses).handling(start.targets)
         yield replace(handling, loads=name_of(command) in (".", "source"))
+
+
+def _ends_the_script(command: Node, values: Values) -> bool:
+    """Whether `set -e` lets no failure of the command get as far as a test of its status."""
+    guards = ("list", "pipeline", "negated_command", "function_definition", "declaration_command")
+    tests = above(command, "if_statement", "elif_clause", "while_statement")
+    if any(above(command, *guards)) or any(holds(c, command) for n in tests for c in syntax.branches(n)[0]):
+        return False
+    earlier = (text(c) for c in values.commands if name_of(c) == "set" and c.end_byte <= command.start_byte)
+    switches = re.findall(r" ([-+])(?:[a-z]*e|[a-z]*o errexit)", " ".join(earlier))
+    return switches[-1:] == ["-"]
 
 
 def _is_read(name: Node) -> bool:
@@ -83,7 +95,7 @@ class _Reader:
             if statuses is None:
                 self._understood = False
                 return
-            yield Arm(line(place), statuses & left, self._fails(body))
+            yield Arm(line(place), statuses & left, self._fails(body), _is_opaque(body))
             left -= statuses
         if left:
             # A test that stands alone makes its own status the failure.
@@ -157,6 +169,10 @@ class _Reader:
         if name_of(command) in ("exit", "return"):
             return [self._values.number(word) for word in arguments(command)] not in ([], [("0",)])
         return name_of(command) == "false" or bool(signs.STOPS.search(name_of(command)))
+
+
+def _is_opaque(body: Sequence[Node]) -> bool:
+    return any(name_of(command) not in _PLAIN for node in body for command in below(node, "command"))
 
 
 def _decision(use: Node) -> Node | None:
