@@ -13,6 +13,7 @@ from gatekeeper.toolchain import exits
 from gatekeeper.toolchain.facts import Script
 from gatekeeper.toolchain.findings import Finding, unparsed, waive
 from gatekeeper.toolchain.prose import prose_couplings
+from gatekeeper.toolchain.quotes import Quotes
 from gatekeeper.toolchain.scripts import load_toolchain
 from gatekeeper.verdict import Status, Verdict
 from gatekeeper.words import count, listed
@@ -89,7 +90,8 @@ def find_project(start: Path) -> Project:
 
 def audit(project: Project) -> Audit:
     config, scripts = project.config, load_toolchain(project.repo, project.root).scripts
-    found = [*unparsed(scripts.values()), *prose_couplings(scripts), *exits.folded_failures(scripts)]
+    couplings = prose_couplings(scripts, Quotes(project.repo, project.root))
+    found = [*unparsed(scripts.values()), *couplings, *exits.folded_failures(scripts)]
     if config.exit_codes is not None:
         found += exits.clashes(scripts, config.exit_codes, project.text(CONFIG) or "")
     return Audit(project, scripts, *waive(found, config.waivers))

@@ -29,13 +29,13 @@ _HANDS_OVER = {
     **dict.fromkeys(("flock", "runuser", "script", "sg", "su"), "-c --command"),
 }
 # These run nothing, and read no file that they aren't given by name.
-_CONTAINED = frozenset(
+CONTAINED = frozenset(
     ": [ basename break cat cd cmp comm continue cut date declare dirname echo exit export expr false fold "
     "getopts grep head hostname id jq kill let local md5sum mkdir mktemp nl od paste popd printenv printf "
     "pushd pwd read readarray readlink readonly realpath return rev rm rmdir sed seq set sha1sum sha256sum "
     "shift shopt sleep sort tac tail tee test touch tr true type umask uname uniq unset wait wc".split()
 )
-SYSTEM = _CONTAINED | {*"awk cp diff eval find git install ln ls make mv patch sync tar trap".split()}
+SYSTEM = CONTAINED | {*"awk cp diff eval find git install ln ls make mv patch sync tar trap".split()}
 
 _PROGRAM_FOLDERS = ("", "bin", "sbin", "libexec", "script", "scripts", "tools")
 
@@ -99,7 +99,7 @@ class Names:
         if re.fullmatch(r"\w[\w-]*", following) and f"{name}-{following}" in self._by_name:
             return Start(self._nearest(f"{name}-{following}", folder), True)  # as `git x` runs git-x
         recursive = any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", word[0]) for word in rest)
-        return Start(roams=name not in _CONTAINED or len(first) > 1 or (name == "grep" and recursive))
+        return Start(roams=name not in CONTAINED or len(first) > 1 or (name == "grep" and recursive))
 
     def line(self, text: str, folder: str) -> Start:
         """What a line of shell starts, as well as a rough split can tell."""

@@ -88,9 +88,20 @@ def _spans_a_hole(words: list[str], before: list[str], after: list[str]) -> bool
     return False
 
 
+def is_all_of(pieces: Sequence[str], text: str) -> bool:
+    """Whether a line of the text has no other words than the pieces."""
+    wanted = set(WORD.findall(" ".join(pieces).casefold()))
+    rows = (set(WORD.findall(row.casefold())) for row in _rows(text))
+    return any(words and words <= wanted for words in rows)
+
+
+def _rows(text: str) -> list[str]:
+    return re.split(r"\\n|\n", _COLOUR.sub("", text))
+
+
 def is_worded(pieces: Sequence[str], text: str, any_case: bool) -> bool:
     """Whether the text has the pieces as words for a reader, and not as a value, a cell or part of a name."""
-    for row in re.split(r"\\n|\n", _COLOUR.sub("", text)):
+    for row in _rows(text):
         words = [word for word in row.split() if _PLAIN_WORD.fullmatch(word)]
         is_value = re.fullmatch(r"[a-z]+", row.strip()) or _RECORD.search(row)
         starts = (

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, Match, Script, Text
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, OUTSIDE, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
-from gatekeeper.toolchain.phrases import TWO_WORDS, WORD, Source, find, is_like, is_worded, phrases
+from gatekeeper.toolchain.phrases import TWO_WORDS, WORD, Source, find, is_all_of, is_like, is_worded, phrases
+from gatekeeper.toolchain.quotes import Quotes
 from gatekeeper.words import listed
 
 _GONE = "NO LONGER THERE"
@@ -25,14 +26,14 @@ _GITS_OWN = re.compile(
 )
 
 
-def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
+def prose_couplings(scripts: Mapping[str, Script], quotes: Quotes) -> Iterator[Finding]:
     commits = [(path, text) for path, s in scripts.items() for text in s.texts if text.use == "committed"]
     for path, script in scripts.items():
         folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
         messages: dict[int, list[str]] = defaultdict(list)
         for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
             producers = sorted(match.writers - {COMMITS, path})
-            if producers and (message := _of_output(match, path, producers, scripts)):
+            if producers and (message := _of_output(match, path, producers, scripts, quotes)):
                 messages[match.line].append(f"{message} Decide by an exit status or a JSON field.")
             if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
                 messages[match.line].append(message)
@@ -41,7 +42,7 @@ def prose_couplings(scripts: Mapping[str, Script]) -> Iterator[Finding]:
 
 
 def _of_output(
-    match: Match, reader: str, producers: Sequence[str], scripts: Mapping[str, Script]
+    match: Match, reader: str, producers: Sequence[str], scripts: Mapping[str, Script], quotes: Quotes
 ) -> str | None:
     family = list(producers)
     for path in family:  # what a producer calls may do its printing
@@ -65,8 +66,12 @@ def _of_output(
         return None
     if any(_is_own(pieces, match) for pieces in wanted):
         return None
-    if any(scripts[path].language == "other" or scripts[path].problem for path in producers):
-        return f"{decides} in the output of {listed(producers)}." if any(map(_is_sentence, wanted)) else None
+    if unread := [path for path in producers if scripts[path].language == "other" or scripts[path].problem]:
+        quoted = [each for path in unread for each in quotes.of(path)]
+        places = (find(pieces, quoted, match.any_case) for pieces in filter(_is_sentence, wanted))
+        return next(
+            (f"{decides}, which {path}:{text.line} prints." for path, text in filter(None, places)), None
+        )
     said = [(p, t) for p, t in texts if p in producers and t.use == "printed" and TWO_WORDS.search(t.text)]
     for pieces in wanted:
         if _is_gone(pieces, match, producers, texts):
@@ -86,7 +91,7 @@ def _is_message(pieces: Sequence[str], match: Match, text: Text, script: Script)
     if text.use in ("other", "committed") or (text.use == "warned" and MUTED in match.origins):
         return False
     if _is_sentence(pieces):
-        return True
+        return not match.whole or is_all_of(pieces, text.text)
     # One word turns up anywhere by chance, and in a help text above all.
     if match.whole or text.use == "kept" or not is_worded(pieces, text.text, match.any_case):
         return False
@@ -99,7 +104,7 @@ def _is_gone(pieces: Sequence[str], match: Match, producers: Sequence[str], text
     own = [text for path, text in texts if path in producers and text.use != "other"]
     is_table = any(text.use == "printed" and _ROW.fullmatch(text.text) for text in own)
     is_mixed = any(HOLE in words and TWO_WORDS.search(words) for words in match.own_words)
-    if is_table or is_mixed:
+    if is_table or is_mixed or OUTSIDE in match.origins:
         return False
     sentences = [text for text in own if TWO_WORDS.search(text.text)]
     if _is_sentence(pieces) and any(is_like(pieces, text.text) for text in sentences):

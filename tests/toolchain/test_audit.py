@@ -134,6 +134,8 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", "./guard.sh\ncase $? in 0) exit 0;; 2) exit 2;; esac\ncode=3\nexit 3"),
+    ("sh", "./guard.sh\ncase $? in 0) exit 0;; 2) exit 2;; esac\nif [ -t 1 ]; then page_someone; fi"),
     ("sh", "./guard.sh\ncase $? in 0) new=1;; 2) ;; *) ERRORS=1;; esac"),
     ("sh", "./guard.sh\ncase $? in 0) new=1;; 2) ;; *) page_someone;; esac"),
     ("sh", "set -eu\n./guard.sh\nif [ $? = 2 ]; then echo b; fi"),
@@ -301,6 +303,25 @@ def test_a_phrase_is_not_missed_where_it_may_come_from_elsewhere(project, found)
     project.write("bin/show.sh", 'echo "the settings are"\nsed 1d /etc/app.conf')
     assert found("sh", './show.sh | grep -q "listen on all"') == ()
     assert found("sh", 'echo "mirror for $(./guard.sh)" > list\ngrep -q "old mirror" list') == ()
+    assert found("sh", './guard.sh > log\nmake >> log\ngrep -q "No rule to make" log') == ()
+
+
+def test_a_phrase_that_is_compared_whole_is_a_whole_line_of_the_producer(project, found):
+    project.write("bin/p.sh", 'echo "the flag is not given in full"\necho "not given"')
+    (finding,) = found("sh", '[ "$(./p.sh)" = "not given" ] && exit')
+    assert "bin/p.sh:2 prints" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("phrase", "said"),
+    [("Using the disk", ["bin/p.pl:3"]), ("Wiping sda now", ["lib/Wipe.pm:1"]), ("No space left", [])],
+)
+def test_a_script_in_another_language_must_hold_the_phrase(project, found, phrase, said):
+    project.write("bin/p.pl", '#!/usr/bin/perl\nuse Wipe; # "No space left"\nprint "Using the disk $d\\n";')
+    project.write("lib/Wipe.pm", 'print "Wiping " . $disk . " now";')
+    project.write("lib/Other.pm", 'print "No space left";')
+    findings = found("sh", f'./p.pl | grep -q "{phrase}"')
+    assert [finding.message.partition("which ")[2].partition(" prints")[0] for finding in findings] == said
 
 
 def test_a_status_is_known_by_a_name_that_another_file_gives_it(project, found):

@@ -14,7 +14,8 @@ from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, li
 from gatekeeper.toolchain.shell.values import Values
 
 _OPERATORS = {"-eq": "==", "=": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
-_PLAIN = (":", "break", "continue", "echo", "exit", "printf", "return", "true")
+_LEAVE = ("break", "continue", "exit", "return")
+_PLAIN = (*_LEAVE, ":", "echo", "printf", "true")
 _BLOCKS = ("program", "compound_statement", "do_group", "subshell", "case_item", "else_clause")
 
 
@@ -90,18 +91,22 @@ class _Reader:
         return not command or not any(holds(node, command) for node in decisions)
 
     def _arms(self, node: Node) -> Iterator[Arm]:
-        left = STATUSES
+        left, success_leaves = STATUSES, False
         for place, statuses, body in self._ways(node):
             if statuses is None:
                 self._understood = False
                 return
             yield Arm(line(place), statuses & left, self._fails(body), _is_opaque(body))
+            success_leaves |= 0 in statuses & left and any(name_of(each) in _LEAVE for each in body)
             left -= statuses
         if left:
             # A test that stands alone makes its own status the failure.
             is_bare = not node.type.endswith("_statement") or text(node).startswith("((")
             is_bare &= self._true_for(node) is not None
-            yield Arm(line(node), left, is_bare or any(map(self._stops, _following(node))))
+            # Once success has left, all that follows is a catch-all.
+            rest = [n for n in parts(node.parent) if n.start_byte >= node.end_byte] if node.parent else []
+            fails = is_bare or any(map(self._stops, _following(node)))
+            yield Arm(line(node), left, fails, success_leaves and _is_opaque(rest))
 
     def _ways(self, node: Node) -> Iterator[tuple[Node, frozenset[int] | None, list[Node]]]:
         if node.type == "case_statement":
@@ -199,5 +204,5 @@ def _following(node: Node) -> Iterator[Node]:
         command = parts(node)[0] if node.type == "redirected_statement" else node
         if command.type == "command":
             yield command
-        elif command.type != "comment":
+        elif command.type not in ("comment", "variable_assignment", "declaration_command"):
             return

@@ -12,8 +12,8 @@ from itertools import islice, product
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, OWN, Word
-from gatekeeper.toolchain.names import Names, Start
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, OUTSIDE, OWN, Word
+from gatekeeper.toolchain.names import CONTAINED, Names, Start
 from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
 
@@ -209,6 +209,8 @@ class Values:
             yield from [OWN + " ".join(argv[1:])] if argv[0] in ("echo", "printf") else self.fed_to(command)
             for word in arguments(command):
                 yield from self.origins(word) if argv[0] in ("echo", "printf") else self.named_by(word)
+        elif argv[0] not in CONTAINED:
+            yield OUTSIDE
 
     def named_by(self, file: Node) -> frozenset[str]:
         """Whose output the file of this name may hold."""
