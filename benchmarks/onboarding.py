@@ -61,12 +61,14 @@ def measure(program: Program, folder: Path) -> bool:
     files = sorted((written / program.package).rglob("*.py"))
     sources = {str(path.relative_to(written)): path.read_bytes() for path in files}
     before, after = noticed(written, sources), noticed(grown, sources)
-    proposed = gatekeeper(grown, "propose", SCRIPTS[program.name].target).returncode
-    met = (after >= 1.5 * before or after >= 0.9 * FAULTS) and not proposed
+    proposed = gatekeeper(grown, "propose", SCRIPTS[program.name].target)
+    if proposed.returncode:
+        print(proposed.stdout)
+    met = (after >= 1.5 * before or after >= 0.9 * FAULTS) and not proposed.returncode
     print(
         f"{program.name:9} {len(Project.find(grown).scenarios)} scenarios in {seconds:3.0f} s; of {FAULTS} faults, "
-        f"written {before}, grown {after} ({after / before:.2f}x); propose exits {proposed}: "
-        f"{'met' if met else 'MISSED'}",
+        f"written {before}, grown {after} ({after / before:.2f}x); "
+        f"propose exits {proposed.returncode}: {'met' if met else 'MISSED'}",
         flush=True,
     )
     return met

@@ -137,3 +137,22 @@ def test_a_hidden_scenario_lends_no_text_to_a_first_scenario(project):
     )
     assert project.run("init", "--json").json["added"]
     assert "garden" not in project.read("oracles/scenarios.json")
+
+
+@pytest.mark.parametrize(("test", "suffix"), [("True", ".txt"), ("name.endswith('.py')", ".py")])
+def test_a_python_sample_keeps_its_suffix_only_if_the_program_needs_it(project, test, suffix):
+    project.write(
+        "tool.py",
+        f"""\
+        import os, sys
+        if __name__ == "__main__":
+            print(len(sys.argv))
+            for name in filter(os.path.isfile, sys.argv[1:]):
+                if {test} and open(name).read().startswith("import os"):
+                    print(name, "imports os")
+        """,
+    )
+    assert project.run("init").code == 0
+    assert scenarios(project)["tool_file"]["argv"][-1] == f"oracles/samples/tool_file{suffix}"
+    assert project.run("record").code == 0
+    assert "imports os" in project.read("oracles/cli/tool_file.json")

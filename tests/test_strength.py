@@ -146,3 +146,48 @@ def test_with_no_sandbox_and_no_consent_nothing_is_planted_or_grown(tool, tmp_pa
 
 def test_a_path_with_no_python_is_a_usage_error(tool):
     assert tool.run("strength", "words.txt").code == 2
+
+
+def test_neither_init_nor_grow_gives_the_program_its_own_source_to_read(project):
+    """`lines` is both a subcommand and the package's folder. Only as a path is it left out."""
+    project.write("lines/__init__.py", "")
+    project.write(
+        "lines/__main__.py",
+        """\
+        import pathlib, sys
+        words = sys.argv[1:] or ["."]
+        if words == ["lines"]:
+            sys.exit(print("counts lines"))
+        for word in words:
+            if (path := pathlib.Path(word)).is_dir():
+                for file in sorted(path.rglob("*.py")):
+                    print(file, file.read_text().count("\\n"))
+            elif path.is_file():
+                print(path.read_text().count("\\n"))
+        """,
+    )
+    project.write("README.md", "```\n$ python -m lines .\n$ python -m lines lines\n```\n")
+    assert [project.run(*words).code for words in (["init"], ["record"], ["strength", "--grow"])] == [0, 0, 0]
+    assert ["lines"] in [each["argv"][3:] for each in json.loads(project.read("oracles/scenarios.json"))]
+    project.write("lines/__main__.py", "# A comment.\n" + project.read("lines/__main__.py"))
+    assert project.run("check").code == 0
+
+
+def test_grow_finds_a_branch_that_needs_both_a_flag_and_a_character_within_a_word(project):
+    project.write(
+        "tool.py",
+        """\
+        import argparse, re, sys
+        TABBED = re.compile(r"\\v|\\t\\v")
+        parser = argparse.ArgumentParser()
+        for name in "abcdef":
+            parser.add_argument(f"--{name}{name}", action="store_true")
+        for word in sys.stdin.read().split(" " if parser.parse_args().ee else None):
+            print(word)
+            if TABBED.search(word.strip()):
+                print("in two parts")
+        """,
+    )
+    project.record([{"name": "plain", "argv": ["python", "tool.py"], "stdin": "alpha beta gamma\n"}])
+    assert project.run("strength", "--grow").code == 0
+    assert any("in two parts" in gold.read_text() for gold in (project.root / "oracles/cli").iterdir())

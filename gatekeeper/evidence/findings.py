@@ -85,5 +85,7 @@ def _cut_short(search: Search) -> Iterator[Gap]:
         yield Gap("out-of-time", f"the search was stopped after {SEARCH_SECONDS} s, at {search.tried} inputs")
     if search.gave_up:
         yield Gap(
-            "unsteady", "old and new often differ on derived inputs, but not when run again in cold processes"
+            "unsteady",
+            "old and new often differ on derived inputs, but not when run again in cold processes. "
+            "Look for output that varies, or a scenario that reads this file as its input",
         )

@@ -119,7 +119,7 @@ class Search:
         given, (old, new) = trial.given, (run.result for run in trial.runs)
         hangs = new.ending != "exited"
         if old.ending != "exited":
-            self.corpus.hung(given)
+            self.corpus.ban(given.arguments)
         elif old != new and (hangs or self._pair.differ_warm(given, 4)):
             self.drift = self._pair.counterexample(given, self._timeouts[given.scenario.name], hangs)
             self._false_alarms += not self.drift

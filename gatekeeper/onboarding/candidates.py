@@ -70,7 +70,7 @@ def with_inputs(entry: EntryPoint, vocabulary: Vocabulary, samples: Sequence[Sam
 def with_flags(entry: EntryPoint, vocabulary: Vocabulary, best: Candidate) -> Iterator[Candidate]:
     """A command that works, with each flag from `--help` added."""
     words = best.given.scenario.argv[len(entry.argv) :]
-    at = int(bool(words) and words[0] in vocabulary.commands)
+    at = vocabulary.after_command(words)
     long_flags = [flag for flag in vocabulary.flags if flag.name.startswith("--")] or vocabulary.flags
     for flag in (flag for flag in long_flags[:_MOST_FLAGS] if flag.name not in words):
         for value in [(value,) for value in (*flag.values[:8], "2")] if flag.takes_value else [()]:

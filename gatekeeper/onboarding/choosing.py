@@ -1,5 +1,6 @@
 """Trying candidates in a scratch tree, and keeping the few that show the most of a program."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.strength.gauge import Gauge
+from gatekeeper.strength.self_reading import reads_source
 
 _FEWEST, _MOST = 3, 7
 _SECONDS, _BATCH = 20, 4  # a slow program gets fewer tries
@@ -86,7 +88,7 @@ def choose(
         each.run.result.ending != "exited" for each in first[:2]
     )
     pool = first + tried(list(with_inputs(entry, vocabulary, samples[-1:] if is_deaf else samples)))
-    picker = _Picker([each for each in pool if _is_fit(each, gauge.bench)])
+    picker = _Picker(gauge, [each for each in pool if _is_fit(each, gauge.bench)])
     picker.take(lambda each: each.candidate.role == "help" and not each.crashed)
     picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
     picker.take(lambda each: not each.is_error and not each.is_fed and _says_something(each))
@@ -105,7 +107,21 @@ def choose(
         pass
     while len(picker.taken) < _FEWEST and picker.take(lambda each: not each.crashed):
         pass
-    return [settled(each.candidate, each.run.result) for each in picker.taken]
+    chosen = (_not_as_code(each, gauge) for each in picker.taken)
+    return [settled(each.candidate, each.run.result) for each in chosen]
+
+
+def _not_as_code(tried: Tried, gauge: Gauge) -> Tried:
+    """With a `.py` sample named `.txt`, if that runs the same: the repo's linters and formatters would go for it."""
+    given = tried.candidate.given
+    for path, data in (fixture for fixture in given.fixtures if fixture[0].endswith(".py")):
+        text = path.removesuffix(".py") + ".txt"
+        renamed = replace(given.with_arguments(*given.arguments_with(text)), fixtures=((text, data),))
+        [run] = gauge.run([renamed])[0].runs
+        printed = run.result.stdout.data.replace(os.fsencode(text), os.fsencode(path))
+        if run.marks == tried.run.marks and printed == tried.run.result.stdout.data:
+            return Tried(replace(tried.candidate, given=renamed), run)
+    return tried
 
 
 def _is_fit(tried: Tried, bench: Bench) -> bool:
@@ -119,10 +135,11 @@ def _says_something(tried: Tried) -> bool:
 
 
 class _Picker:
-    def __init__(self, pool: list[Tried]) -> None:
-        self.pool = pool
+    def __init__(self, gauge: Gauge, pool: list[Tried]) -> None:
+        self._gauge, self.pool = gauge, pool
         self.taken: list[Tried] = []
         self._marks = 0
+        self._self_read: set[object] = set()  # outcomes that came of reading the source
 
     def gain(self, tried: Tried) -> int:
         return (tried.run.marks & ~self._marks).bit_count()
@@ -134,10 +151,14 @@ class _Picker:
         unfed = {(each.argv, each.outcome) for each in self.pool if not each.is_fed}
         read = (each for each in self.pool if not each.is_fed or (each.argv, each.outcome) not in unfed)
         fresh = [each for each in read if each.outcome not in seen and is_wanted(each)]
-        if fresh:
-            self.taken.append(best := max(fresh, key=self.gain))
-            self._marks |= best.run.marks
-        return bool(fresh)
+        for best in sorted(fresh, key=self.gain, reverse=True):
+            if best.outcome in self._self_read or reads_source(self._gauge, best.candidate.given):
+                self._self_read.add(best.outcome)
+            else:
+                self.taken.append(best)
+                self._marks |= best.run.marks
+                return True
+        return False
 
 
 def settled(candidate: Candidate, result: Result) -> Candidate:

@@ -7,18 +7,18 @@ from itertools import islice
 
 from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.evidence.inputs.shrinking import shrink
 from gatekeeper.oracle.bench import Bench
 from gatekeeper.strength.exploring import Explorer
 from gatekeeper.strength.gauge import Gauge, Known, open_gauge
 from gatekeeper.strength.hunting import catches
 from gatekeeper.strength.sample import sample
-from gatekeeper.strength.trials import gain, is_readable, joined, leaders
+from gatekeeper.strength.self_reading import reads_source
+from gatekeeper.strength.trials import cut_down, gain, is_readable, joined, leaders
 from gatekeeper.words import count
 
 _MOST_SCENARIOS, _FOR_BRANCHES = 40, 25
 _MOST_FAULTS, _MOST_HUNTERS = 1500, 600
-_JOIN_TRIES, _RICH_TEXTS, _SHRINK_TRIES = 16, 4, 40
+_JOIN_TRIES, _RICH_TEXTS = 16, 4
 
 
 def grow(
@@ -43,7 +43,8 @@ def grow(
             scopes = [gauge.plan.faults[mark].statement.scope for mark in catch.faults]
             grown.append((catch.trial.given, _commonest(scopes)))
             have.append(catch.trial)
-        return grown + list(islice(_second_opinions(gauge, have, hunters), _MOST_SCENARIOS - len(grown)))
+        grown += islice(_second_opinions(gauge, have, hunters), _MOST_SCENARIOS - len(grown))
+        return [(given, name) for given, name in grown if not reads_source(gauge, given)]
 
 
 def _enriched(gauge: Gauge, best: Trial, found: Sequence[Trial], marks: int) -> Trial:
@@ -83,7 +84,7 @@ def _for_branches(
         best = _filled(gauge, _enriched(gauge, best, found, marks), rich, marks)
         new, own = best.runs[0].marks & ~marks, best.runs[0].marks
         # It keeps its whole path: an input cut down to one branch notices little.
-        [small] = gauge.run([shrink(best.given, partial(_still_reaches, gauge, own), _SHRINK_TRIES)])
+        [small] = gauge.run([cut_down(gauge, best.given, own)])
         marks |= own
         yield small, _place(gauge, new)
 
@@ -109,11 +110,6 @@ def _second_opinions(
 
 def _place(gauge: Gauge, marks: int) -> str:
     return _commonest([s.scope for s in gauge.statements if gauge.ran(s, marks) or gauge.ways[s] & marks])
-
-
-def _still_reaches(gauge: Gauge, marks: int, given: Input) -> bool:
-    run = gauge.rigs[0].run(given)
-    return run.marks & marks == marks and is_readable(given, run.result)
 
 
 def _commonest(scopes: Sequence[tuple[str, ...]]) -> str:

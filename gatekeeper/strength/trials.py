@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from gatekeeper.evidence.inputs.corpus import Trial
 from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.evidence.inputs.shrinking import shrink
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.strength.gauge import Gauge
 
 MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
-_MOST_JOINED = 1200
+_MOST_JOINED, _SHRINK_TRIES = 1200, 40
 
 
 def is_readable(given: Input, result: Result) -> bool:
@@ -36,6 +38,16 @@ def joined(given: Input, other: Input) -> Input | None:
     if second in first or len(first + second) > _MOST_JOINED:
         return None
     return given.with_first_text(first + b"\n\n" * bool(first) + second + b"\n")
+
+
+def cut_down(gauge: Gauge, given: Input, marks: int) -> Input:
+    """A smaller input that still sets these marks."""
+
+    def holds(smaller: Input) -> bool:
+        run = gauge.rigs[0].run(smaller)
+        return run.marks & marks == marks and is_readable(smaller, run.result)
+
+    return shrink(given, holds, _SHRINK_TRIES)
 
 
 def gain(trial: Trial, marks: int) -> int:

@@ -46,7 +46,7 @@ class Corpus:
         self.novel: list[Trial] = []
         self._tried: set[Hashable] = {trial.given.key for trial in seeds}
         self._known_words = {word for trial in seeds for word in trial.given.arguments}
-        self._hanging: set[str] = set()
+        self._banned: set[str] = set()
         # An input that runs ten times as long as its scenario is given up on.
         self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[0].seconds for trial in seeds}
         for trial in seeds:
@@ -71,9 +71,9 @@ class Corpus:
             self.novel.append(trial)
         self.marks = marks
 
-    def hung(self, given: Input) -> None:
-        """Don't try again a flag such as `--watch`."""
-        self._hanging.update(set(given.arguments) - self._known_words)
+    def ban(self, arguments: Iterable[str]) -> None:
+        """Don't try these again, unless a scenario has them: a flag such as `--watch`, say."""
+        self._banned.update(set(arguments) - self._known_words)
 
     def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
         """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
@@ -103,4 +103,4 @@ class Corpus:
     def _is_harmless(self, given: Input) -> bool:
         new_words = set(given.arguments) - self._known_words
         leaves_the_tree = any(word.startswith(("/", "~")) or ".." in word for word in new_words)
-        return self._hanging.isdisjoint(new_words) and (self._sandboxed or not leaves_the_tree)
+        return self._banned.isdisjoint(new_words) and (self._sandboxed or not leaves_the_tree)

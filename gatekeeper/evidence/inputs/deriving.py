@@ -31,6 +31,7 @@ _MARKS = [*" \t\n\"'\\#*_-.,:;()[]{}<>|=&%$@!?/`~+", "\r\n", "\n\n", "  ", "    
 _NUMBER, _WORD = re.compile(r"-?\d+(?:\.\d+)?"), re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|[^\w\s]|\s+")
 _LONGEST_RUN, _LARGEST = 5000, 1 << 18
+_PEPPER, _PEPPERED_LINES = 16, 6
 
 
 def _text(data: bytes) -> str:
@@ -109,12 +110,27 @@ class Deriver:
 
     def flagged(self, given: Input) -> Iterator[Input]:
         """With each flag that it lacks; if that takes a value, with a known one and with a number."""
-        arguments = given.arguments
-        at = int(bool(arguments) and arguments[0] in self._vocabulary.commands)
+        arguments, at = given.arguments, self._vocabulary.after_command(given.arguments)
         for flag in (flag for flag in self._vocabulary.flags if flag.name not in arguments):
             values = self.random.choice(flag.values or _ODD), self.random.choice(("2", "20"))
             for rest in [[value] for value in values] if flag.takes_value else [[]]:
                 yield given.with_arguments(*arguments[:at], flag.name, *rest, *arguments[at:])
+
+    def peppered(self, given: Input, groups: Sequence[Sequence[str]]) -> Input:
+        """A few lines of its text, with marks and words of these groups inside or in place of its own words.
+
+        One run then tries many words, which pays where a word opens a branch only beside some flag. Each group
+        is as likely as the next, so that a large table does not drown out a lone pattern.
+        """
+        random, lines = self.random, _text(given.first_text).splitlines(keepends=True)
+        start = random.randint(0, max(0, len(lines) - _PEPPERED_LINES))
+        text = "".join(lines[start : start + _PEPPERED_LINES])
+        spots = list(_WORD.finditer(text))
+        for spot in sorted(random.sample(spots, min(len(spots), _PEPPER)), key=lambda spot: -spot.start()):
+            word = random.choice(random.choice(groups) if groups and random.random() < 0.75 else _MARKS)
+            before, after = random.choice((spot.span(), (sum(spot.span()) // 2,) * 2))
+            text = text[:before] + word + text[after:]
+        return _with_text(given, next(iter(given.texts)), text)
 
     def _valued_flags(self) -> list[Flag]:
         flags = [flag for flag in self._vocabulary.flags if flag.takes_value]
@@ -207,9 +223,7 @@ class Deriver:
                 *arguments[:at], *words[: 2 * flag.takes_value], *arguments[at + len(words) :]
             )
         # Some parsers take flags only before the operands, and a subcommand's only after its name.
-        at = random.choice(
-            (0, len(arguments), int(bool(arguments) and arguments[0] in self._vocabulary.commands))
-        )
+        at = random.choice((0, len(arguments), self._vocabulary.after_command(arguments)))
         return given.with_arguments(*arguments[:at], *words, *arguments[at:])
 
     @staticmethod

@@ -8,7 +8,7 @@ from typing import Any
 
 # The standard library's own parser. It is private, but nothing else reads patterns exactly as `re` does.
 _parser = importlib.import_module("re._parser")
-_LOOKS_LIKE_ONE = re.compile(r"\\[dswbSW.(\[*]|\[.+\]|\(\?|^\^|\$$|\.[*+]")
+_LOOKS_LIKE_ONE = re.compile(r"\\[dswbSWnrt.(\[*]|\[.+\]|\(\?|^\^|\$$|\.[*+]")
 _CLASSES = {
     "DIGIT": "0179",
     "SPACE": "  \t\n",

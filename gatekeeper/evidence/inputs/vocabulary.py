@@ -62,6 +62,10 @@ class Vocabulary:
         options = (word for word in self.tiers[-1] if _OPTION.fullmatch(word) and " " not in word)
         self.flags += [Flag(word, False) for word in options if word not in named and word not in _HELP]
 
+    def after_command(self, arguments: Sequence[str]) -> int:
+        """The first place for a flag: a subcommand's flags count only after its name."""
+        return int(bool(arguments) and arguments[0] in self.commands)
+
     def replace_closest(self, words: Iterable[str]) -> None:
         self.tiers[0] = list(filter(_is_fit, dict.fromkeys(words)))
 
