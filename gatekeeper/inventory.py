@@ -10,7 +10,8 @@ from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import is_left_out
 
 _SET_ASIDE = (
-    *("**/test", "**/tests", "**/test_*.py", "**/*_test.py", "**/conftest.py", "**/*.bats"),
+    *("**/test", "**/tests", "**/test_*.py", "**/*_test.py", "**/conftest.py"),
+    *("**/test_*.sh", "**/*_test.sh", "**/*.bats"),
     *("**/doc", "**/docs", "**/documentation", "**/setup.py", "noxfile.py"),
     *("build", "dist", "oracles", CLASSIC_SCRIPT),
 )

@@ -8,7 +8,7 @@ HOLE = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
 OWN = "\0own:"  # among the origins of a text, before words that the script itself may have put there
 MUTED = "\0muted"  # among the origins of a text: the call discards stderr
-OUTSIDE = "\0outside"  # among the origins of a text: a program that is none of the project's
+MIXED = "\0mixed"  # among the origins of a text: it may be reworded, or come from somewhere else
 PARAMETER, REST = "\1", "\2"  # before a digit: that argument of a function, or all from that one on
 STATUSES = frozenset(range(256))
 
@@ -61,7 +61,7 @@ class Match:
 
     @property
     def writers(self) -> frozenset[str]:
-        return frozenset(origin for origin in self.origins if not origin.startswith((OWN, MUTED, OUTSIDE)))
+        return frozenset(origin for origin in self.origins if not origin.startswith((OWN, MUTED, MIXED)))
 
     @property
     def own_words(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, OUTSIDE, Match, Script, Text
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, MUTED, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
 from gatekeeper.toolchain.phrases import TWO_WORDS, WORD, Source, find, is_all_of, is_like, is_worded, phrases
 from gatekeeper.toolchain.quotes import Quotes
@@ -99,12 +99,17 @@ def _is_message(pieces: Sequence[str], match: Match, text: Text, script: Script)
     return not any(map(_HELP.search, (text.text, *functions)))
 
 
+def _is_verbatim(match: Match) -> bool:
+    """Whether what is tested is surely the writers' text as they wrote it. Only then can a phrase be missed."""
+    is_embedded = any(HOLE in words and TWO_WORDS.search(words) for words in match.own_words)
+    return not is_embedded and MIXED not in match.origins
+
+
 def _is_gone(pieces: Sequence[str], match: Match, producers: Sequence[str], texts: Sequence[Source]) -> bool:
     """Whether a phrase that no text holds was the producer's: it says the like, or nothing but its own words."""
     own = [text for path, text in texts if path in producers and text.use != "other"]
     is_table = any(text.use == "printed" and _ROW.fullmatch(text.text) for text in own)
-    is_mixed = any(HOLE in words and TWO_WORDS.search(words) for words in match.own_words)
-    if is_table or is_mixed or OUTSIDE in match.origins:
+    if is_table or not _is_verbatim(match):
         return False
     sentences = [text for text in own if TWO_WORDS.search(text.text)]
     if _is_sentence(pieces) and any(is_like(pieces, text.text) for text in sentences):
@@ -144,7 +149,7 @@ def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | N
         if found := find(pieces, others, match.any_case):
             return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
         is_known = find(pieces, commits, match.any_case) or _is_own(pieces, match)
-        if others and not is_known and not _GITS_OWN.match(pieces[0]):
+        if others and _is_verbatim(match) and not is_known and not _GITS_OWN.match(pieces[0]):
             return (
                 f"decides by {_shown(match)} in commit messages, but that is {_GONE} in what any script "
                 f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"

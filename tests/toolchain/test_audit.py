@@ -306,6 +306,19 @@ def test_a_phrase_is_not_missed_where_it_may_come_from_elsewhere(project, found)
     assert found("sh", './guard.sh > log\nmake >> log\ngrep -q "No rule to make" log') == ()
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        """[ "$(./guard.sh | tr - ' ')" = "tree is all clean" ] && exit""",
+        'm=$(git merge x)\nif [ -t 1 ]; then m=$(git log); fi\n[[ $m =~ "went well" ]] && exit',
+        "a() { v=$(git log -1); }\nb() { v=$1; }\nc() { case $v in *tiny*) exit;; esac; }",
+        'a() { ./guard.sh > "$f"; }\nb() { date > "$f"; }\nc() { grep -q "tree is tidy" "$f"; }',
+    ],
+)
+def test_a_phrase_is_missed_only_in_text_that_surely_arrives_as_written(found, source):
+    assert found("sh", source) == ()
+
+
 def test_a_phrase_that_is_compared_whole_is_a_whole_line_of_the_producer(project, found):
     project.write("bin/p.sh", 'echo "the flag is not given in full"\necho "not given"')
     (finding,) = found("sh", '[ "$(./p.sh)" = "not given" ] && exit')
@@ -403,9 +416,9 @@ def test_another_shape_of_config_is_refused_with_an_example(project, config):
     assert "For example:\n  [" in ran.json["message"]
 
 
-@pytest.mark.parametrize("folder", ["doc", "docs", "documentation"])
-def test_scripts_among_the_docs_are_left_out(project, folder):
-    project.write(f"{folder}/a.sh", "if true; then\n")
+@pytest.mark.parametrize("path", ["docs/a.sh", "documentation/a.sh", "ci/test_a.sh", "ci/a_test.sh"])
+def test_docs_and_tests_are_left_out(project, path):
+    project.write(path, "if true; then\n")
     assert audit(find_project(project.root)).findings == ()
 
 
@@ -462,6 +475,8 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
         "sed -r s/^-+\\|-+$//g | cat",
         "{%- set x = get('a', 1) %}\n{% if x %}\ndays={{ get('b', 7) }}\n{% endif %}",
         "if { true; } then :; fi",
+        "for f in a b; do {\n echo\n} done",
+        "{ a || { b; } } | cat",
         'x="${a:$i:1}"',
         "if ! (( v[0] > 4 ||\n v[1] == 2 )); then :; fi",
         "case $x in\n?*' '?*) :;;\nesac",

@@ -55,6 +55,7 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     (rb"(?<=\$\()\(([^()\n]*)\)(?= [^)\n]*[|>])", rb" \1 "),  # $((list) 2>&1)
     (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do
     (rb"(\s\}|\]\]|\)\)) (then|do)\b", rb"\1;\2"),  # { list; } then
+    (rb"(\s\}) (done\b|fi\b|\})", rb"\1;\2"),  # do { list; } done
     (rb"(\$\{\w+:)\$(\w+[:}])", rb"\1 \2"),  # ${text:$at:1}
     (rb"(?s)(?<=\(\()(?=[^)]*[\[\n])(?:(?!\$\(|[`;)]).)+(?=\)\))", _one),  # (( list[0] > 1 ))
     (rb"(?<==~)([\s\\]+)(?=\S*\$\w)(" + _NO_COMMAND + rb"+?)(?= \]\])", _plain_pattern),

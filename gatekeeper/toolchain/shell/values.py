@@ -12,7 +12,7 @@ from itertools import islice, product
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MUTED, OUTSIDE, OWN, Word
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, MUTED, OWN, Word
 from gatekeeper.toolchain.names import CONTAINED, Names, Start
 from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
@@ -20,9 +20,8 @@ from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, na
 _DEPTH, _ALTERNATIVES = 8, 8
 _SCRIPT_PATH = re.compile(r"\S*/\S*\.(sh|bash|py)")
 _COPIES = re.compile(r"cp|ln|mv|rsync|\w*(copy|install)\w*")
-_PASS_TEXT_ON = frozenset(
-    "awk cat cut echo egrep grep head printf sed sort tac tail tee tr uniq xargs".split()
-)
+_REWORD = frozenset("awk cut sed tr xargs".split())
+_PASS_TEXT_ON = _REWORD | {*"cat echo egrep grep head printf sort tac tail tee uniq".split()}
 
 
 class Values:
@@ -179,6 +178,7 @@ class Values:
             yield from (OWN + each for each in self.word(node))
         if name := node.type != "string" and syntax.variable(node):
             sources = [] if text(node).lstrip().startswith("${#") else self.setters(name, node)
+            yield from [MIXED] if _is_guess(sources, node) else ()
         elif node.type == "for_statement":
             sources = node.children_by_field_name("value")
         elif node.type in ("pipeline", "variable_assignment"):
@@ -206,18 +206,19 @@ class Values:
         elif argv[0] in ("read", "mapfile", "readarray"):
             yield from self.fed_to(command)
         elif argv[0] in _PASS_TEXT_ON:
+            yield from [MIXED] if argv[0] in _REWORD else ()
             yield from [OWN + " ".join(argv[1:])] if argv[0] in ("echo", "printf") else self.fed_to(command)
             for word in arguments(command):
                 yield from self.origins(word) if argv[0] in ("echo", "printf") else self.named_by(word)
         elif argv[0] not in CONTAINED:
-            yield OUTSIDE
+            yield MIXED
 
     def named_by(self, file: Node) -> frozenset[str]:
         """Whose output the file of this name may hold."""
         if file.type == "process_substitution":
             return self.origins(file)
         writers = [node for node in self._written.get(_file_key(file), []) if not holds(node, file)]
-        return frozenset().union(*map(self.origins, writers))
+        return frozenset([MIXED] if _is_guess(writers, file) else ()).union(*map(self.origins, writers))
 
     def fed_to(self, command: Node) -> frozenset[str]:
         """Whose output may arrive on a command's stdin."""
@@ -241,6 +242,11 @@ def is_sent_away(command: Node) -> bool:
         if re.match(r"2>&1|[&1]?>", redirect):
             return not redirect.startswith("2")
     return False
+
+
+def _is_guess(sources: list[Node], use: Node) -> bool:
+    """Whether several places set a value, and which one counts hangs on the order in which functions run."""
+    return len(sources) > 1 and any(_scope(source) != _scope(use) for source in sources)
 
 
 def _scope(node: Node) -> Node | None:
