@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.rules import ExitCodes
-from gatekeeper.toolchain.facts import Handling, Script
+from gatekeeper.toolchain.facts import SUCCEEDS, Arm, Handling, Script
 from gatekeeper.toolchain.findings import Finding
 from gatekeeper.words import listed
 
@@ -111,14 +111,20 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
 
 
 def _folded(handling: Handling) -> int | None:
-    def way(status: int) -> list[bool]:
-        return [status in arm.statuses for arm in handling.arms]
+    """A crash on which the caller does just what it does on a good answer, or reports success."""
 
+    def arms(status: int) -> list[Arm]:
+        return [arm for arm in handling.arms if status in arm.statuses]
+
+    def deeds(status: int) -> list[str]:
+        return [deed for arm in arms(status) for deed in arm.deeds]
+
+    answers = (code for code in handling.named if code not in _CRASHES)
+    good = [deeds(0), *(deeds(code) for code in answers if not any(arm.fails for arm in arms(code)))]
     for crash in _CRASHES[:1] if handling.loads else _CRASHES:
         # A status that the caller names is an answer that it expects; but 1 must be told from success.
-        is_expected = crash in handling.named and (crash != 1 or way(crash) != way(0))
-        # What a catch-all does is a good answer only if that can be read off it, or success goes there too.
-        taken = (arm for arm in handling.arms if crash in arm.statuses)
-        if not is_expected and not any(arm.fails or (arm.opaque and 0 not in arm.statuses) for arm in taken):
+        is_expected = crash in handling.named and (crash != 1 or arms(crash) != arms(0))
+        is_good = deeds(crash) in good or deeds(crash) == [SUCCEEDS]
+        if is_good and not is_expected and not any(arm.fails for arm in arms(crash)):
             return crash
     return None

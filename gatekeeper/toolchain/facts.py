@@ -7,9 +7,10 @@ from typing import Literal
 HOLE = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
 OWN = "\0own:"  # among the origins of a text, before words that the script itself may have put there
-MUTED = "\0muted"  # among the origins of a text: the call discards stderr
+STDERR = "\0stderr"  # among the origins of a text: it may hold what its writers send to stderr
 MIXED = "\0mixed"  # among the origins of a text: it may be reworded, or come from somewhere else
 PARAMETER, REST = "\1", "\2"  # before a digit: that argument of a function, or all from that one on
+SUCCEEDS = "\0succeeds"  # among the deeds of an arm: it ends with status 0, in so many words
 STATUSES = frozenset(range(256))
 
 Word = tuple[str, ...]
@@ -61,7 +62,7 @@ class Match:
 
     @property
     def writers(self) -> frozenset[str]:
-        return frozenset(origin for origin in self.origins if not origin.startswith((OWN, MUTED, MIXED)))
+        return frozenset(origin for origin in self.origins if not origin.startswith((OWN, STDERR, MIXED)))
 
     @property
     def own_words(self) -> list[str]:
@@ -81,7 +82,7 @@ class Arm:
     line: int
     statuses: frozenset[int]
     fails: bool
-    opaque: bool = False  # it calls something, which may or may not deal with a failure
+    deeds: tuple[str, ...] = ()  # its statements, but for those that only print
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def phrases(match: Match) -> Iterator[list[str]]:
     if _FIELD.search(match.pattern):
         return
     for option in [match.pattern] if match.syntax == "plain" else _alternatives(match.pattern):
-        literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option))
+        literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option.replace("[|]", "|")))
         if WORD.search(literal) and not _NAME.fullmatch(literal):
             yield [piece for piece in literal.split(HOLE) if piece.strip()]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, MUTED, Match, Script, Text
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, STDERR, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
 from gatekeeper.toolchain.phrases import TWO_WORDS, WORD, Source, find, is_all_of, is_like, is_worded, phrases
 from gatekeeper.toolchain.quotes import Quotes
@@ -88,12 +88,15 @@ def _is_sentence(pieces: Sequence[str]) -> bool:
 
 def _is_message(pieces: Sequence[str], match: Match, text: Text, script: Script) -> bool:
     """Whether it is evidence of a coupling that this text holds the phrase."""
-    if text.use in ("other", "committed") or (text.use == "warned" and MUTED in match.origins):
+    if text.use in ("other", "committed"):
         return False
     if _is_sentence(pieces):
         return not match.whole or is_all_of(pieces, text.text)
     # One word turns up anywhere by chance, and in a help text above all.
-    if match.whole or text.use == "kept" or not is_worded(pieces, text.text, match.any_case):
+    is_heard = text.use in ("printed", "told") or (text.use == "warned" and STDERR in match.origins)
+    if match.whole or not is_heard or script.path not in match.writers:
+        return False
+    if not is_worded(pieces, text.text, match.any_case):
         return False
     functions = (name for name, lines in script.bodies if text.line in lines)
     return not any(map(_HELP.search, (text.text, *functions)))

@@ -101,6 +101,9 @@ def test_prose_coupling_says_what_became_of_the_phrase(found, language, source, 
 FOLDED = [
     ("sh", "./guard.sh; r=$?\nif [ $r -eq 2 -o $r -eq 3 ]; then exit 1; fi\necho on"),
     ("sh", ". ./guard.sh\ncase $? in 2) exit 1;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0) state=same;; 2) state=new;; *) state=same;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0) deploy;; 2) exit 1;; *) echo nothing to do; exit 0;; esac"),
+    ("sh", "./guard.sh\ncase $? in 0) deploy;; 2) echo nothing to do;; esac"),
     ("sh", "set -e\nset +e\n./guard.sh\nif [ $? = 2 ]; then exit 1; else deploy; fi"),
     ("sh", "./guard.sh\nif [ $? -eq 2 ]; then echo blocked; exit 1; fi\necho on"),
     ("sh", './guard.sh >/dev/null 2>&1; rc=$?\nif [ "$rc" -ne 2 ]; then echo fine; else echo dirty; fi'),
@@ -134,6 +137,9 @@ SOUND = [
     ("sh", "./guard.sh; rc=$?\n[ $rc = 2 ] && echo b\nexit $rc"),
     ("sh", "./guard.sh; rc=$?\nif [ $rc = 0 ]; then exit; fi\nif [ $rc = 2 ]; then exit 0; fi\nexit 1"),
     ("sh", "./guard.sh || (( $? == 127 ))"),
+    ("sh", "./guard.sh\ncase $? in 0) to=here;; 3) to=there;; *) exit;; esac"),
+    ("sh", "./guard.sh; r=$?\n[ $r = 0 ] && todo=restart\n[ $r = 2 ] && todo=reload"),
+    ("sh", "./guard.sh; r=$?\n[ $r = 1 ] && exec other\n[ $r != 0 ] && exit\ndeploy"),
     ("sh", "./guard.sh\ncase $? in 0) exit 0;; 2) exit 2;; esac\ncode=3\nexit 3"),
     ("sh", "./guard.sh\ncase $? in 0) exit 0;; 2) exit 2;; esac\nif [ -t 1 ]; then page_someone; fi"),
     ("sh", "./guard.sh\ncase $? in 0) new=1;; 2) ;; *) ERRORS=1;; esac"),
@@ -260,6 +266,8 @@ def test_only_the_functions_that_a_producer_reaches_speak_for_it(project, found,
         ("p.sh", 'about="Lists kinds, such as\n Ripe and Raw"\nlist_kinds'),
         ("p.sh", 'usage() { echo "lists kinds, such as Ripe"; }\nlist_kinds'),
         ("p.sh", "probe Ripe now"),
+        ("p.sh", 'echo "Ripe at last" >&2'),
+        ("p.sh", 'title=$(translate "Ripe at last")'),
         ("p.sh", 'echo "state=Ripe size=$n"'),
         ("p.sh", """echo '{"state": "Ripe"}'"""),
         ("p.sh", 'echo "over-Ripe"'),
@@ -292,6 +300,11 @@ def test_one_word_of_a_message_is_prose(project, found, producer, source):
 def test_a_message_that_the_reader_discards_decides_nothing(project, found):
     project.write("bin/p.sh", 'echo "Kindly log in first" >&2')
     assert found("sh", "v=$(./p.sh 2>/dev/null | tr -d ' ')\n[[ $v = *Kindly* ]] && exit") == ()
+
+
+def test_a_bar_after_a_word_marks_a_record(project, found):
+    project.write("bin/p.sh", 'echo "no such disk"\necho "$name|$kind|$size"')
+    assert found("sh", "./p.sh | grep -q 'disk|'") == ()
 
 
 def test_one_line_gives_one_finding_and_a_lost_phrase_comes_first(found):

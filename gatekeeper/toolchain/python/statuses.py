@@ -1,11 +1,12 @@
 """What a Python file does with the exit statuses of the scripts that it starts."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import STATUSES, Arm, Handling, compared, mirrored
+from gatekeeper.toolchain.facts import STATUSES, SUCCEEDS, Arm, Handling, compared, mirrored
 from gatekeeper.toolchain.python.values import Values
 
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -101,7 +102,7 @@ class _Reader:
             if statuses is None:
                 self._understood = False
                 return
-            yield Arm(line, statuses & left, self._fails(body), self._is_opaque(body))
+            yield Arm(line, statuses & left, self._fails(body), tuple(_deeds(body)))
             left -= statuses
         if left and isinstance(node, ast.stmt):
             block = self._values.block(node)
@@ -171,10 +172,6 @@ class _Reader:
         )
         return bool(signs.FAILURE.search(said)) or "stderr" in said or reports or any(map(self._stops, inner))
 
-    def _is_opaque(self, body: Sequence[ast.AST]) -> bool:
-        calls = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Call))
-        return any(self._values.dotted(call.func) not in ("print", *EXITS) for call in calls)
-
     def _stops(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
             if (name := self._values.dotted(node.func)) in EXITS:
@@ -183,3 +180,11 @@ class _Reader:
         if isinstance(node, ast.Return) and node.value:
             return any(text.isdecimal() and text != "0" for text in self._values.word(node.value))
         return isinstance(node, ast.Raise) and "SystemExit" not in ast.unparse(node)
+
+
+def _deeds(body: Sequence[ast.AST]) -> Iterator[str]:
+    for said in map(ast.unparse, body):
+        if re.fullmatch(r"return 0|(sys\.)?exit\(0\)", said):
+            yield SUCCEEDS
+        elif not re.match(r"pass$|print\(", said):
+            yield said

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, OWN, Word
+from gatekeeper.toolchain.facts import COMMITS, HOLE, OWN, STDERR, Word
 from gatekeeper.toolchain.names import Names, Start
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -306,4 +306,5 @@ class Values:
             elif not signs.asks_for_data(argv):
                 found.update(start.targets[-1:] if "-m" in argv else () if start.computed else start.targets)
         names = (each for each in ast.walk(node) if isinstance(each, ast.Name)) if found else ()
+        found |= {STDERR} if found else set()
         return frozenset(found).union(OWN + text for name in names for text in self.word(name))

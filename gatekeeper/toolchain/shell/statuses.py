@@ -8,14 +8,13 @@ from fnmatch import fnmatchcase
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import STATUSES, Arm, Handling, compared, mirrored
+from gatekeeper.toolchain.facts import STATUSES, SUCCEEDS, Arm, Handling, compared, mirrored
 from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, line, name_of, parts, text
 from gatekeeper.toolchain.shell.values import Values
 
 _OPERATORS = {"-eq": "==", "=": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
-_LEAVE = ("break", "continue", "exit", "return")
-_PLAIN = (*_LEAVE, ":", "echo", "printf", "true")
+_IDLE = (":", "echo", "printf", "true")
 _BLOCKS = ("program", "compound_statement", "do_group", "subshell", "case_item", "else_clause")
 
 
@@ -91,22 +90,18 @@ class _Reader:
         return not command or not any(holds(node, command) for node in decisions)
 
     def _arms(self, node: Node) -> Iterator[Arm]:
-        left, success_leaves = STATUSES, False
+        left = STATUSES
         for place, statuses, body in self._ways(node):
             if statuses is None:
                 self._understood = False
                 return
-            yield Arm(line(place), statuses & left, self._fails(body), _is_opaque(body))
-            success_leaves |= 0 in statuses & left and any(name_of(each) in _LEAVE for each in body)
+            yield Arm(line(place), statuses & left, self._fails(body), tuple(_deeds(body)))
             left -= statuses
         if left:
             # A test that stands alone makes its own status the failure.
             is_bare = not node.type.endswith("_statement") or text(node).startswith("((")
             is_bare &= self._true_for(node) is not None
-            # Once success has left, all that follows is a catch-all.
-            rest = [n for n in parts(node.parent) if n.start_byte >= node.end_byte] if node.parent else []
-            fails = is_bare or any(map(self._stops, _following(node)))
-            yield Arm(line(node), left, fails, success_leaves and _is_opaque(rest))
+            yield Arm(line(node), left, is_bare or any(map(self._stops, _following(node))))
 
     def _ways(self, node: Node) -> Iterator[tuple[Node, frozenset[int] | None, list[Node]]]:
         if node.type == "case_statement":
@@ -176,10 +171,6 @@ class _Reader:
         return name_of(command) == "false" or bool(signs.STOPS.search(name_of(command)))
 
 
-def _is_opaque(body: Sequence[Node]) -> bool:
-    return any(name_of(command) not in _PLAIN for node in body for command in below(node, "command"))
-
-
 def _decision(use: Node) -> Node | None:
     """The statement in which `use` decides what runs."""
     test: Node | None = None
@@ -206,3 +197,13 @@ def _following(node: Node) -> Iterator[Node]:
             yield command
         elif command.type not in ("comment", "variable_assignment", "declaration_command"):
             return
+
+
+def _deeds(body: Sequence[Node]) -> Iterator[str]:
+    for node in body:
+        if node.type == "compound_statement":
+            yield from _deeds(parts(node))
+        elif re.fullmatch(r"(exit|return) +0", text(node)):
+            yield SUCCEEDS
+        elif node.type != "command" or name_of(node) not in _IDLE:
+            yield text(node)

@@ -52,7 +52,9 @@ def _purpose(node: Node, said: str) -> Purpose:
     if holder.type == "command" and name_of(holder) in ("echo", "printf"):
         return "kept" if (stream := _stream(holder)) == "printed" else stream
     is_handed = holder.type == "command" and name_of(holder) not in (*SYSTEM, "egrep", "fgrep")
-    return "told" if is_handed and " " in said.strip() else "other"
+    if not is_handed or " " not in said.strip():
+        return "other"
+    return "told" if (stream := _stream(holder)) == "printed" else stream
 
 
 def _shows_others_words(command: Node, argv: list[str], values: Values) -> bool:

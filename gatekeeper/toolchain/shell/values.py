@@ -12,7 +12,7 @@ from itertools import islice, product
 from tree_sitter import Node
 
 from gatekeeper.toolchain import signs
-from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, MUTED, OWN, Word
+from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, OWN, STDERR, Word
 from gatekeeper.toolchain.names import CONTAINED, Names, Start
 from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
@@ -194,8 +194,10 @@ class Values:
         argv, start = self.argv(command), self.start(command)
         if start.targets:
             yield from () if start.computed or signs.asks_for_data(argv) else start.targets
-            if any(re.fullmatch(r"2>\s*/dev/null", text(each)) for each in syntax.redirects(command)):
-                yield MUTED
+            if any(
+                re.match(r"2>&1|&>|\|&", text(n)) for n in (*syntax.redirects(command), command.next_sibling)
+            ):
+                yield STDERR
         elif function := self.functions.get(argv[0]):
             for inner in below(function, "command"):
                 is_kept = any(holds(function, n) for n in above(inner, "command_substitution"))
