@@ -191,3 +191,22 @@ def test_grow_finds_a_branch_that_needs_both_a_flag_and_a_character_within_a_wor
     project.record([{"name": "plain", "argv": ["python", "tool.py"], "stdin": "alpha beta gamma\n"}])
     assert project.run("strength", "--grow").code == 0
     assert any("in two parts" in gold.read_text() for gold in (project.root / "oracles/cli").iterdir())
+
+
+def test_a_checker_that_finds_nothing_in_its_own_source_is_not_given_it_either(project):
+    project.write("todo/__init__.py", "")
+    project.write(
+        "todo/__main__.py",
+        """\
+        import pathlib, sys
+        print(len(sys.argv))
+        for path in map(pathlib.Path, sys.argv[1:]):
+            for file in path.rglob("*.py") if path.is_dir() else ():
+                if "todo".upper() in file.read_text():
+                    print(file)
+        """,
+    )
+    project.write("README.md", "```\n$ python -m todo todo\n```\n")
+    assert [project.run(*words).code for words in (["init"], ["record"], ["strength", "--grow"])] == [0, 0, 0]
+    project.write("todo/__init__.py", "# TODO\n")
+    assert project.run("check").code == 0
