@@ -25,7 +25,7 @@ def all_files(repo: Repo, root: Path) -> list[str]:
     paths = {
         repo.top / path for path in (*tracked, *(path for path in others if not is_left_out(repo, path)))
     }
-    return sorted(os.path.relpath(path, root) for path in paths if path.is_file() and not path.is_symlink())
+    return sorted(os.path.relpath(path, root) for path in paths if not path.is_symlink() and path.is_file())
 
 
 def is_set_aside(path: str) -> bool:

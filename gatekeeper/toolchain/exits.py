@@ -1,6 +1,7 @@
 """The rules `exit-code-clash` and `folded-failure`, and the contract of exit codes that they rest on."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from gatekeeper.toolchain.findings import Finding
 from gatekeeper.words import listed
 
 _CRASHES = (1, 127, 137)  # an uncaught error, a missing program, a kill
+_COMPUTED_EXIT = re.compile(rb'\bexit(?: +"?\$|\([A-Za-z_])')
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
         for handling in script.handlings:
             if all(scripts[callee].wraps for callee in handling.callees):
                 continue
+            if handling.copied and not any(_may_give(scripts[each], handling) for each in handling.callees):
+                continue
             if handling.named and not handling.passed_on and (crash := _folded(handling)):
                 tested = listed([str(code) for code in sorted(handling.named)], 4)
                 yield Finding(
@@ -108,6 +112,12 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
                     f"tests {listed(handling.callees)} for status {tested}, and takes a crash (status {crash}) for "
                     "a good answer. Name each good status, and fail on all others; a crash usually gives 1.",
                 )
+
+
+def _may_give(callee: Script, handling: Handling) -> bool:
+    """Whether it bears out that it is the program meant: it ends with a tested status, or with a computed one."""
+    codes = {each.code for each in callee.exits}
+    return not codes.isdisjoint(handling.named) or bool(_COMPUTED_EXIT.search(callee.source))
 
 
 def _folded(handling: Handling) -> int | None:

@@ -93,6 +93,7 @@ class Handling:
     arms: tuple[Arm, ...]
     passed_on: bool = False  # the status also goes where the arms don't tell, as in `exit $status`
     loads: bool = False  # the callee is sourced: there is no process to be missing or killed
+    copied: bool = False  # the call names a file outside the project, which is taken for a copy of the callee
 
     @property
     def named(self) -> dict[int, int]:

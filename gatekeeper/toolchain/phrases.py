@@ -69,14 +69,17 @@ def find(pieces: Sequence[str], texts: Sequence[Source], any_case: bool) -> Sour
         parts = [WORD.findall(part) for part in re.split(r"\0|%[-\d.]*[sdf]", fold(source[1].text))]
         if len(wanted) > 1 and " ".join(wanted) in " ".join(word for part in parts for word in part):
             return source
-        label = re.fullmatch(r"(\w[\w ]*: )\0", fold(source[1].text))  # as in "Error: $why"
-        if label and fold(pieces[0]).startswith(label[1]):
-            return source
         if source[1].use in ("printed", "committed") and any(
             _spans_a_hole(wanted, *pair) for pair in pairwise(parts)
         ):
             return source
     return None
+
+
+def may_follow_a_label(pieces: Sequence[str], text: str) -> bool:
+    """Whether the text, as "Error: $why" does, leaves room for the phrase. That is no sign that it says it."""
+    label = re.fullmatch(r"(\w[\w ]*: )\0", text.casefold())
+    return bool(label and pieces[0].casefold().startswith(label[1]))
 
 
 def _spans_a_hole(words: list[str], before: list[str], after: list[str]) -> bool:
@@ -103,10 +106,9 @@ def is_worded(pieces: Sequence[str], text: str, any_case: bool) -> bool:
     """Whether the text has the pieces as words for a reader, and not as a value, a cell or part of a name."""
     for row in _rows(text):
         words = [word for word in row.split() if _PLAIN_WORD.fullmatch(word)]
-        is_value = re.fullmatch(r"[a-z]+", row.strip()) or _RECORD.search(row)
         starts = (
             re.search(rf"(?<!\w){re.escape(p.strip())}", " ".join(words), re.I * any_case) for p in pieces
         )
-        if not is_value and all(starts):
+        if not _RECORD.search(row) and all(starts):
             return True
     return False

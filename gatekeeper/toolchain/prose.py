@@ -8,7 +8,17 @@ from difflib import SequenceMatcher
 
 from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, STDERR, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
-from gatekeeper.toolchain.phrases import TWO_WORDS, WORD, Source, find, is_all_of, is_like, is_worded, phrases
+from gatekeeper.toolchain.phrases import (
+    TWO_WORDS,
+    WORD,
+    Source,
+    find,
+    is_all_of,
+    is_like,
+    is_worded,
+    may_follow_a_label,
+    phrases,
+)
 from gatekeeper.toolchain.quotes import Quotes
 from gatekeeper.words import listed
 
@@ -96,10 +106,17 @@ def _is_message(pieces: Sequence[str], match: Match, text: Text, script: Script)
     is_heard = text.use in ("printed", "told") or (text.use == "warned" and STDERR in match.origins)
     if match.whole or not is_heard or script.path not in match.writers:
         return False
-    if not is_worded(pieces, text.text, match.any_case):
+    if _is_token(text, script) or not is_worded(pieces, text.text, match.any_case):
         return False
     functions = (name for name, lines in script.bodies if text.line in lines)
     return not any(map(_HELP.search, (text.text, *functions)))
+
+
+def _is_token(text: Text, script: Script) -> bool:
+    """Whether it is one bare word for a program to read: in small letters, or from a script with no sentences."""
+    word = text.text.removesuffix("\\n").strip()
+    speaks = any(each.use == "printed" and TWO_WORDS.search(each.text) for each in script.texts)
+    return word.isalpha() and (word.islower() or not speaks)
 
 
 def _is_verbatim(match: Match) -> bool:
@@ -112,7 +129,7 @@ def _is_gone(pieces: Sequence[str], match: Match, producers: Sequence[str], text
     """Whether a phrase that no text holds was the producer's: it says the like, or nothing but its own words."""
     own = [text for path, text in texts if path in producers and text.use != "other"]
     is_table = any(text.use == "printed" and _ROW.fullmatch(text.text) for text in own)
-    if is_table or not _is_verbatim(match):
+    if is_table or not _is_verbatim(match) or any(may_follow_a_label(pieces, t.text) for _, t in texts):
         return False
     sentences = [text for text in own if TWO_WORDS.search(text.text)]
     if _is_sentence(pieces) and any(is_like(pieces, text.text) for text in sentences):

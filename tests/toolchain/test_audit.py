@@ -266,6 +266,7 @@ def test_only_the_functions_that_a_producer_reaches_speak_for_it(project, found,
         ("p.sh", 'about="Lists kinds, such as\n Ripe and Raw"\nlist_kinds'),
         ("p.sh", 'usage() { echo "lists kinds, such as Ripe"; }\nlist_kinds'),
         ("p.sh", "probe Ripe now"),
+        ("p.sh", "if probe; then echo Ripe; else echo Raw; fi"),
         ("p.sh", 'echo "Ripe at last" >&2'),
         ("p.sh", 'title=$(translate "Ripe at last")'),
         ("p.sh", 'echo "state=Ripe size=$n"'),
@@ -305,6 +306,27 @@ def test_a_message_that_the_reader_discards_decides_nothing(project, found):
 def test_a_bar_after_a_word_marks_a_record(project, found):
     project.write("bin/p.sh", 'echo "no such disk"\necho "$name|$kind|$size"')
     assert found("sh", "./p.sh | grep -q 'disk|'") == ()
+
+
+def test_a_label_alone_neither_says_a_phrase_nor_misses_it(project, found):
+    project.write("bin/p.sh", 'echo "Error: $why"')
+    assert found("sh", './p.sh | grep -q "Error: the disk is full"') == ()
+
+
+@pytest.mark.parametrize(("callee", "count"), [("echo menu", 0), ("exit 2", 1), ('exit "$code"', 1)])
+def test_an_installed_program_is_a_script_only_if_that_can_give_the_status(project, found, callee, count):
+    project.write("menus/depot", f"#!/bin/sh\n{callee}\n")
+    assert len(found("sh", "/usr/local/bin/depot\n[ $? = 2 ] && exit 1\ndeploy")) == count
+
+
+def test_a_text_that_doubles_at_each_step_stays_small():
+    script = read_shell("a.sh", b"t=word\n" + b't="$t $t"\necho "$t"\n' * 22, Names([], {}))
+    assert max(len(each.text) for each in script.texts) < 100_000
+
+
+def test_a_link_whose_target_is_too_long_for_a_name_is_passed_over(project):
+    (project.root / "link").symlink_to("x" * 300)
+    assert audit(find_project(project.root)).findings == ()
 
 
 def test_one_line_gives_one_finding_and_a_lost_phrase_comes_first(found):

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gatekeeper.toolchain import signs
 from gatekeeper.toolchain.facts import STATUSES, SUCCEEDS, Arm, Handling, compared, mirrored
@@ -22,7 +23,8 @@ def handlings(values: Values) -> Iterator[Handling]:
                 uses[call].append(node)
     for call, found in uses.items():
         if (start := values.start(call)).targets and not start.computed:
-            yield _Reader(values, call, found).handling(start.targets[-1:])
+            handling = _Reader(values, call, found).handling(start.targets[-1:])
+            yield replace(handling, copied=start.way == "installed")
 
 
 def _statuses_in(node: ast.AST, values: Values, depth: int = 3) -> Iterator[ast.Call]:

@@ -31,7 +31,7 @@ def handlings(root: Node, values: Values) -> Iterator[Handling]:
             named = (n for n in below(root, "variable_name", "word") if text(n) == name and n.parent)
             uses = [n for n in named if _is_read(n) and kept in values.setters(name, n)]
         handling = _Reader(values, uses).handling(start.targets)
-        yield replace(handling, loads=name_of(command) in (".", "source"))
+        yield replace(handling, loads=name_of(command) in (".", "source"), copied=start.way == "installed")
 
 
 def _ends_the_script(command: Node, values: Values) -> bool:

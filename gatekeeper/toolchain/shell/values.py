@@ -18,6 +18,7 @@ from gatekeeper.toolchain.shell import syntax
 from gatekeeper.toolchain.shell.syntax import above, arguments, below, holds, name_of, text
 
 _DEPTH, _ALTERNATIVES = 8, 8
+_LONGEST = 20_000  # a text that is built from copies of itself doubles at each step
 _SCRIPT_PATH = re.compile(r"\S*/\S*\.(sh|bash|py)")
 _COPIES = re.compile(r"cp|ln|mv|rsync|\w*(copy|install)\w*")
 _REWORD = frozenset("awk cut sed tr xargs".split())
@@ -71,7 +72,7 @@ class Values:
         if node.id not in self._words:
             self._words[node.id] = (HOLE,)  # a variable may be defined by itself
             texts = dict.fromkeys(islice(self._texts(node, depth - 1), _ALTERNATIVES))
-            self._words[node.id] = tuple(texts) or (HOLE,)
+            self._words[node.id] = tuple(t if len(t) <= _LONGEST else HOLE for t in texts) or (HOLE,)
         return self._words[node.id]
 
     def number(self, node: Node) -> Word:
