@@ -324,6 +324,10 @@ def test_a_text_that_doubles_at_each_step_stays_small():
     assert max(len(each.text) for each in script.texts) < 100_000
 
 
+def test_a_function_that_calls_itself_in_many_places_is_read_in_good_time(found):
+    assert found("py", "def show(pad):\n" + "  show(pad)\n" * 8 + "  print(pad)\n") == ()
+
+
 def test_a_link_whose_target_is_too_long_for_a_name_is_passed_over(project):
     (project.root / "link").symlink_to("x" * 300)
     assert audit(find_project(project.root)).findings == ()

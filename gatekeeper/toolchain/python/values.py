@@ -39,6 +39,9 @@ class Values:
         self.functions = {node.name: node for node in self.nodes if isinstance(node, Function)}
         self._set: dict[tuple[ast.AST, str], list[ast.Name | ast.arg]] = defaultdict(list)
         self._imported: dict[str, str] = {}
+        # Functions that call each other lead to the same name by very many ways.
+        self._known_word: dict[tuple[ast.AST, int], Word] = {}
+        self._known_words: dict[tuple[ast.AST, int], list[Word] | None] = {}
         self._callers: dict[Function, list[ast.Call]] = defaultdict(list)
         for node in self.nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -157,8 +160,11 @@ class Values:
         return bound | {by_name[word.arg]: word.value for word in call.keywords if word.arg in by_name}
 
     def word(self, node: ast.AST, bound: Bound | None = None, depth: int = _DEPTH) -> Word:
+        if not bound and (node, depth) in self._known_word:
+            return self._known_word[node, depth]
         texts = islice(self._texts(node, bound or {}, depth - 1), _ALTERNATIVES) if depth else ()
-        return tuple(dict.fromkeys(texts)) or (HOLE,)
+        word = tuple(dict.fromkeys(texts)) or (HOLE,)
+        return word if bound else self._known_word.setdefault((node, depth), word)
 
     def _texts(self, node: ast.AST, bound: Bound, depth: int) -> Iterator[str]:
         def joined(glue: str, *pieces: ast.AST) -> Iterator[str]:
@@ -192,6 +198,12 @@ class Values:
 
     def words(self, node: ast.AST, bound: Bound, depth: int = _DEPTH) -> list[Word] | None:
         """The words of a list; None for what is no list."""
+        if not bound and (node, depth) in self._known_words:
+            return self._known_words[node, depth]
+        words = self._listed(node, bound, depth)
+        return words if bound else self._known_words.setdefault((node, depth), words)
+
+    def _listed(self, node: ast.AST, bound: Bound, depth: int) -> list[Word] | None:
         match node:
             case _ if not depth:
                 return None
