@@ -13,7 +13,7 @@ from gatekeeper.toolchain.findings import Finding
 from gatekeeper.words import listed
 
 _CRASHES = (1, 127, 137)  # an uncaught error, a missing program, a kill
-_COMPUTED_EXIT = re.compile(rb'\bexit(?: +"?\$|\([A-Za-z_])')
+_COMPUTED_EXIT = re.compile(rb'\bexit(?: +"?\$\{?([?\w]+)|\([A-Za-z_])')
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,9 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
 def _may_give(callee: Script, handling: Handling) -> bool:
     """Whether it bears out that it is the program meant: it ends with a tested status, or with a computed one."""
     codes = {each.code for each in callee.exits}
-    return not codes.isdisjoint(handling.named) or bool(_COMPUTED_EXIT.search(callee.source))
+    names = _COMPUTED_EXIT.findall(callee.source)  # one that the script never sets is a library's constant
+    is_computed = any(not name[:1].isalpha() or name + b"=" in callee.source for name in names)
+    return is_computed or not codes.isdisjoint(handling.named)
 
 
 def _folded(handling: Handling) -> int | None:

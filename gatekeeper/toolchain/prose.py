@@ -1,5 +1,6 @@
 """The rule `prose-coupling`."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,6 +65,8 @@ def _of_output(
         }
     texts = [(path, text) for path in family for text in scripts[path].texts]
     wanted, decides = list(phrases(match)), f"decides by the text {_shown(match)}"
+    if any(_is_own(pieces, match) for pieces in wanted):
+        return None
     # One alternative that is still there is enough for the match to succeed.
     if present := [pieces for pieces in wanted if find(pieces, texts, match.any_case)]:
         idle = _idle_lines(producers, reader, scripts)
@@ -73,8 +76,6 @@ def _of_output(
             own = [each for each in said if each[0] in producers]
             if found := find(pieces, own, match.any_case) or find(pieces, said, match.any_case):
                 return f"{decides}, which {found[0]}:{found[1].line} prints."
-        return None
-    if any(_is_own(pieces, match) for pieces in wanted):
         return None
     if unread := [path for path in producers if scripts[path].language == "other" or scripts[path].problem]:
         quoted = [each for path in unread for each in quotes.of(path)]
@@ -165,11 +166,15 @@ def _is_own(pieces: Sequence[str], match: Match) -> bool:
 def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | None:
     advice = "Mark such commits with a ref or a git note."
     others = [(path, text) for path, text in commits if path != reader and WORD.search(text.text)]
+    # People write commit messages too, so a phrase that no script commits may never have been a script's.
+    writers = {path for path, _ in others}
+    is_pair = len(writers) == 1 and os.path.dirname(min(writers)) == os.path.dirname(reader)
     for pieces in phrases(match):
         if found := find(pieces, others, match.any_case):
             return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
         is_known = find(pieces, commits, match.any_case) or _is_own(pieces, match)
-        if others and _is_verbatim(match) and not is_known and not _GITS_OWN.match(pieces[0]):
+        was_theirs = is_pair or any(is_like(pieces, text.text) for _, text in others)
+        if was_theirs and _is_verbatim(match) and not is_known and not _GITS_OWN.match(pieces[0]):
             return (
                 f"decides by {_shown(match)} in commit messages, but that is {_GONE} in what any script "
                 f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"

@@ -313,7 +313,7 @@ def test_a_label_alone_neither_says_a_phrase_nor_misses_it(project, found):
     assert found("sh", './p.sh | grep -q "Error: the disk is full"') == ()
 
 
-@pytest.mark.parametrize(("callee", "count"), [("echo menu", 0), ("exit 2", 1), ('exit "$code"', 1)])
+@pytest.mark.parametrize(("callee", "count"), [("exit $OK", 0), ("exit 2", 1), ('code=$?; exit "$code"', 1)])
 def test_an_installed_program_is_a_script_only_if_that_can_give_the_status(project, found, callee, count):
     project.write("menus/depot", f"#!/bin/sh\n{callee}\n")
     assert len(found("sh", "/usr/local/bin/depot\n[ $? = 2 ] && exit 1\ndeploy")) == count
@@ -326,6 +326,18 @@ def test_a_text_that_doubles_at_each_step_stays_small():
 
 def test_a_function_that_calls_itself_in_many_places_is_read_in_good_time(found):
     assert found("py", "def show(pad):\n" + "  show(pad)\n" * 8 + "  print(pad)\n") == ()
+
+
+def test_a_phrase_that_people_may_commit_is_missed_only_if_a_script_commits_the_like(project, found):
+    project.write("bin/release.sh", 'git commit -m "Release $1"')
+    assert found("sh", 'git log -1 | grep -q "^Closes:"') == ()
+    (finding,) = found("sh", 'git log -1 | grep -q "nightly snapshot"')
+    assert "NO LONGER THERE" in finding.message
+
+
+def test_a_logger_that_sorts_its_own_messages_is_not_coupled(found):
+    logger = "say() { case $1 in found*) tput bold;; esac; }\n"
+    assert found("sh", logger + 'say "found nothing"\nsay "guard: $(./guard.sh)"') == ()
 
 
 def test_a_link_whose_target_is_too_long_for_a_name_is_passed_over(project):
