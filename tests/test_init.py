@@ -156,3 +156,15 @@ def test_a_python_sample_keeps_its_suffix_only_if_the_program_needs_it(project, 
     assert scenarios(project)["tool_file"]["argv"][-1] == f"oracles/samples/tool_file{suffix}"
     assert project.run("record").code == 0
     assert "imports os" in project.read("oracles/cli/tool_file.json")
+
+
+def test_a_script_that_reads_the_source_is_told_from_one_that_prints_its_line_numbers(project):
+    guard = "import logging, pathlib, sys\nif __name__ == '__main__':\n    "
+    project.write("size.py", guard + "print(sum(len(p.read_text()) for p in pathlib.Path().glob('*.py')))\n")
+    project.write(
+        "logs.py", guard + "logging.basicConfig(format='%(lineno)d'); logging.error(''); print(input())\n"
+    )
+    verdict = project.run("init", "--json").json
+    assert "logs_stdin" in verdict["added"]
+    assert not any(name.startswith("size") for name in verdict["added"])
+    assert any("size has no scenarios: its output depends on" in each for each in verdict["warnings"])

@@ -131,9 +131,9 @@ class Rig:
                 self._scratch.reset()
         return self._run(given, None, fault, cpu_seconds)
 
-    def run_plain(self, given: Input) -> Result:
+    def run_plain(self, given: Input, on_top: Overlay | None = None) -> Result:
         """Run the files as they really are, in a cold process."""
-        self._scratch.lay(self._plain)
+        self._scratch.lay({**self._plain, **(on_top or {})})
         return self._run(given, None).result
 
     def _run(self, given: Input, server: ForkServer | None, fault: int = 0, cpu_seconds: float = 0) -> Run:

@@ -107,6 +107,8 @@ def choose(
         pass
     while len(picker.taken) < _FEWEST and picker.take(lambda each: not each.crashed):
         pass
+    if picker.self_read and not picker.taken:
+        return "its output depends on the project's own source. Write one that runs it on a folder of samples"
     chosen = (_not_as_code(each, gauge) for each in picker.taken)
     return [settled(each.candidate, each.run.result) for each in chosen]
 
@@ -139,7 +141,7 @@ class _Picker:
         self._gauge, self.pool = gauge, pool
         self.taken: list[Tried] = []
         self._marks = 0
-        self._self_read: set[object] = set()  # outcomes that came of reading the source
+        self.self_read: set[object] = set()  # outcomes that came of reading the source
 
     def gain(self, tried: Tried) -> int:
         return (tried.run.marks & ~self._marks).bit_count()
@@ -152,8 +154,8 @@ class _Picker:
         read = (each for each in self.pool if not each.is_fed or (each.argv, each.outcome) not in unfed)
         fresh = [each for each in read if each.outcome not in seen and is_wanted(each)]
         for best in sorted(fresh, key=self.gain, reverse=True):
-            if best.outcome in self._self_read or reads_source(self._gauge, best.candidate.given):
-                self._self_read.add(best.outcome)
+            if best.outcome in self.self_read or reads_source(self._gauge, best.candidate.given):
+                self.self_read.add(best.outcome)
             else:
                 self.taken.append(best)
                 self._marks |= best.run.marks

@@ -125,7 +125,7 @@ class Explorer:
         offered = (deriver.peppered(given, words) for given in deriver.random.choices(carriers, k=2 * _ROUND))
         for trial in self._trials(self._corpus.unmet(offered, 2 * _ROUND)):
             # Such a text is gibberish, so only the part of it that shows something new is kept.
-            if new := trial.runs[0].marks & ~self._corpus.marks[0]:
+            if (new := trial.runs[0].marks & ~self._corpus.marks[0]) and time.monotonic() < self._deadline:
                 self._run([cut_down(self._gauge, trial.given, new)])
 
     def _rich(self) -> list[Input]:

@@ -10,6 +10,9 @@ from collections.abc import Collection
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.oracle.globs import matches
 from gatekeeper.strength.gauge import Gauge
+from gatekeeper.workspace.files import Content
+
+_DEAD = b"\nif False :  import os,sys ; undefined # TODO \n"  # something for any kind of checker to remark on
 
 
 def naming_source(gauge: Gauge, given: Input) -> list[str]:
@@ -20,9 +23,8 @@ def naming_source(gauge: Gauge, given: Input) -> list[str]:
 
 def reads_source(gauge: Gauge, given: Input) -> bool:
     """A name alone is not enough, since a subcommand may be called as a folder is."""
-    if paths := naming_source(gauge, given):
-        return _takes_as_paths(gauge, given, paths) or _minds_a_rewrite(gauge, given)
-    return all(word.startswith("-") for word in given.arguments) and _minds_a_rewrite(gauge, given)
+    paths = naming_source(gauge, given)
+    return (bool(paths) and _takes_as_paths(gauge, given, paths)) or _minds_an_addition(gauge, given)
 
 
 def _takes_as_paths(gauge: Gauge, given: Input, paths: Collection[str]) -> bool:
@@ -32,8 +34,11 @@ def _takes_as_paths(gauge: Gauge, given: Input, paths: Collection[str]) -> bool:
     return (one.marks, one.result.exit_code) == (other.marks, other.result.exit_code)
 
 
-def _minds_a_rewrite(gauge: Gauge, given: Input) -> bool:
-    """Its result is steady on the real source, and another on the instrumented one."""
-    rig, masked = gauge.rigs[0], gauge.bench.project.masks.masked
-    plain = masked(rig.run_plain(given))
-    return plain != masked(rig.run(given, cold=True).result) and plain == masked(rig.run_plain(given))
+def _minds_an_addition(gauge: Gauge, given: Input) -> bool:
+    """Its result is steady, and becomes another when each source file gets a last line that never runs."""
+    rig, project = gauge.rigs[0], gauge.bench.project
+    longer = {
+        project.from_top(path): Content((project.read(path) or b"") + _DEAD) for path in gauge.plan.loaded
+    }
+    results = (project.masks.masked(rig.run_plain(given, laid)) for laid in ({}, longer, {}))
+    return (plain := next(results)) != next(results) and plain == next(results)
