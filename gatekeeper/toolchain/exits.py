@@ -10,6 +10,7 @@ from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.rules import ExitCodes
 from gatekeeper.toolchain.facts import SUCCEEDS, Arm, Handling, Script
 from gatekeeper.toolchain.findings import Finding
+from gatekeeper.toolchain.likelihood import likeliest_first
 from gatekeeper.words import listed
 
 _CRASHES = (1, 127, 137)  # an uncaught error, a missing program, a kill
@@ -105,11 +106,13 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
                 continue
             if handling.named and not handling.passed_on and (crash := _folded(handling)):
                 tested = listed([str(code) for code in sorted(handling.named)], 4)
+                line = min(handling.named.values())
+                callees = listed(likeliest_first(handling.callees, script, line), 3)
                 yield Finding(
                     "folded-failure",
                     path,
-                    min(handling.named.values()),
-                    f"tests {listed(handling.callees)} for status {tested}, and takes a crash (status {crash}) for "
+                    line,
+                    f"tests {callees} for status {tested}, and takes a crash (status {crash}) for "
                     "a good answer. Name each good status, and fail on all others; a crash usually gives 1.",
                 )
 

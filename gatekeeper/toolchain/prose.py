@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 
 from gatekeeper.toolchain.facts import COMMITS, HOLE, MIXED, STDERR, Match, Script, Text
 from gatekeeper.toolchain.findings import Finding
+from gatekeeper.toolchain.likelihood import likeliest_first
 from gatekeeper.toolchain.phrases import (
     TWO_WORDS,
     WORD,
@@ -43,7 +44,7 @@ def prose_couplings(scripts: Mapping[str, Script], quotes: Quotes) -> Iterator[F
         folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
         messages: dict[int, list[str]] = defaultdict(list)
         for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
-            producers = sorted(match.writers - {COMMITS, path})
+            producers = likeliest_first(sorted(match.writers - {COMMITS, path}), script, match.line)
             if producers and (message := _of_output(match, path, producers, scripts, quotes)):
                 messages[match.line].append(f"{message} Decide by an exit status or a JSON field.")
             if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
@@ -63,6 +64,7 @@ def _of_output(
             for target in call.targets
             if target not in family and target != reader
         }
+    family = likeliest_first(family, scripts[reader], match.line)
     texts = [(path, text) for path in family for text in scripts[path].texts]
     wanted, decides = list(phrases(match)), f"decides by the text {_shown(match)}"
     if any(_is_own(pieces, match) for pieces in wanted):

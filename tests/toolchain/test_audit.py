@@ -553,3 +553,15 @@ def test_any_shell_is_read_without_a_crash_and_keeps_its_places(words):
     script = read_shell("a.sh", source, Names(["b.sh"], {}))
     assert all(1 <= call.line <= source.count(b"\n") + 2 for call in script.calls)
     assert all(len(respelt) == len(source) for respelt in respellings(source))
+
+
+def test_of_several_scripts_that_print_a_phrase_the_likeliest_is_named(project):
+    says = '#!/bin/sh\necho "nothing was found here"\n'
+    for path in ("east/bin/probe.sh", "west/bin/probe.sh", "cmd/add.sh", "cmd/look_up.sh"):
+        project.write(path, says)
+    project.write("bin/tool", "#!/bin/sh\ncase $1 in add) cmd/add.sh;; *) cmd/look_up.sh;; esac\n")
+    project.write("west/lib/read.sh", '/usr/local/bin/probe.sh | grep -q "was found" && exit\n')
+    project.write("bin/use.sh", 'bin/tool look-up | grep -q "was found" && exit\n')
+    named = {each.path: each.message for each in audit(find_project(project.root)).findings}
+    assert "which west/bin/probe.sh:2 prints" in named["west/lib/read.sh"]
+    assert "which cmd/look_up.sh:2 prints" in named["bin/use.sh"]
