@@ -1,6 +1,5 @@
 """Searching for inputs that take new paths through a whole program."""
 
-import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,7 +7,7 @@ from gatekeeper.evidence.delta.statements import Statement
 from gatekeeper.evidence.inputs.corpus import Corpus, Trial, learn_flags
 from gatekeeper.evidence.inputs.deriving import Deriver
 from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals
+from gatekeeper.evidence.inputs.vocabulary import Vocabulary, is_fit, literals
 from gatekeeper.inventory import all_files
 from gatekeeper.limits import GROW_SECONDS
 from gatekeeper.oracle.hidden import open_files
@@ -31,7 +30,7 @@ _LEADERS, _BATCH = 10, 32
 
 
 def _is_short(word: str) -> bool:
-    return bool(re.fullmatch("[^\0\ud800-\udfff]{1,20}", word))
+    return 0 < len(word) <= 20 and is_fit(word)
 
 
 class Explorer:

@@ -43,7 +43,7 @@ class Vocabulary:
                 for item in items
                 if isinstance(item, ast.Constant) and type(item.value) is str
             ]
-            family = [word for word in words if word and _is_fit(word)]
+            family = [word for word in words if word and is_fit(word)]
             for word in family if len(family) > 1 else ():
                 self.families[word] = max(self.families.get(word, []), family, key=len)
 
@@ -57,7 +57,7 @@ class Vocabulary:
 
     def add_tier(self, words: Iterable[str]) -> None:
         known = {word for tier in self.tiers for word in tier}
-        self.tiers.append([word for word in dict.fromkeys(words) if word not in known and _is_fit(word)])
+        self.tiers.append([word for word in dict.fromkeys(words) if word not in known and is_fit(word)])
         named = {flag.name for flag in self.flags}
         options = (word for word in self.tiers[-1] if _OPTION.fullmatch(word) and " " not in word)
         self.flags += [Flag(word, False) for word in options if word not in named and word not in _HELP]
@@ -67,7 +67,7 @@ class Vocabulary:
         return int(bool(arguments) and arguments[0] in self.commands)
 
     def replace_closest(self, words: Iterable[str]) -> None:
-        self.tiers[0] = list(filter(_is_fit, dict.fromkeys(words)))
+        self.tiers[0] = list(filter(is_fit, dict.fromkeys(words)))
 
     def add_help(self, text: str) -> None:
         flags = {flag.name: flag for flag in self.flags}
@@ -86,7 +86,7 @@ class Vocabulary:
         )
 
 
-def _is_fit(word: str) -> bool:
+def is_fit(word: str) -> bool:
     return len(word) <= _LONGEST and not re.search("[\0\ud800-\udfff]", word)
 
 
