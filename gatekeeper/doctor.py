@@ -9,11 +9,12 @@ from gatekeeper import settings
 from gatekeeper.baseline import open_baseline
 from gatekeeper.oracle.bench import Progress
 from gatekeeper.oracle.project import Project
-from gatekeeper.setting_sources import layers
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count, listed
 from gatekeeper.workspace import sandbox
 from gatekeeper.workspace.git import Repo, is_tracked
+from gatekeeper.workspace.pool import own_settings, sandbox_mode
+from gatekeeper.workspace.sandbox.protocol import Unavailable
 
 
 def examine(
@@ -54,18 +55,16 @@ def _git(start: Path) -> str:
 
 
 def _sandbox(root: Path | None) -> str:
-    named = (layer.get("GATEKEEPER_SANDBOX", "").strip().lower() for layer in layers(root))
-    mode = next(filter(None, named), "auto")
-    if program := sandbox.choose(mode):
-        return f"bubblewrap works ({program})"
+    mode = sandbox_mode(own_settings(root))
     if mode == "off":
         return "off, as GATEKEEPER_SANDBOX says: drafts and planted faults run with your rights"
-    raise GatekeeperError(
-        Status.FINDINGS,
-        "no-sandbox",
-        f"{sandbox.find_bubblewrap()[1]}, so drafts run with your rights, and only the proof accepts.\n"
-        + sandbox.NO_SANDBOX,
-    )
+    if mode != "auto":
+        return f"{sandbox.choose(mode).name} works"
+    try:
+        return f"{sandbox.find().name} works"
+    except Unavailable as cause:
+        message = f"there is none, so drafts run with your rights, and only the proof accepts.\n{cause}."
+        raise GatekeeperError(Status.FINDINGS, "no-sandbox", message) from None
 
 
 def _oracle(start: Path, progress: Progress) -> str:

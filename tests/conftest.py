@@ -9,12 +9,24 @@ from pathlib import Path
 
 import pytest
 
-from gatekeeper.workspace.sandbox import find_bubblewrap
+from gatekeeper.workspace import sandbox
+from gatekeeper.workspace.sandbox.protocol import Unavailable
 from tests.endpoint import serving
 from tests.orders import set_up
 
 BIN = Path(sys.executable).parent
-BWRAP = find_bubblewrap()[0]  # within a sandbox, as for a trigger, another may not start
+
+
+def working(name):
+    """Within a sandbox, as for a trigger, another may not start."""
+    try:
+        return sandbox.find((name,))
+    except Unavailable:
+        return None
+
+
+SANDBOXES = {name: working(name) for name in ("bubblewrap", "landlock")}
+BWRAP = SANDBOXES["bubblewrap"] and SANDBOXES["bubblewrap"].program
 
 
 @dataclass
@@ -120,13 +132,23 @@ def sandboxed(project):
     return project
 
 
-@pytest.fixture(params=["require", "off"])
-def either(request, project):
-    """The project, once with the sandbox and once without."""
-    if request.param == "require":
-        return request.getfixturevalue("sandboxed")
-    project.env["GATEKEEPER_SANDBOX"] = "off"
+def under(mode, project):
+    if mode != "off" and not SANDBOXES[mode]:
+        pytest.skip(f"needs {mode}")
+    project.env["GATEKEEPER_SANDBOX"] = mode
     return project
+
+
+@pytest.fixture(params=[*SANDBOXES, "off"])
+def either(request, project):
+    """The project, once under each sandbox and once without."""
+    return under(request.param, project)
+
+
+@pytest.fixture(params=SANDBOXES)
+def confined(request, project):
+    """The project, once under each sandbox."""
+    return under(request.param, project)
 
 
 @pytest.fixture

@@ -62,15 +62,30 @@ def _by_shebang(program: str, folder: str, search: str) -> Launch | None:
     return None
 
 
+def _sweep(scratch: Scratch) -> str:
+    """How the server ends what a run has left. Only a sandbox finds what has left the server's own group."""
+    abilities = scratch.setting.sandbox.abilities
+    if abilities.has_pid_namespace:
+        return "namespace"
+    return "group" if abilities.confines else "none"
+
+
 class ForkServer:
     def __init__(self, launch: Launch, command: Command, scratch: Scratch) -> None:
         self._launch, self._scratch = launch, scratch
         self.learning = True  # whether runs report what they import
         self._socket, theirs = socket.socketpair()
         self._socket.settimeout(_PATIENCE)
-        alone = "1" if scratch.setting.sandbox else "0"
         source = runtime_source("forkserver")
-        argv = (*launch.interpreter, "-c", source, str(theirs.fileno()), launch.kind, launch.target, alone)
+        argv = (
+            *launch.interpreter,
+            "-c",
+            source,
+            str(theirs.fileno()),
+            launch.kind,
+            launch.target,
+            _sweep(scratch),
+        )
         stdin, feed = (
             os.pipe()
         )  # like a run's own streams, these must be pipes for Python to treat them alike
@@ -99,10 +114,19 @@ class ForkServer:
         captures = self._scratch.capture(mask), self._scratch.capture(mask)
         with process.pipes() as pipes:
             self._ask(("run", args, float(command.timeout), self.learning), pipes.theirs)
+            watchdog = self._scratch.watchdog(self._process.pid)
             ending = pipes.pump(
-                command.stdin, captures, command.timeout + _PATIENCE, self._answered, lambda: None
+                command.stdin,
+                captures,
+                command.timeout + _PATIENCE,
+                self._answered,
+                lambda: None,
+                watchdog.look,
             )
+        if ending != "exited":
+            raise Broken  # the run is still going, and ends with the server
         code, late = self._answer()
+        ending = watchdog.look_at_disk() or ending
         return Outcome("timeout" if late else ending, code, captures[0].finish(), captures[1].finish())
 
     def close(self) -> None:

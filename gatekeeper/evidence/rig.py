@@ -157,7 +157,7 @@ class Rig:
 
 def _program(scenario: Scenario) -> Hashable:
     words = scenario.argv[: max(program_words(scenario.argv)) + 1]
-    return words, scenario.cwd, tuple(sorted(scenario.env.items()))
+    return words, scenario.cwd, scenario.umask, tuple(sorted(scenario.env.items()))
 
 
 @contextmanager

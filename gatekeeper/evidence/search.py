@@ -48,7 +48,7 @@ class Search:
         trials = self._run(seeds)
         if baseline.bench.workspace.may_experiment:
             learn_flags(vocabulary, seeds, pair.old)
-        sandboxed = baseline.bench.workspace.sandbox != "none"
+        sandboxed = baseline.bench.workspace.confines
         self.corpus = Corpus(self._rigs, trials, Deriver(vocabulary, seeds), sandboxed)
         for trial in trials:
             self._compare_states(trial)

@@ -161,7 +161,7 @@ def _add_untried(
             proposal.add(bench.project, entry.name, candidate)
     proposal.warnings.append(
         "with no sandbox, nothing but `--help` was run. `record` will run these scenarios for real, so read them "
-        "first. For better ones, install bubblewrap or pass --yes, before there are any."
+        "first. For better ones, get a sandbox (see `gatekeeper doctor`) or pass --yes, before there are any."
     )
 
 

@@ -6,6 +6,7 @@ from gatekeeper.limits import MIB, OUTPUT_BYTES
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.result import Result
 from gatekeeper.verdict import Difference
+from gatekeeper.workspace.caps import SETTINGS
 from gatekeeper.workspace.stream import Stream
 
 _LINES_SHOWN, _LINES_COMPARED, _WIDTH = 12, 200, 160
@@ -13,6 +14,10 @@ _ENDINGS = {
     "timeout": "timed out",
     "flood": f"printed over {OUTPUT_BYTES // MIB} MiB",
     "missing": "can't start",
+    "memory": f"passed the cap on memory, {SETTINGS['memory']}",
+    "processes": f"passed the cap on processes, {SETTINGS['processes']}",
+    "disk": f"passed the cap on disk space, {SETTINGS['disk']}",
+    "depth": "nested folders too deeply",
 }
 
 

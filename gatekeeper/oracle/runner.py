@@ -24,7 +24,9 @@ def as_scenario(check: Check) -> Scenario:
 
 def command_for(project: Project, scenario: Scenario) -> Command:
     cwd, network = project.from_top(scenario.cwd), project.config.network
-    return Command(scenario.argv, cwd, scenario.env, scenario.stdin, scenario.timeout_sec, network)
+    return Command(
+        scenario.argv, cwd, scenario.env, scenario.stdin, scenario.timeout_sec, network, scenario.umask
+    )
 
 
 def run_scenario(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from gatekeeper.oracle.fields import Fields, parse_json
 from gatekeeper.text import bad_file
+from gatekeeper.workspace.scratch import UMASK
 
 SCENARIOS = "oracles/scenarios.json"
 DEFAULT_TIMEOUT = 15
@@ -30,6 +31,7 @@ class Scenario:
     reason: str = ""
     hidden: bool = False
     stdin_file: str | None = None  # from the project root; `stdin` holds its bytes
+    umask: int = UMASK  # no key of the file: it differs only for gold that was recorded under another
 
     def as_json(self) -> dict[str, object]:
         """The scenario as a user would write it."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.result import Result
+from gatekeeper.workspace.caps import SETTINGS
 
 _DEADLY = {
     128 + number: number.name
@@ -39,8 +40,10 @@ def tells_place(result: Result, top: Path) -> bool:
 def why_unfit(result: Result, sandbox: str) -> str | None:
     if result.ending == "timeout":
         return 'it timed out. Raise its "timeout_sec", or give it less to do'
-    if result.ending == "flood":
+    if result.ending in ("flood", "depth"):
         return f"it {how_it_ended(result)}. Give it less to do"
+    if result.ending in SETTINGS:
+        return f"it {how_it_ended(result)}. Raise that setting, or give it less to do"
     if result.exit_code in _DEADLY:
         return f"it was killed by the signal {_DEADLY[result.exit_code]}. Mend the crash first"
     return cannot_start(result, sandbox)

@@ -16,8 +16,7 @@ from dbos import error as dbos_error
 from gatekeeper.service import workflow
 from gatekeeper.service.config import Config
 from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, WORKFLOW, Runs
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.workspace.sandbox import find_bubblewrap
+from gatekeeper.workspace import sandbox
 
 _LEFT = -1  # the beat of a worker that stopped in good order, and need not be waited for
 _BEATS_IN_A_LEASE = 10
@@ -28,11 +27,8 @@ _log = logging.getLogger("gatekeeper")
 @contextmanager
 def joined(config: Config, works: bool = True) -> Iterator[Runs]:
     """The process must exit straight after, without waiting for its threads: others then take over its runs."""
-    if works and not (found := find_bubblewrap())[0]:
-        message = (
-            f"the service runs no job without the sandbox, and {found[1]}. Install it, or see docs/docker.md."
-        )
-        raise GatekeeperError(Status.USAGE, "no-sandbox", message)
+    if works:
+        sandbox.choose("require")  # the service runs no job without one
     runs = Runs(config)
     name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
     DBOS(

@@ -45,7 +45,7 @@ class Explorer:
         self._vocabulary.add_tier(literals(gauge.statements))
         learn_flags(self._vocabulary, seeds, gauge.rigs[0])
         self._deriver = Deriver(self._vocabulary, seeds)
-        self._corpus = Corpus(gauge.rigs[:1], start, self._deriver, gauge.bench.workspace.sandbox != "none")
+        self._corpus = Corpus(gauge.rigs[:1], start, self._deriver, gauge.bench.workspace.confines)
         ranked = sorted(start, key=lambda trial: -trial.runs[0].marks.bit_count())
         fed = [trial.given for trial in ranked if any(trial.given.texts.values())]
         self._bases = fed[:3]

@@ -20,7 +20,13 @@ def scenario_environment(passed: Iterable[str]) -> dict[str, str]:
         env["PYTHONPATH"] = folders
     keys = {os.environ[name] for name in KEYS if os.environ.get(name)}
     given = {name: os.environ[name] for name in (*_KEPT, *passed) if name in os.environ}
+    if "/../" in given.get("PATH", ""):  # the folder that ".." leads out of may not be in the sandbox
+        given["PATH"] = ":".join(map(_without_detour, given["PATH"].split(":")))
     return env | {name: value for name, value in given.items() if value not in keys}
+
+
+def _without_detour(folder: str) -> str:
+    return os.path.realpath(folder) if os.path.isabs(folder) and "/../" in folder else folder
 
 
 def withheld_variables(env: dict[str, str]) -> dict[str, str]:

@@ -1,13 +1,18 @@
 """Walking, copying and removing trees without ever following a link out of them."""
 
+import errno
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 LINK_MODE = 0o120000
+_NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP)
+# `remove` moves a folder that lies deeper than this many characters, so that no path grows too long to name.
+_DEEPEST_REMOVED_IN_PLACE = 400
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,10 @@ class Content:
 def lstat(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return None
+    except OSError as error:
+        if error.errno in _NO_SUCH_FILE:
+            return None
+        raise
 
 
 def is_folder(path: str) -> bool:
@@ -31,15 +38,18 @@ def is_folder(path: str) -> bool:
 
 def walk(top: str, path: str = "") -> Iterator[tuple[str, os.stat_result]]:
     """`path` and all that is below it, named relative to `top`, each folder before what it holds."""
-    found = lstat(os.path.join(top, path))
-    if found is None:
-        return
-    if path:
-        yield path, found
-    if stat.S_ISDIR(found.st_mode):
-        with suppress(PermissionError, FileNotFoundError):
-            for name in os.listdir(os.path.join(top, path)):
-                yield from walk(top, os.path.join(path, name))
+    waiting = [path]
+    while waiting:
+        path = waiting.pop()
+        found = lstat(os.path.join(top, path))
+        if found is None:
+            continue
+        if path:
+            yield path, found
+        if stat.S_ISDIR(found.st_mode):
+            with suppress(PermissionError, FileNotFoundError, NotADirectoryError):
+                names = os.listdir(os.path.join(top, path))
+                waiting += [os.path.join(path, name) for name in reversed(names)]
 
 
 def parents(path: str) -> Iterator[str]:
@@ -54,13 +64,33 @@ def outermost(paths: Iterable[str]) -> list[str]:
 
 
 def remove(path: str) -> None:
-    if is_folder(path):
+    """Remove a file or a tree, whatever its modes and however deep it is."""
+    if not is_folder(path):
+        if lstat(path):
+            os.unlink(path)
+        return
+    os.chmod(path, 0o700)
+    while not _empty(path, path):
+        pass
+    os.rmdir(path)
+
+
+def _empty(folder: str, top: str) -> bool:
+    """Remove what `folder` holds. False if some of it was moved up into `top`, and is left for another pass."""
+    is_done = True
+    for name in os.listdir(folder):
+        path = os.path.join(folder, name)
+        if not is_folder(path):
+            os.unlink(path)
+            continue
         os.chmod(path, 0o700)
-        for name in os.listdir(path):
-            remove(os.path.join(path, name))
-        os.rmdir(path)
-    elif lstat(path):
-        os.unlink(path)
+        if len(path) - len(top) > _DEEPEST_REMOVED_IN_PLACE:
+            os.rename(path, tempfile.mkdtemp(dir=top))
+            is_done = False
+        else:
+            is_done &= _empty(path, top)
+            os.rmdir(path)
+    return is_done
 
 
 def copy_one(source: str, destination: str, found: os.stat_result) -> None:

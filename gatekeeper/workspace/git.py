@@ -81,6 +81,19 @@ class Repo:
         done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
 
+    def object_folders(self) -> list[Path]:
+        """Its own, then those that it borrows from, as a clone made with --shared or --reference does."""
+        folders = [self.common_dir / "objects"]
+        for folder in folders:  # the list grows as we go
+            alternates = folder / "info/alternates"
+            if not alternates.is_file():
+                continue
+            for line in os.fsdecode(alternates.read_bytes()).splitlines():
+                other = (folder / line).resolve()
+                if (other / "pack").is_dir() and other not in folders:
+                    folders.append(other)
+        return folders
+
     def paths(self, *args: str) -> list[str]:
         """The NUL-separated names that a `-z` command prints."""
         return [os.fsdecode(name) for name in self.run(*args).split(b"\0") if name]

@@ -2,19 +2,24 @@
 
 import os
 import queue
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from gatekeeper.limits import MIB
 from gatekeeper.setting_sources import cache_folder, config_folder, layers
 from gatekeeper.workspace import files, sandbox
+from gatekeeper.workspace.caps import Caps
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.environment import scenario_environment
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import Installs, survey
 from gatekeeper.workspace.process import Supervisor
+from gatekeeper.workspace.sandbox.bubblewrap import mounted_objects
+from gatekeeper.workspace.sandbox.view import View
 from gatekeeper.workspace.scratch import Overlay, Scratch, Setting
 from gatekeeper.workspace.snapshot import Listing, Snapshot, list_tree
 from gatekeeper.workspace.store import Store, open_store
@@ -23,13 +28,17 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 _SMALL_REPO = 2000  # entries; a further copy of so few costs next to nothing
+# Past these, a lent path is never copied, since every scratch tree would hold it.
+_MOST_COPIED_ENTRIES, _MOST_COPIED_BYTES = 50_000, 500 * MIB
 
 
 class Workspace:
-    def __init__(self, store: Store, setting: Setting, consent: bool) -> None:
+    def __init__(self, store: Store, setting: Setting, consent: bool, large: Sequence[str]) -> None:
         self._store, self.setting, self.snapshot = store, setting, setting.snapshot
-        self.sandbox = "bubblewrap" if setting.sandbox else "none"
-        self.may_experiment = bool(setting.sandbox) or consent
+        self.sandbox = setting.sandbox.name
+        self.confines = setting.sandbox.abilities.confines
+        self.may_experiment = self.confines or consent
+        self.large = list(large)  # the ignored paths that are lent read-only for their size
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         small = len(self.snapshot.manifest) < _SMALL_REPO
         self._size = min(max(cores, 4), 8) if small else min(max(cores, 2), 4)
@@ -37,7 +46,7 @@ class Workspace:
         self._free: queue.PriorityQueue[int] = queue.PriorityQueue()
         for number in range(self._size):
             self._free.put(number)
-        # One pool for the whole run: bubblewrap dies with the thread that started it.
+        # One pool for the whole run: a sandbox dies with the thread that started it.
         self._threads = ThreadPoolExecutor(self._size)
 
     @contextmanager
@@ -90,6 +99,26 @@ class Workspace:
         self.snapshot.take(tree, paths)
         self._spread(set(paths))
 
+    def copy_large_paths(self) -> bool:
+        """Copy what was lent for its size, as far as that is affordable, so that programs can write there."""
+        top = self.setting.top
+        entries, size = 0, 0
+        chosen = []
+        for path in self.large:
+            sizes = [
+                found.st_size for _, found in islice(files.walk(str(top), path), _MOST_COPIED_ENTRIES + 1)
+            ]
+            if entries + len(sizes) <= _MOST_COPIED_ENTRIES and size + sum(sizes) <= _MOST_COPIED_BYTES:
+                entries += len(sizes)
+                size += sum(sizes)
+                chosen.append(path)
+        for path in chosen:
+            self.large.remove(path)
+            self.setting.view.lent.remove(top / path)
+        self.snapshot.take(str(top), chosen, skip_secrets=True)
+        self._spread(set(chosen))
+        return bool(chosen)
+
     def _spread(self, changed: set[str]) -> None:
         for stale in self._store.stale.values():
             stale |= changed
@@ -106,6 +135,15 @@ class Workspace:
             self._store.save()
 
 
+def own_settings(root: Path | None) -> dict[str, str]:
+    """The settings that the workspace reads. They are merged here, so that `check` loads no schema library."""
+    return {name: value for layer in reversed(layers(root)) for name, value in layer.items() if value}
+
+
+def sandbox_mode(settings: Mapping[str, str]) -> str:
+    return settings.get("GATEKEEPER_SANDBOX", "").strip().lower() or "auto"
+
+
 @contextmanager
 def open_workspace(
     repo: Repo,
@@ -116,36 +154,40 @@ def open_workspace(
     confinement: Confinement | None = None,
 ) -> Iterator[Workspace]:
     """`commands` are those that will run. `installs_itself` says that one will write into ignored folders."""
-    named = {name: value for layer in reversed(layers(root)) for name, value in layer.items() if value}
-    mode = named.get("GATEKEEPER_SANDBOX", "auto").strip().lower()
-    bubblewrap = sandbox.choose("require" if confinement else mode)
+    named = own_settings(root)
+    mode = sandbox_mode(named)
+    if confinement and mode in ("auto", "off"):
+        mode = "require"
+    box = sandbox.choose(mode)
+    caps = Caps.from_settings(named)
     env = scenario_environment(pass_env)
     # The repo's files and commands name folders for the sandbox to show, so a confined one is not asked.
     nowhere = Path(os.devnull)
     installs = survey(nowhere, nowhere, (), env) if confinement else survey(repo.top, root, commands, env)
-    with open_store(repo.top, "sandbox" if bubblewrap else "plain") as store:
+    with open_store(repo.top, box.name) as store:
         listing = list_tree(
             repo,
             lend_installs=not installs_itself,
-            lend_ignored=bool(bubblewrap) and not installs_itself,
+            lend_ignored=box.abilities.confines and not installs_itself,
             avoid={str(cache_folder().resolve()), str(config_folder().resolve())},
         )
         _add_built_files(listing, repo, installs)
         snapshot = Snapshot(str(store.folder / "snapshot"), store.manifest)
-        changed = snapshot.update(listing, link_lent=not bubblewrap)
+        changed = snapshot.update(listing, link_lent=not box.abilities.mounts_tree)
         if ".git" in changed:
-            snapshot.add_git(repo, sandbox.OBJECTS if bubblewrap else str(repo.common_dir / "objects"))
+            objects = [str(folder) for folder in repo.object_folders()]
+            if box.abilities.mounts_tree:
+                objects = [mounted_objects(number) for number in range(len(objects))]
+            snapshot.add_git(repo, objects)
         for stale in store.stale.values():
             stale |= changed
         extra = [
             root / Path(p).expanduser() for p in named.get("GATEKEEPER_SANDBOX_PATHS", "").split(":") if p
         ]
         private = [confinement.private] if confinement else []
-        box = (
-            sandbox.Sandbox(bubblewrap, repo, installs, listing.lent, extra, private) if bubblewrap else None
-        )
-        setting = Setting(repo.top, snapshot, box, Supervisor(), env, installs.import_roots)
-        workspace = Workspace(store, setting, consent=mode == "off")
+        view = View.of(repo, installs, listing.lent, extra, private)
+        setting = Setting(repo.top, snapshot, box, view, caps, Supervisor(), env, installs.import_roots)
+        workspace = Workspace(store, setting, consent=mode == "off", large=listing.large)
         tidy = True
         try:
             yield workspace

@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gatekeeper.limits import OUTPUT_BYTES
+from gatekeeper.workspace.caps import Cap
 from gatekeeper.workspace.stream import Capture, Stream
 
-Ending = Literal["exited", "timeout", "flood", "missing"]
+Ending = Literal["exited", "timeout", "flood", "missing"] | Cap
 
 # Outlives us, even after SIGKILL: when its stdin closes, it kills the groups named on the last line it read.
-_REAPER = 'while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "-$g"; done'
+# Each is written SIGNAL:GROUP.
+_REAPER = 'while read -r line; do groups=$line; done; for g in $groups; do kill "-${g%:*}" "-${g#*:}"; done'
 _LAST_WORDS = 0.2  # seconds that a killed group gets to let go of its pipes
 
 
@@ -40,7 +42,7 @@ class Supervisor:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._groups: set[int] = set()
+        self._groups: dict[int, int] = {}  # the signal that ends each
         self._stopped = False
         self._reaper = subprocess.Popen(
             ["/bin/sh", "-c", _REAPER],
@@ -53,7 +55,15 @@ class Supervisor:
         )
 
     def start(
-        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdio: Sequence[int], keep: Sequence[int]
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        stdio: Sequence[int],
+        keep: Sequence[int],
+        *,
+        umask: int = -1,
+        stop_signal: int = signal.SIGKILL,
     ) -> subprocess.Popen[bytes]:
         stdin, stdout, stderr = stdio
         process = subprocess.Popen(
@@ -64,28 +74,28 @@ class Supervisor:
             stdout=stdout,
             stderr=stderr,
             pass_fds=keep,
+            umask=umask,
             start_new_session=True,
         )
         try:
-            self.adopt(process.pid)
+            self._adopt(process.pid, stop_signal)
         except Stopped:
             process.wait()
             raise
         return process
 
-    def adopt(self, group: int) -> None:
+    def _adopt(self, group: int, stop_signal: int) -> None:
         with self._lock:
             if self._stopped:
-                _kill(group)
+                _kill(group, stop_signal)
                 raise Stopped
-            self._groups.add(group)
+            self._groups[group] = stop_signal
             self._tell_reaper()
 
     def end(self, group: int) -> None:
         with self._lock:
             if group in self._groups:
-                _kill(group)
-                self._groups.remove(group)
+                _kill(group, self._groups.pop(group))
                 self._tell_reaper()
 
     def stop(self) -> None:
@@ -98,12 +108,13 @@ class Supervisor:
 
     def _tell_reaper(self) -> None:
         if self._reaper.stdin:
-            self._reaper.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
+            words = [f"{int(stop_signal)}:{group}" for group, stop_signal in self._groups.items()]
+            self._reaper.stdin.write(" ".join(words).encode() + b"\n")
 
 
-def _kill(group: int) -> None:
+def _kill(group: int, stop_signal: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+        os.killpg(group, stop_signal)
 
 
 class Pipes:
@@ -126,6 +137,7 @@ class Pipes:
         timeout: float,
         exited: Callable[[float], bool],
         kill: Callable[[], None],
+        passed_cap: Callable[[], Cap | None],
     ) -> Ending:
         """Feed and drain the child until it ends. `exited(t)` waits up to t seconds for that."""
         self.close(*self.theirs)
@@ -148,11 +160,12 @@ class Pipes:
                         selector.unregister(key.fd)
                         self.close(key.fd)
                 # A grandchild may hold the pipes open long after the child is gone.
-                if not ending and (ending := _ending(captures, deadline, exited)):
+                if not ending and (ending := _ending(captures, deadline, exited) or passed_cap()):
                     kill()
                     deadline = time.monotonic() + _LAST_WORDS
-        if not ending:
-            ending = "exited" if exited(max(0, deadline - time.monotonic())) else "timeout"
+        if not ending:  # it has closed its pipes, and may still be running
+            while not ending:
+                ending = "exited" if exited(0.05) else _ending(captures, deadline, exited) or passed_cap()
             kill()
         return ending
 

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import subprocess
+import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -12,15 +13,19 @@ from functools import partial
 from pathlib import Path
 
 from gatekeeper.workspace import files, process
+from gatekeeper.workspace.caps import Caps, Watchdog
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.process import Outcome, Supervisor
-from gatekeeper.workspace.sandbox import RUN, Sandbox
+from gatekeeper.workspace.sandbox.protocol import RUN, Program, Sandbox
+from gatekeeper.workspace.sandbox.view import View
 from gatekeeper.workspace.snapshot import Snapshot
 from gatekeeper.workspace.stream import Capture, Mask, Stream
 from gatekeeper.workspace.watch import Watch
 
 Overlay = Mapping[str, Content | None]
 """Files to write over the snapshot's, or to delete, by their path from git's root."""
+
+UMASK = 0o022  # fixed, like the environment, so that gold does not depend on who runs it
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Command:
     stdin: bytes = b""
     timeout: float = 15
     network: bool = False
+    umask: int = UMASK
+    also_shown: tuple[Path, ...] = ()  # beyond what the sandbox's view holds
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,9 @@ class Setting:
 
     top: Path
     snapshot: Snapshot
-    sandbox: Sandbox | None
+    sandbox: Sandbox
+    view: View
+    caps: Caps
     supervisor: Supervisor
     env: dict[str, str]
     import_roots: tuple[Path, ...]
@@ -49,6 +58,7 @@ class Scratch:
     def __init__(self, folder: str, setting: Setting, stale: Collection[str] | None) -> None:
         """`stale` are the paths in which a tree left by an earlier run differs; None if there is no tree."""
         self.setting = setting
+        self._is_mounted = setting.sandbox.abilities.mounts_tree
         self.tree = os.path.join(folder, "tree", setting.top.name)
         self.run_folder = os.path.join(folder, "run")
         self.overlay: Overlay = {}
@@ -64,7 +74,7 @@ class Scratch:
 
     def seen_as(self, name: str) -> str:
         """The path by which a program reaches a file in the run folder."""
-        return os.path.join(RUN if self.setting.sandbox else self.run_folder, name)
+        return os.path.join(RUN if self._is_mounted else self.run_folder, name)
 
     def lay(self, overlay: Overlay) -> None:
         """Make the tree the snapshot with `overlay` on top."""
@@ -131,7 +141,7 @@ class Scratch:
         self._watch.close()
 
     def capture(self, mask: Mask) -> Capture:
-        if self.setting.sandbox:
+        if self._is_mounted:
             return Capture(mask)
         renames = {self.tree: str(self.setting.top), self.run_folder: RUN}
         return Capture(mask, {os.fsencode(old): os.fsencode(new) for old, new in renames.items()})
@@ -139,10 +149,10 @@ class Scratch:
     def localise(self, command: Command) -> tuple[list[str], str, dict[str, str]]:
         """The argv, folder and environment as the program will see them."""
         setting = self.setting
-        cwd = os.path.normpath(os.path.join(setting.top if setting.sandbox else self.tree, command.cwd))
+        cwd = os.path.normpath(os.path.join(setting.top if self._is_mounted else self.tree, command.cwd))
         own = {"HOME": self.seen_as("home"), "TMPDIR": self.seen_as("tmp"), "PWD": cwd}
         env = {**own, **setting.env, **command.env}
-        if setting.sandbox:
+        if self._is_mounted:
             return list(command.argv), cwd, env
         # Nothing can be mounted, so whatever names the repo must name the scratch tree instead.
         if setting.import_roots:
@@ -156,40 +166,57 @@ class Scratch:
         self, command: Command, stdio: Sequence[int], keep: Sequence[int] = (), status_fd: int | None = None
     ) -> subprocess.Popen[bytes]:
         argv, cwd, env = self.localise(command)
-        if not (sandbox := self.setting.sandbox):
-            return self.setting.supervisor.start(argv, cwd, env, stdio, keep)
-        options = [*sandbox.options(self.tree, self.run_folder, command.network), "--chdir", cwd]
-        options += [word for name, value in env.items() for word in ("--setenv", name, value)]
+        program = Program(
+            tuple(argv), cwd, env, self.tree, self.run_folder, command.network, command.also_shown, status_fd
+        )
         if status_fd is not None:
-            options, keep = [*options, "--json-status-fd", str(status_fd)], [*keep, status_fd]
-        with open(os.memfd_create("options"), "w+b") as file:  # values on a command line show in `ps`
-            file.write(b"".join(os.fsencode(option) + b"\0" for option in options))
-            file.seek(0)
-            wrapped = [sandbox.program, "--args", str(file.fileno()), "--", *argv]
-            return self.setting.supervisor.start(wrapped, "/", {}, stdio, [*keep, file.fileno()])
+            keep = [*keep, status_fd]
+        with ExitStack() as open_files:
+            launch = self.setting.sandbox.wrap(program, self.setting.view, open_files)
+            return self.setting.supervisor.start(
+                launch.argv,
+                launch.cwd,
+                launch.env,
+                stdio,
+                [*keep, *launch.fds],
+                umask=command.umask,
+                stop_signal=launch.stop_signal,
+            )
+
+    def watchdog(self, leader: int) -> Watchdog:
+        """For one run of the process `leader`, which `start` gave."""
+
+        def written() -> list[tuple[str, str]]:
+            return [(self.run_folder, ""), *((self.tree, path) for path in self.touched())]
+
+        return Watchdog(self.setting.caps, leader, written, self.setting.sandbox.memory_folders)
 
     def run(self, command: Command, mask: Mask = bytes) -> Outcome:
         captures = self.capture(mask), self.capture(mask)
         with process.pipes() as pipes, ExitStack() as stack:
-            status = os.memfd_create("status") if self.setting.sandbox else None
-            if status is not None:
-                stack.callback(os.close, status)
+            status = None
+            if self.setting.sandbox.abilities.confines:
+                status = stack.enter_context(tempfile.TemporaryFile()).fileno()
             try:
                 child = self.start(command, pipes.theirs, status_fd=status)
             except OSError as error:
                 why = f"{error.filename or command.argv[0]}: {error.strerror}"
                 return Outcome("missing", 127, Stream(b""), Stream(os.fsencode(why)))
+            watchdog = self.watchdog(child.pid)
             ending = pipes.pump(
                 command.stdin,
                 captures,
                 command.timeout,
                 lambda patience: process.has_exited(child, patience),
                 lambda: self.setting.supervisor.end(child.pid),
+                watchdog.look,
             )
             code = child.wait()
-            # bubblewrap exits with 1 if it can't start the program, and then reports no exit code.
+            # A wrapper exits with 1 if it can't start the program, and then reports no exit code.
             if status is not None and code == 1 and b'"exit-code"' not in os.pread(status, 4096, 0):
                 ending, code = "missing", 127
+        if ending == "exited":
+            ending = watchdog.look_at_disk() or ending
         return Outcome(ending, 128 - code if code < 0 else code, captures[0].finish(), captures[1].finish())
 
     def _clear_home(self) -> None:
@@ -198,6 +225,7 @@ class Scratch:
         for name in ("home", "tmp"):
             files.remove(folder := os.path.join(self.run_folder, name))
             os.mkdir(folder)
+            os.chmod(folder, 0o777 & ~UMASK)
 
     def _restore(self, paths: Collection[str]) -> list[str]:
         source = self.setting.snapshot.path
@@ -208,7 +236,7 @@ class Scratch:
             self._drop_bytecode(top)
             for path, found in files.walk(source, top):
                 files.copy_one(os.path.join(source, path), os.path.join(self.tree, path), found)
-                if stat.S_ISLNK(found.st_mode) and not self.setting.sandbox:
+                if stat.S_ISLNK(found.st_mode) and not self._is_mounted:
                     self._aim_link(path)
         for path, content in self.overlay.items():
             if path in tops or not {*tops}.isdisjoint(files.parents(path)):

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,8 @@ _GIT_FILES = ("HEAD", "index")
 _SHARED_GIT_FILES = ("packed-refs", "refs", "reftable", "shallow", "info/exclude")
 _LENT = (-1,)
 _UNKNOWN = (-2,)  # equal to no real key, so the path is copied afresh next time
-_LARGE_ENTRIES, _LARGE_BYTES = 5000, 200 * MIB
+# An ignored folder or file past these is lent, since it would be copied into every scratch tree.
+_LARGE_ENTRIES, _LARGE_FOLDER_BYTES, _LARGE_FILE_BYTES = 5000, 200 * MIB, 20 * MIB
 
 
 def holds_secrets(name: str) -> bool:
@@ -39,11 +40,12 @@ def is_left_out(repo: Repo, path: str) -> bool:
 
 @dataclass
 class Listing:
-    """What the working tree holds. A lent folder is too large to copy, and is used where it lies."""
+    """What the working tree holds. A lent path is too large to copy, and is used where it lies."""
 
     top: str
     manifest: Manifest = field(default_factory=dict)
     lent: list[str] = field(default_factory=list)
+    large: list[str] = field(default_factory=list)  # those of `lent` that are no install
     elsewhere: dict[str, str] = field(default_factory=dict)  # paths whose source is not below `top`
     _started: int = field(default_factory=time.time_ns)
 
@@ -56,6 +58,10 @@ class Listing:
             self.manifest[path] = (*_UNKNOWN, self._started)
         else:
             self.manifest[path] = (found.st_mode, found.st_size, found.st_mtime_ns, changed, found.st_ino)
+
+    def lend(self, path: str) -> None:
+        self.manifest[path] = _LENT
+        self.lent.append(path)
 
     def borrow(self, path: str, source: str) -> None:
         """Add a file that lies elsewhere, with the folders above it."""
@@ -70,7 +76,7 @@ class Listing:
 
 def list_tree(repo: Repo, *, lend_installs: bool, lend_ignored: bool, avoid: Collection[str]) -> Listing:
     listing = Listing(str(repo.top))
-    large = _large_ignored_folders(repo) if lend_ignored else set()
+    large = _large_ignored_paths(repo) if lend_ignored else set()
     waiting = [""]
     while waiting:
         folder = waiting.pop()
@@ -78,14 +84,18 @@ def list_tree(repo: Repo, *, lend_installs: bool, lend_ignored: bool, avoid: Col
             path = folder + entry.name
             if entry.name in _LEFT_OUT or entry.path in avoid:
                 continue
-            if entry.is_dir(follow_symlinks=False):
-                if path in large or (lend_installs and _is_install(entry.path)):
-                    listing.manifest[path] = _LENT
-                    listing.lent.append(path)
-                    continue
-                waiting.append(path + "/")
-            elif holds_secrets(entry.name):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not is_folder and holds_secrets(entry.name):
                 continue
+            if is_folder and lend_installs and _is_install(entry.path):
+                listing.lend(path)
+                continue
+            if path in large:
+                listing.lend(path)
+                listing.large.append(path)
+                continue
+            if is_folder:
+                waiting.append(path + "/")
             try:
                 listing.add(path, entry.stat(follow_symlinks=False))
             except FileNotFoundError:  # an editor's swap file, gone since the folder was read
@@ -110,14 +120,34 @@ def _is_install(folder: str) -> bool:
     return folder.endswith("/node_modules") or any(os.access(f"{folder}/{mark}", os.F_OK) for mark in marks)
 
 
-def _large_ignored_folders(repo: Repo) -> set[str]:
-    def is_large(path: str) -> bool:
-        sizes = [found.st_size for _, found in islice(files.walk(str(repo.top), path), _LARGE_ENTRIES)]
-        return len(sizes) == _LARGE_ENTRIES or sum(sizes) > _LARGE_BYTES
+def _is_private(path: str) -> bool:
+    return any(name == ".git" or holds_secrets(name) for name in path.split("/"))
 
+
+def _large_ignored_paths(repo: Repo) -> set[str]:
     ignored = repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    folders = files.outermost(path[:-1] for path in ignored if path.endswith("/"))
-    return {path for path in folders if not os.path.exists(repo.top / path / "pyvenv.cfg") and is_large(path)}
+    large = set()
+    for top in files.outermost(path.removesuffix("/") for path in ignored):
+        if _is_install(str(repo.top / top)):
+            continue
+        sizes = {
+            path: found.st_size for path, found in islice(files.walk(str(repo.top), top), _LARGE_ENTRIES)
+        }
+        if len(sizes) == _LARGE_ENTRIES or sum(sizes.values()) > _LARGE_FOLDER_BYTES:
+            large.add(top)
+        else:
+            large.update(path for path, size in sizes.items() if size > _LARGE_FILE_BYTES)
+    return large
+
+
+def _make_stand_in(source: str, destination: str, as_link: bool) -> None:
+    """For a lent path: a link to it, or else something to mount it on."""
+    if as_link:
+        os.symlink(source, destination)
+    elif os.path.isdir(source):
+        os.mkdir(destination)
+    else:
+        Path(destination).touch()
 
 
 class Snapshot:
@@ -142,20 +172,21 @@ class Snapshot:
                 source = listing.elsewhere.get(path) or os.path.join(listing.top, path)
                 destination = os.path.join(self.path, path)
                 if key == _LENT:
-                    os.symlink(source, destination) if link_lent else os.mkdir(destination)
+                    _make_stand_in(source, destination, link_lent)
                 elif found := files.lstat(source):
                     files.copy_one(source, destination, found)
         self.manifest = new
         return set(changed)
 
-    def add_git(self, repo: Repo, objects: str) -> None:
+    def add_git(self, repo: Repo, objects: Iterable[str]) -> None:
         """Complete a git folder of the copy's own: the repo's history, without its config or hooks."""
         extensions = f"objectformat = {repo.object_format}\n"
         if (repo.common_dir / "reftable").is_dir():
             extensions += "refstorage = reftable\n"
         config = f"[core]\nrepositoryformatversion = 1\n[extensions]\n{extensions}"
         files.put(self.path, ".git/config", Content(config.encode()))
-        files.put(self.path, ".git/objects/info/alternates", Content(os.fsencode(objects) + b"\n"))
+        alternates = b"".join(os.fsencode(folder) + b"\n" for folder in objects)
+        files.put(self.path, ".git/objects/info/alternates", Content(alternates))
 
     def put(self, contents: Mapping[str, Content | None]) -> set[str]:
         """Depart from the working tree until the next update, and return the paths that changed."""
@@ -165,12 +196,13 @@ class Snapshot:
             files.put(self.path, path, content)
         return changed
 
-    def take(self, tree: str, paths: Collection[str]) -> None:
+    def take(self, tree: str, paths: Collection[str], *, skip_secrets: bool = False) -> None:
         """Keep, until the next update, what a command left at these outermost paths of a scratch tree."""
         for top in paths:
             files.remove(os.path.join(self.path, self.forget(top)))
             for path, found in files.walk(tree, top):
-                files.copy_one(os.path.join(tree, path), os.path.join(self.path, path), found)
+                if not (skip_secrets and _is_private(path)):
+                    files.copy_one(os.path.join(tree, path), os.path.join(self.path, path), found)
 
     def forget(self, path: str) -> str:
         """Mark the outermost path that writing `path` will alter, and return it."""

@@ -60,7 +60,7 @@ def test_a_broken_patch_is_never_accepted(either, source, editable, venv):
         "isolated": {"argv": ["python", "-I", "-m", "greeter"]},
     }
     either.record([{"name": name, **fields} for name, fields in ways.items()])
-    target, sandboxed = f"{source}/cli.py", either.env["GATEKEEPER_SANDBOX"] == "require"
+    target, sandboxed = f"{source}/cli.py", either.env["GATEKEEPER_SANDBOX"] == "bubblewrap"
 
     caught = {drift["name"] for drift in either.judge(target, "hello", "jello")["drift"]}
     assert caught == set(ways) - (set() if sandboxed else {"isolated"})

@@ -1,6 +1,6 @@
-# Run as `python -c SOURCE FD KIND TARGET ALONE`: starts the program once for each request, by forking a
-# process that has already imported its modules. KIND is "script", "-m" or "-c". ALONE is "1" where this
-# process has a PID namespace to itself. A request is a marshalled tuple on the socket FD.
+# Run as `python -c SOURCE FD KIND TARGET SWEEP`: starts the program once for each request, by forking a
+# process that has already imported its modules. KIND is "script", "-m" or "-c". SWEEP says how to end what
+# a run has left: "namespace", "group" or "none". A request is a marshalled tuple on the socket FD.
 # ruff: noqa: E402
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ import marshal
 import os
 import signal
 
-FD, KIND, TARGET, ALONE = sys.argv[1:]
+FD, KIND, TARGET, SWEEP = sys.argv[1:]
 LIBRARY = os.path.dirname(os.__file__)
 connection = _socket.socket(fileno=int(FD))
 learnt: list[tuple[list[tuple[str, bool]], list[tuple[str, int]]]] = []
@@ -105,6 +105,8 @@ def child(args: list[str], fds: list[int], report: int | None) -> None:
     status = 120
     try:
         connection.close()
+        if SWEEP == "group":
+            os.setpgid(0, 0)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         for number, fd in enumerate(fds):
             os.dup2(fd, number)
@@ -126,6 +128,18 @@ def child(args: list[str], fds: list[int], report: int | None) -> None:
         os._exit(status)
 
 
+def sweep(pid: int) -> None:
+    try:
+        # kill(-1) signals every process that we may signal. Beside the flag, it takes a second sign of a
+        # PID namespace of our own: being its first process after init.
+        if SWEEP == "namespace" and (os.getppid(), os.getpid()) == (1, 2):
+            os.kill(-1, signal.SIGKILL)
+        elif SWEEP == "group":
+            os.killpg(pid, signal.SIGKILL)
+    except ProcessLookupError:
+        pass
+
+
 def run(args: list[str], timeout: float, learn: bool, fds: list[int]) -> tuple[int, bool]:
     report = os.open(os.path.join(os.environ["TMPDIR"], ".used"), os.O_CREAT | os.O_RDWR) if learn else None
     if report is not None:
@@ -145,11 +159,7 @@ def run(args: list[str], timeout: float, learn: bool, fds: list[int]) -> tuple[i
     signal.setitimer(signal.ITIMER_REAL, timeout)
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     signal.setitimer(signal.ITIMER_REAL, 0)
-    if ALONE == "1":
-        try:  # noqa: SIM105 - contextlib is not ours to import
-            os.kill(-1, signal.SIGKILL)
-        except ProcessLookupError:
-            pass
+    sweep(pid)
     if report is not None:
         data = os.pread(report, 1 << 24, 0)
         learnt.extend([marshal.loads(data)] if data else [])
