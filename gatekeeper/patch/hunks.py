@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gatekeeper.patch.anchors import regions
 from gatekeeper.patch.refusal import Unreadable
 
 
@@ -13,6 +14,7 @@ class Hunk:
     body: tuple[tuple[str, str], ...]
     start: int | None = None  # where the header puts the old lines, counted from 0
     final_newline: bool | None = None  # set by "\ No newline at end of file"
+    anchors: tuple[str, ...] = ()  # what its "@@" lines say after any numbers, the outermost first
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def apply_replacements(lines: Sequence[str], replacements: Sequence[Replacement]
     """Each block applies to the result of the one before."""
     result = list(lines)
     for number, block in enumerate(replacements, 1):
-        at = _only_place(result, block.search, None, f"SEARCH block {number}")
+        at = _only_place(result, block.search, places(result, block.search), f"SEARCH block {number}")
         result[at : at + len(block.search)] = block.replace
     return result
 
@@ -68,19 +70,41 @@ def _place(lines: Sequence[str], hunk: Hunk, what: str) -> int:
         return hunk.start
     # Models pad a hunk with blank context that runs past the end of the file.
     if not places(lines, old):
-        for line in reversed(hunk.body):
-            if line != (" ", "") or len(old) == 1:
+        for mark, text in reversed(hunk.body):
+            if mark != " " or text.strip() or len(old) == 1:
                 break
             old.pop()
-    return _only_place(lines, old, hunk.start, what)
+    found = places(lines, old)
+    if hunk.start in found:
+        return found[found.index(hunk.start)]
+    if hunk.anchors and found:
+        found = _anchored(lines, hunk, found, len(old), what)
+    return _only_place(lines, old, found, what)
 
 
-def _only_place(lines: Sequence[str], old: Sequence[str], hint: int | None, what: str) -> int:
+def _anchored(lines: Sequence[str], hunk: Hunk, found: list[int], length: int, what: str) -> list[int]:
+    """Those of the places `found` that the hunk's anchors allow."""
+    named = regions(lines, hunk.anchors)
+    if named is None:
+        return found
+    inside = []
+    for at in found:
+        if any(at < region.stop and at + length > region.start for region in named):
+            inside.append(at)
+    if inside:
+        return inside
+    # After its numbers, git names the last definition above the hunk, which may have ended by then.
+    if hunk.start is not None or any(region.stop in found for region in named):
+        return found
+    anchor = hunk.anchors[-1][:100]
+    raise Unreadable(
+        "does-not-apply", f"{what} does not fit the file: its old lines are not under {anchor!r}"
+    )
+
+
+def _only_place(lines: Sequence[str], old: Sequence[str], found: list[int], what: str) -> int:
     if not old:
         raise Unreadable("ambiguous-edit", f"{what} quotes no line of the file, so it has no place")
-    found = places(lines, old)
-    if hint in found:
-        return found[found.index(hint)]
     if len(found) == 1:
         return found[0]
     if found:

@@ -11,6 +11,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from gatekeeper import limits
+from gatekeeper.patch import names
 from gatekeeper.patch.blocks import apply_blocks, drafts_among
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import split_lines, unified_diff
@@ -18,6 +19,7 @@ from gatekeeper.patch.hunks import apply_hunks, apply_replacements
 from gatekeeper.patch.refusal import Refusal, Unreadable, cut_off
 from gatekeeper.patch.scan import Block, Edits, scan
 from gatekeeper.patch.source import Source, is_python, joined, parse, syntax_error
+from gatekeeper.patch.unread import find_unread
 
 __all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
 
@@ -70,9 +72,9 @@ def named_paths(reply: bytes) -> tuple[str, ...] | Refusal:
         return unreadable.refusal
     if edits == Edits():
         return _NO_EDIT
-    names = [_GIT_PREFIX.sub("", path).removesuffix(".orig") for path in edits.paths] + edits.labels
-    names = names or [block.label for block in edits.blocks if block.label]
-    return tuple(dict.fromkeys(map(posixpath.normpath, names)))
+    paths = [_GIT_PREFIX.sub("", path).removesuffix(".orig") for path in edits.paths] + edits.labels
+    paths = paths or [block.label for block in edits.blocks if block.label]
+    return tuple(dict.fromkeys(map(posixpath.normpath, paths)))
 
 
 def _lines(reply: bytes, fallback_encoding: str) -> list[str]:
@@ -106,8 +108,14 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
         edits = Edits(blocks=[Block(tuple(line.removesuffix("\r") for line in lines))])
     else:
         edits = scan(lines, source.lines)
-    blocks = drafts_among(edits.blocks, source.lines, python)
-    _check_names(edits, [block.label for block in blocks if block.label], target, prefix)
+    _check_names(edits, frozenset(source.lines), target, prefix)
+    new = _applied(edits, reply, lines, target, data)
+    _check_all_was_read(edits, [*source.lines, *Source.read(new).lines], target, prefix)
+    return new
+
+
+def _applied(edits: Edits, reply: bytes, lines: list[str], target: str, data: bytes) -> bytes:
+    source, python = Source.read(data), is_python(target, data)
     if edits.hunks and edits.replacements:
         raise Unreadable("ambiguous-edit", "the reply holds both a diff and SEARCH blocks")
     if edits.hunks:
@@ -122,25 +130,60 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
         return source.rewritten(apply_hunks(source.lines, edits.hunks), final)
     if edits.replacements:
         return source.rewritten(apply_replacements(source.lines, edits.replacements))
-    if blocks:
+    if blocks := drafts_among(edits.blocks, source.lines, python):
         return source.rewritten(apply_blocks(source.lines, blocks, target, python))
     raise Unreadable(_NO_EDIT.reason, _NO_EDIT.message)
 
 
-def _check_names(edits: Edits, block_labels: list[str], target: str, prefix: str) -> None:
+def _check_names(edits: Edits, known: frozenset[str], target: str, prefix: str) -> None:
     allowed = {target, prefix + target, target + ".orig"}
     for path in edits.paths:
         bare = _GIT_PREFIX.sub("", path)
         if not {posixpath.normpath(path), posixpath.normpath(bare)} & allowed:
             raise _other_file(bare, target)
-    for label in edits.labels + block_labels:
-        if not f"/{prefix}{target}".endswith("/" + posixpath.normpath(label)):
+    for label in _labels(edits, known):
+        if not _may_mean(label, prefix + target):
             raise _other_file(label, target)
+    for introduced in edits.introductions:
+        if introduced and not any(_may_mean(name, prefix + target) for name in introduced):
+            raise _other_file(introduced[0], target)
     if edits.file_operations:
         raise Unreadable(
             "file-operation",
             f"the reply adds, deletes, moves or changes the mode of a file, or is binary"
             f" ({edits.file_operations[0][:100]}); it may only edit the text of {target}",
+        )
+
+
+def _labels(edits: Edits, known: frozenset[str]) -> list[str]:
+    """Every file that has a heading of its own: above an edit or a block, in a comment, or amid the prose."""
+    labels: list[str | None] = [*edits.labels]
+    for block in edits.blocks:
+        labels.append(block.label)
+        labels += [names.banner(line) for line in block.lines if line not in known]
+    labels += [names.heading(line) or names.banner(line) for line in edits.prose if line not in known]
+    return list(filter(None, labels))
+
+
+def _may_mean(name: str, path: str) -> bool:
+    """Outside a diff's header, a file is often named without its folders."""
+    spellings = name, _GIT_PREFIX.sub("", name)
+    return any(f"/{path}".endswith("/" + posixpath.normpath(spelling)) for spelling in spellings)
+
+
+def _check_all_was_read(edits: Edits, code: list[str], target: str, prefix: str) -> None:
+    """`code` has the target's lines from before and after the edit."""
+    stripped = {line.strip() for line in code}
+    for lines in (edits.prose, *(block.lines for block in edits.blocks)):
+        unread = find_unread(lines, stripped)
+        if not unread:
+            continue
+        if unread.path and not _may_mean(unread.path, prefix + target):
+            raise _other_file(_GIT_PREFIX.sub("", unread.path), target)
+        raise Unreadable(
+            "unread-edit",
+            f"the reply also holds {unread.form} ({unread.line[:100]!r}), which is not read;"
+            f" give the whole edit as one unified diff of {target}",
         )
 
 
