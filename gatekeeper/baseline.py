@@ -6,9 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
-from gatekeeper.oracle.checking import explained, failed_checks, named, stale
+from gatekeeper.oracle.checking import (
+    FIX_THE_CAUSE,
+    explain,
+    failed_baseline_checks,
+    failed_checks,
+    named,
+    run_baseline,
+    stale,
+)
 from gatekeeper.oracle.compare import hidden_differences
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
+from gatekeeper.oracle.mask_breadth import broad_mask_warnings
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
@@ -42,6 +51,11 @@ class Baseline:
 
     def known_results(self) -> list[tuple[Scenario, Result]]:
         return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
+
+    def mask_warnings(self) -> tuple[str, ...]:
+        if not self.project.config.volatile:
+            return ()
+        return broad_mask_warnings((each.scenario.name, each.gold.result) for each in self.expected)
 
     def overlay(self, change: Change) -> Overlay:
         return {
@@ -88,7 +102,7 @@ def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
         raise GatekeeperError.of(edited)
     with open_bench(project, progress) as bench:
         progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
-        results = bench.run([each.scenario for each in expected] * 2)
+        expected, results = run_baseline(bench, expected, times=2)
         runs = tuple(results[at :: len(expected)] for at in range(len(expected)))
         if problem := _unfit_to_judge(bench, expected, runs):
             raise GatekeeperError.of(replace(problem, sandbox=bench.workspace.sandbox))
@@ -100,14 +114,18 @@ def _unfit_to_judge(
 ) -> Verdict | None:
     pairs = list(zip(expected, runs, strict=True))
     worst = [second if each.differences(second) else first for each, (first, second) in pairs]
-    if not (drift := explained(bench, expected, worst) or failed_checks(bench, bench.project.checks)):
+    explanation = explain(bench, expected, worst)
+    drift = explanation.drift or failed_baseline_checks(bench, bench.project.checks)
+    if not drift:
         return None
     masked = bench.project.masks.masked
-    if any(masked(first) != masked(second) for first, second in runs):
+    if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
         advice = "Make the program steady, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
         return Verdict(Status.NO_ORACLE, "flaky-baseline", message, drift=drift)
-    advice = f"Mend that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."
+    advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."
+    if explanation.is_obstructed:
+        advice = FIX_THE_CAUSE
     return Verdict(
         Status.NO_ORACLE, "red-baseline", f"{named(drift)} fails before any patch. {advice}", drift=drift
     )

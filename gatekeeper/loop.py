@@ -14,6 +14,7 @@ from gatekeeper.patch.step import longest_function, subject
 from gatekeeper.propose import Proposer, size_lines
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count
+from gatekeeper.workspace import signals
 
 Approve = Callable[[Verdict], bool | None]  # None ends the loop
 
@@ -100,12 +101,19 @@ class Loop:
         return "steps" if len(self._landed) == self._budget.steps else "nothing-left"
 
     def _land(self, change: FileChange, verdict: Verdict) -> None:
-        commit, what = self._branch.add(change, verdict), subject(change)
+        commit, what = self._branch.write_commit(change, verdict), subject(change)
         receipt = verdict.details.get("receipt")
-        self._landed.append({"commit": commit, "subject": what, "target": change.path, "receipt": receipt})
-        self._proposer.progress(f"step {len(self._landed)} of {self._budget.steps}: {commit[:8]} {what}")
-        self._proposer.rule_out(change.path, change.old, _GOES_BACK)
-        self._proposer.baseline.advance((change,))
+        # The summary must tell of every step that is on the branch.
+        with signals.held_back() as received:
+            self._branch.move_to(commit)
+            self._landed.append(
+                {"commit": commit, "subject": what, "target": change.path, "receipt": receipt}
+            )
+            self._proposer.progress(f"step {len(self._landed)} of {self._budget.steps}: {commit[:8]} {what}")
+            self._proposer.rule_out(change.path, change.old, _GOES_BACK)
+            self._proposer.baseline.advance((change,))
+        if received:
+            raise KeyboardInterrupt
 
     def _spent(self) -> str | None:
         if time.monotonic() - self._started >= self._budget.seconds:

@@ -1,19 +1,28 @@
 """How `propose` and `verify` end: the change is applied, or the user is told how to apply it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gatekeeper.history.apply import apply
+from gatekeeper.history.tree_state import TreeState
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.change import FileChange
 from gatekeeper.verdict import Status, Verdict
 
 
+@dataclass(frozen=True)
+class Landing:
+    """The user's wish to have an accepted step applied."""
+
+    judged_on: TreeState
+    commit: bool
+
+
 def conclude(
-    project: Project, verdict: Verdict, change: FileChange | None, write: bool, commit: bool
+    project: Project, verdict: Verdict, change: FileChange | None, landing: Landing | None
 ) -> Verdict:
     verdict = replace(verdict, details={"receipt": None, **verdict.details, "applied": False, "commit": None})
-    if change and (write or commit):
-        return apply(project, change, verdict, commit=commit)
+    if change and landing:
+        return apply(project, change, verdict, landing.judged_on, commit=landing.commit)
     if not (receipt := verdict.details["receipt"]):
         return verdict
     again = f"gatekeeper verify --receipt {receipt} --apply"

@@ -1,25 +1,26 @@
 """Putting an accepted change into the working tree, and perhaps into a commit."""
 
-from contextlib import ExitStack
 from dataclasses import replace
 
 from gatekeeper.history import commits
-from gatekeeper.history.files import exclusive, read_if_there
-from gatekeeper.history.undo import Applied, remember
+from gatekeeper.history.tree_state import TreeState
+from gatekeeper.history.undo import Applied, record_step
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.step import subject
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
-from gatekeeper.workspace.writing import replace_file
+from gatekeeper.workspace.transaction import FileStep, IndexStep, RefStep, Step, open_transaction
+from gatekeeper.workspace.writing import read_if_there
 
 
-def apply(project: Project, change: FileChange, verdict: Verdict, *, commit: bool = False) -> Verdict:
+def apply(
+    project: Project, change: FileChange, verdict: Verdict, judged_on: TreeState, *, commit: bool = False
+) -> Verdict:
     """The verdict, with what was done. If the step can't land, nothing has changed."""
     if not verdict.ok:
         return verdict
     try:
-        with exclusive(project.repo):
-            made = _land(project, change, verdict, commit)
+        made = _land(project, change, verdict, judged_on, commit)
     except GatekeeperError as error:
         stop = error.verdict
         return replace(verdict, status=stop.status, reason=stop.reason, message=stop.message)
@@ -40,34 +41,36 @@ def trailers(verdict: Verdict) -> dict[str, object]:
     }
 
 
-def _land(project: Project, change: FileChange, verdict: Verdict, commit: bool) -> str | None:
+def _land(
+    project: Project, change: FileChange, verdict: Verdict, judged_on: TreeState, commit: bool
+) -> str | None:
+    """Returns the commit, if one was made."""
     repo, file, path = project.repo, project.root / change.path, project.from_top(change.path)
+    again = f"`gatekeeper verify --receipt {verdict.details.get('receipt', 'ID')} --apply`"
 
     def require_unchanged() -> None:
         if file.resolve() != file or read_if_there(file) != change.old:
-            again = f"verify --receipt {verdict.details.get('receipt', 'ID')} --apply"
             raise GatekeeperError(
                 Status.REFUSED,
                 "target-changed",
                 f"{change.path} changed while the step was judged, so it was left alone. "
-                f"`gatekeeper {again}` judges the step on the file as it is now.",
+                f"{again} judges the step on the file as it is now.",
             )
+        judged_on.require_current(project, f"{again} judges it on the tree as it is now.")
 
-    require_unchanged()
-    parent, made = commits.head(repo), None
-    if commit:
-        commits.require_committable(project, [change.path])
-        made, entry = commits.write_commit(project, parent or "HEAD", change, trailers(verdict))
-    step = Applied(path, change.old, change.new, made or parent, subject(change), file.stat().st_mode & 0o777)
-    with ExitStack() as unless_done:
-        unless_done.callback(remember(repo, step))
-        require_unchanged()  # again, since signing a commit can take minutes
-        replace_file(file, change.new)
-        if made and parent:
-            unless_done.callback(replace_file, file, change.old)
-            repo.run(*entry.cacheinfo)
-            if before := commits.entry_in(repo, parent, path):
-                unless_done.callback(repo.attempt, *before.cacheinfo)
-            repo.run("update-ref", "-m", f"gatekeeper: {step.what}", "HEAD", made, parent)
-        unless_done.pop_all()
+    with open_transaction(repo) as transaction:
+        require_unchanged()
+        what, parent, made = subject(change), judged_on.head, None
+        git_steps: list[Step] = []
+        if commit:
+            commits.require_committable(project, [change.path])
+            assert parent, "the target is committed"
+            made, old, new = commits.write_commit(project, parent, change, trailers(verdict))
+            git_steps.append(IndexStep(path, old.as_state(), new.as_state()))
+            git_steps.append(
+                RefStep(judged_on.branch or "HEAD", parent.encode(), made.encode(), f"gatekeeper: {what}")
+            )
+            require_unchanged()  # again, since signing a commit can take minutes
+        applied = Applied(path, change.old, change.new, made or parent, what, file.stat().st_mode & 0o777)
+        transaction.run([record_step(repo, applied), FileStep(str(file), change.old, change.new), *git_steps])
     return made

@@ -12,10 +12,8 @@ class Branch:
 
     def __init__(self, project: Project) -> None:
         self._project, repo = project, project.repo
-        theirs = (
-            repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="surrogateescape").strip()
-        )
-        self.name = f"gatekeeper/{theirs.removeprefix('refs/heads/') or 'detached'}"
+        theirs = repo.branch() or "detached"
+        self.name = f"gatekeeper/{theirs.removeprefix('refs/heads/')}"
         self._ref = f"refs/heads/{self.name}"
         self._head = commits.head(repo) or "HEAD"
         self._stored = repo.commit(self._ref)
@@ -43,17 +41,18 @@ class Branch:
             change.append(FileChange(target, old, repo.run("cat-file", *how, after.blob)))
         return tuple(change)
 
-    def add(self, change: FileChange, verdict: Verdict) -> str:
-        commit, _ = commits.write_commit(self._project, self.tip, change, trailers(verdict))
+    def write_commit(self, change: FileChange, verdict: Verdict) -> str:
+        """A commit on top of the branch, to which the branch has not moved yet."""
+        return commits.write_commit(self._project, self.tip, change, trailers(verdict))[0]
+
+    def move_to(self, commit: str) -> None:
         self._require_not_checked_out()
-        moved = self._project.repo.attempt(
-            "update-ref", "-m", "gatekeeper loop", self._ref, commit, self._stored or ""
-        )
-        if moved.returncode:
+        repo = self._project.repo
+        moved = repo.attempt("update-ref", "-m", "gatekeeper loop", self._ref, commit, self._stored or "")
+        if moved.returncode and repo.commit(self._ref) != commit:  # Ctrl-C may reach git just after the move
             why = moved.stderr.decode(errors="replace").strip()
             raise self._unusable(f"could not be moved ({why})", "Let any other loop end, and run this again.")
         self.tip = self._stored = commit
-        return commit
 
     def diverged(self, why: str) -> GatekeeperError:
         return self._unusable(why, f"Merge it, or drop it with `git branch -D {self.name}`.")

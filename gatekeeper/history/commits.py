@@ -28,6 +28,9 @@ class Entry:
     def cacheinfo(self) -> tuple[str, ...]:
         return "update-index", "--cacheinfo", f"{self.mode},{self.blob},{self.path}"
 
+    def as_state(self) -> bytes:
+        return f"{self.mode} {self.blob}".encode()
+
 
 def head(repo: Repo) -> str | None:
     return repo.commit("HEAD")
@@ -93,8 +96,8 @@ def require_committable(project: Project, targets: Sequence[str]) -> tuple[str, 
 
 def write_commit(
     project: Project, parent: str, change: FileChange, trailers: Mapping[str, object]
-) -> tuple[str, Entry]:
-    """A commit that no branch points at yet, and the file's entry in it."""
+) -> tuple[str, Entry, Entry]:
+    """A commit that no branch points at yet, and the file's entry in its parent and in it."""
     repo = project.repo
     old = entry_in(repo, parent, project.from_top(change.path))
     filters = filters_for(repo, old, change.old)
@@ -113,4 +116,4 @@ def write_commit(
     text = "\n".join([subject(change), "", *lines, ""]).encode(errors="replace")
     signs = repo.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == b"true"
     commit = repo.run("commit-tree", *(["-S"] if signs else []), "-p", parent, tree, stdin=text)
-    return commit.decode().strip(), new
+    return commit.decode().strip(), old, new

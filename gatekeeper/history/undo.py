@@ -3,18 +3,17 @@
 import base64
 import json
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gatekeeper.history import commits
-from gatekeeper.history.files import exclusive, read_if_there, state_folder
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import unified_diff
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.writing import replace_file
+from gatekeeper.workspace.transaction import FileStep, Transaction, open_transaction, recover
+from gatekeeper.workspace.writing import read_if_there, replace_file
 
 FORMAT = 1
 
@@ -30,25 +29,24 @@ class Applied:
     is_undo: bool = False
 
 
-def remember(repo: Repo, step: Applied) -> Callable[[], None]:
-    """Call this before the file is written. The function that it gives forgets the step again."""
-    record = _record(repo)
-    earlier = read_if_there(record)
-    data = {
-        name: base64.b64encode(v).decode() if isinstance(v, bytes) else v for name, v in asdict(step).items()
-    }
-    replace_file(record, json.dumps({"format": FORMAT, **data}).encode())
-    return lambda: replace_file(record, earlier)
+def record_step(repo: Repo, step: Applied) -> FileStep:
+    """Writing the record from which `undo` takes this step back."""
+    data: dict[str, object] = {"format": FORMAT}
+    for name, value in asdict(step).items():
+        data[name] = base64.b64encode(value).decode() if isinstance(value, bytes) else value
+    return FileStep.to(_record(repo), json.dumps(data).encode(), 0o600)
 
 
 def undo(repo: Repo, *, dry_run: bool = False, force: bool = False) -> Verdict:
+    recover(repo)
     if dry_run or not _record(repo).exists():
-        return _undo(repo, dry_run=True, force=force)
-    with exclusive(repo):
-        return _undo(repo, dry_run=False, force=force)
+        return _undo(repo, None, force)
+    with open_transaction(repo) as transaction:
+        return _undo(repo, transaction, force)
 
 
-def _undo(repo: Repo, dry_run: bool, force: bool) -> Verdict:
+def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> Verdict:
+    """With no transaction, this is a dry run."""
     step = _last(repo)
     file = repo.top / step.path
     current, later = _look(repo, step)
@@ -66,26 +64,20 @@ def _undo(repo: Repo, dry_run: bool, force: bool) -> Verdict:
             "`gatekeeper undo --force` saves it, and then restores the earlier file."
         )
         return Verdict(Status.FINDINGS, "activity-since", message, details=details, listing=tuple(listing))
-    if dry_run:
+    if not transaction:
         message = f"`undo` would take back {what} in {step.path}. Nothing was written."
         return Verdict(Status.OK, "would-undo", message, details=details, listing=tuple(listing))
     message = f"took back {what} in {step.path}. Another `gatekeeper undo` brings it back."
     if (
         edited and current is not None
     ):  # the next step overwrites the record, and these edits are nowhere else
-        saved = state_folder(repo) / "discarded" / f"{time.time_ns()}-{file.name}"
+        saved = repo.state_folder / "discarded" / f"{time.time_ns()}-{file.name}"
         replace_file(saved, current)
         details["saved"] = str(saved)
         message += f"\nThe file as it was is saved in {saved}."
     now = commits.head(repo)
-    forget = remember(
-        repo, Applied(step.path, current, step.before, now, step.what, step.mode, not step.is_undo)
-    )
-    try:
-        replace_file(file, step.before, step.mode)
-    except OSError:
-        forget()
-        raise
+    reverse = Applied(step.path, current, step.before, now, step.what, step.mode, not step.is_undo)
+    transaction.run([record_step(repo, reverse), FileStep(str(file), current, step.before, step.mode)])
     if (
         now
         and current != step.before
@@ -98,7 +90,7 @@ def _undo(repo: Repo, dry_run: bool, force: bool) -> Verdict:
 
 
 def _record(repo: Repo) -> Path:
-    return state_folder(repo) / "applied.json"
+    return repo.state_folder / "applied.json"
 
 
 def _last(repo: Repo) -> Applied:

@@ -11,6 +11,7 @@ from gatekeeper.onboarding.candidates import Candidate, basics, with_flags, with
 from gatekeeper.onboarding.entrypoints import EntryPoint
 from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.bench import Bench
+from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.strength.gauge import Gauge
@@ -128,8 +129,11 @@ def _not_as_code(tried: Tried, gauge: Gauge) -> Tried:
 
 def _is_fit(tried: Tried, bench: Bench) -> bool:
     result = tried.run.result
-    unfit = why_unfit(result, bench.workspace.sandbox) or tells_place(result, bench.project.repo.top)
-    return not unfit and len(result.stdout.data) <= _LONGEST_OUTPUT
+    if why_unfit(result, bench.workspace.sandbox) or tells_place(result, bench.project.repo.top):
+        return False
+    if obstacle(bench, tried.candidate.given.scenario, result):
+        return False
+    return len(result.stdout.data) <= _LONGEST_OUTPUT
 
 
 def _says_something(tried: Tried) -> bool:

@@ -18,6 +18,7 @@ from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.hidden import open_files
+from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
 from gatekeeper.oracle.unfit import why_unfit
@@ -26,7 +27,7 @@ from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.words import count, listed
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.writing import write_files
+from gatekeeper.workspace.transaction import file_steps, open_transaction, recover
 
 ENTRY_POINTS = "oracles/entrypoints.md"
 _ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -87,12 +88,14 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         contents[SCENARIOS] = with_scenarios(project.root, proposal.scenarios)
     if entries and not os.path.lexists(project.root / ENTRY_POINTS):
         contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
-    write_files(project.root, contents)
+    with open_transaction(project.repo) as transaction:
+        transaction.run(file_steps(project.root, contents))
     return replace(_verdict(project, entries, proposal), sandbox=bench.workspace.sandbox)
 
 
 def _project(start: Path) -> Project:
     repo = Repo.find(start)
+    recover(repo)
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(repo.top)]
     if any((folder / SCENARIOS).exists() for folder in folders):
         return Project.find(start)
@@ -115,7 +118,7 @@ def _add_typed(bench: Bench, proposal: _Proposal, scenario: Scenario) -> None:
         return
     given = Input(replace(scenario, files=("**",)))
     [result] = bench.run([given.scenario])
-    if problem := why_unfit(result, bench.workspace.sandbox):
+    if problem := why_unfit(result, bench.workspace.sandbox) or obstacle(bench, scenario, result):
         raise GatekeeperError(Status.NO_ORACLE, "unfit-result", f"the command was not added: {problem}.")
     words = [Path(word).stem for word in given.arguments[:3]]
     proposal.add(
@@ -182,7 +185,8 @@ def _steady(bench: Bench, proposal: _Proposal) -> None:
             proposal.scenarios.remove(scenario)
             command = shlex.join(scenario.argv)
             proposal.warnings.append(
-                f"`{command}` was left out: two runs differ in more than a narrow mask can hide."
+                f"`{command}` was left out: two runs differ in more than a narrow mask can hide. "
+                "If it picks at random, give it a seed."
             )
     for pattern, names in needs.items():
         quoted = f"'''{pattern}'''" if "'" in pattern else f"'{pattern}'"

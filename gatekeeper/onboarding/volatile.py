@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from gatekeeper.oracle.mask_breadth import is_mostly_masked
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.result import Result
 
 _TOKEN = re.compile(r"\w+(?:[.:-]\w+)*|\s+|.")
+_MOST_PATTERNS = 5  # a result that needs more varies in too many ways to be trusted
 _SHAPES = (r"\d+", r"[0-9a-f]+", r"0x[0-9a-f]+", r"[A-Za-z0-9]+", r"\w+")
 
 
 def suggest_masks(first: Result, second: Result) -> list[str]:
-    """Patterns for these masked results; none if more than words within lines differ."""
+    """Patterns for these masked results; none if more than words within lines differ, or most of them do."""
     texts = [
         [s.data.decode(errors="replace") if s else "" for s in result.streams().values()]
         for result in (first, second)
@@ -23,7 +25,10 @@ def suggest_masks(first: Result, second: Result) -> list[str]:
         dict.fromkeys(pattern for one, other in zip(*lines, strict=True) for pattern in _patterns(one, other))
     )
     masks = Masks(tuple(re.compile(pattern, re.MULTILINE) for pattern in patterns))
-    return patterns if len(patterns) <= 5 and masks.masked(first) == masks.masked(second) else []
+    masked = masks.masked(first)
+    if len(patterns) > _MOST_PATTERNS or masked != masks.masked(second) or is_mostly_masked(masked):
+        return []
+    return patterns
 
 
 def _patterns(one: str, other: str) -> Iterator[str]:

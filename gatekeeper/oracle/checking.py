@@ -2,21 +2,24 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gatekeeper.oracle.bench import Bench, Progress, last_words, open_bench
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.config import CONFIG, Check
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
+from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import as_scenario
-from gatekeeper.oracle.unfit import cannot_start
+from gatekeeper.oracle.unfit import cannot_start, why_unfit
 from gatekeeper.verdict import Difference, Drift, Status, Verdict
 from gatekeeper.words import count, listed
-from gatekeeper.workspace.environment import withheld_variables
-from gatekeeper.workspace.scratch import Overlay
+from gatekeeper.workspace.caps import SETTINGS
+from gatekeeper.workspace.environment import own_umask, withheld_variables
+from gatekeeper.workspace.scratch import UMASK, Overlay
 
+FIX_THE_CAUSE = "The program is not at fault: fix the cause shown above, and don't record this as gold."
 _DIAGNOSED = 3  # finding the variables costs runs, and the first few scenarios tell the story
 
 
@@ -33,12 +36,15 @@ def run_checks(
 ) -> Verdict:
     with open_bench(project, progress, also=[trigger.argv for trigger in triggers]) as bench:
         progress(f"running {count(len(expected), 'scenario')}")
-        results = bench.run([each.scenario for each in expected])
-        drift = explained(bench, expected, results) + failed_checks(bench, checks)
-        drift += failed_checks(bench, triggers, kind="trigger")
+        expected, results = run_baseline(bench, expected)
+        explanation = explain(bench, expected, results)
+        drift = explanation.drift + failed_baseline_checks(bench, checks)
+        drift += failed_baseline_checks(bench, triggers, kind="trigger")
     if drift:
         advice = f"If that is meant, accept it with {RECORD_AGAIN}."
-        if all(each.kind != "scenario" for each in drift):
+        if explanation.is_obstructed:
+            advice = FIX_THE_CAUSE
+        elif all(each.kind != "scenario" for each in drift):
             advice = "Run it by hand to see more."
         verdict = Verdict(
             Status.DRIFT, "drift", f"the working tree fails {named(drift)}. {advice}", drift=drift
@@ -79,17 +85,71 @@ def failed_checks(
     )
 
 
-def explained(bench: Bench, expected: Sequence[Expected], results: Sequence[Result]) -> tuple[Drift, ...]:
+def failed_baseline_checks(bench: Bench, checks: Sequence[Check], kind: str = "check") -> tuple[Drift, ...]:
+    failed = failed_checks(bench, checks, kind=kind)
+    if failed and bench.workspace.copy_large_paths():
+        return failed_checks(bench, checks, kind=kind)
+    return failed
+
+
+def run_baseline(
+    bench: Bench, expected: Sequence[Expected], times: int = 1
+) -> tuple[tuple[Expected, ...], list[Result]]:
+    """Run the scenarios on the unpatched tree. If one fails, first rule out the way in which we ran it.
+
+    It may need to write to a path that was lent read-only. Or its gold may have been recorded, by an earlier
+    version or a classic script, under the caller's own umask; the scenario then keeps that umask.
+    """
+    results = bench.run([each.scenario for each in expected] * times)
+    failing = [at for at, each in enumerate(expected) if each.differences(results[at])]
+    if not failing:
+        return tuple(expected), results
+    copied = bench.workspace.copy_large_paths()
+    adapted = list(expected)
+    umask = own_umask()
+    if umask != UMASK:
+        scenarios = [replace(expected[at].scenario, umask=umask) for at in failing]
+        for at, scenario, result in zip(failing, scenarios, bench.run(scenarios), strict=True):
+            if not expected[at].differences(result):
+                adapted[at] = replace(expected[at], scenario=scenario)
+    if copied or adapted != list(expected):
+        results = bench.run([each.scenario for each in adapted] * times)
+    return tuple(adapted), results
+
+
+@dataclass(frozen=True)
+class Explanation:
     """The drift of the baseline itself from gold, each with its cause where one can be found."""
+
+    drift: tuple[Drift, ...]
+    is_obstructed: bool  # the machine or the sandbox caused some of it, so recording again would be wrong
+
+
+def explain(bench: Bench, expected: Sequence[Expected], results: Sequence[Result]) -> Explanation:
     drift: list[Drift] = []
+    is_obstructed = False
     for each, result in zip(expected, results, strict=True):
-        if found := each.differences(result):
-            cause = each.tampering() or each.changed_environment(bench.workspace.setting.env)
-            if not cause and len(drift) < _DIAGNOSED and result.ending != "timeout":
-                cause = _missing_variables(bench, each)
-            cause = cause or cannot_start(result, bench.workspace.sandbox)
-            drift.append(Drift(each.scenario.name, found, hidden=each.scenario.hidden, cause=cause))
-    return tuple(drift)
+        found = each.differences(result)
+        if not found:
+            continue
+        obstruction = _obstruction(bench, each, result)
+        is_obstructed |= bool(obstruction)
+        cause = each.tampering() or each.changed_environment(bench.workspace.setting.env)
+        cause = cause or each.recorded_elsewhere(result)
+        if not cause and len(drift) < _DIAGNOSED and result.ending in ("exited", "missing"):
+            cause = _missing_variables(bench, each)
+        cause = ". Also, ".join(filter(None, (obstruction, cause)))
+        drift.append(Drift(each.scenario.name, found, hidden=each.scenario.hidden, cause=cause or None))
+    return Explanation(tuple(drift), is_obstructed)
+
+
+def _obstruction(bench: Bench, expected: Expected, result: Result) -> str | None:
+    if result.ending in SETTINGS:
+        return why_unfit(result, bench.workspace.sandbox)
+    cause = obstacle(bench, expected.scenario, result)
+    if cause and not obstacle(bench, expected.scenario, expected.gold.result):
+        return cause
+    return cannot_start(result, bench.workspace.sandbox)
 
 
 def _missing_variables(bench: Bench, expected: Expected) -> str | None:

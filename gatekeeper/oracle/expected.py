@@ -7,6 +7,7 @@ from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.gold import Gold, gold_path, load_gold, orphans
 from gatekeeper.oracle.lock import Entry, environment_of, gold_digest, load_lock, scenario_digest
 from gatekeeper.oracle.masks import map_streams, without
+from gatekeeper.oracle.placeholder import other_checkout, with_path
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
@@ -29,7 +30,10 @@ class Expected:
         return bool(self.entry and self.entry.gold == gold_digest(self.gold))
 
     def differences(self, result: Result) -> tuple[Difference, ...]:
-        gold, masked = without(self.scenario.ignore, self.gold.result), self.project.masks.masked(result)
+        recorded, masked = without(self.scenario.ignore, self.gold.result), self.project.masks.masked(result)
+        if not differences(recorded, masked):
+            return ()
+        gold = with_path(recorded, self.project.repo.top)
         found = differences(gold, masked)
         if found and not self.recorded_by_us:
             # The classic oracle reads output as text, so its gold has LF for every kind of line end.
@@ -46,6 +50,12 @@ class Expected:
         if self.entry and not self.recorded_by_us:
             return f"{gold_path(self.scenario.name)} was edited or re-recorded, and gold.lock has no reason for it"
         return None
+
+    def recorded_elsewhere(self, result: Result) -> str | None:
+        there = other_checkout(self.gold.result, self.project.masks.masked(result), self.project.repo.top)
+        if not there:
+            return None
+        return f"its gold holds the path of another checkout, {there}. Record it again, and it passes in any"
 
     def changed_environment(self, env: Mapping[str, str]) -> str | None:
         then = self.entry.environment if self.entry else {}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from gatekeeper.oracle.result import Result
 from gatekeeper.workspace.stream import Stream
 
+STABLE = "<stable>"
 # The classic oracle's two, in its order. They always apply, so that its gold and ours are the same bytes.
 _CLASSIC = (re.compile(r"\d{4}-\d{2}-\d{2}T\d{2}:\d{2}:\d{2}"), re.compile(r"pid=\d+"))
 _FRAME = re.compile(
@@ -32,7 +33,7 @@ class Masks:
         self._patterns = (*_CLASSIC, *volatile)
 
     def apply(self, data: bytes) -> bytes:
-        return self.split(data, "<stable>")[0]
+        return self.split(data, STABLE)[0]
 
     def split(self, data: bytes, mark: str = "\udcff<stable>") -> tuple[bytes, list[str]]:
         """The text with `mark` for each match, and the matches. By default no printed text can pass as one."""

@@ -20,6 +20,7 @@ from gatekeeper.workspace import files
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import holds_secrets
+from gatekeeper.workspace.transaction import recover
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Project:
     ) -> Project:
         start = start.resolve()
         repo = Repo.find(start)
+        recover(repo)
         for folder in (start, *start.parents):
             if folder.is_relative_to(repo.top):
                 project = cls(folder, repo, earlier or {}, confinement)

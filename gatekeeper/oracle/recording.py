@@ -1,8 +1,7 @@
 """Recording gold."""
 
-import fcntl
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from gatekeeper.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.oracle.bench import Bench, Progress, open_bench
@@ -18,15 +17,19 @@ from gatekeeper.oracle.lock import (
     load_lock,
     scenario_digest,
 )
+from gatekeeper.oracle.mask_breadth import broad_mask_warnings
+from gatekeeper.oracle.obstacles import hidden_links, needed_links, obstacle
+from gatekeeper.oracle.placeholder import with_placeholder
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.verdict import Drift, Status, Verdict
 from gatekeeper.words import count, listed
-from gatekeeper.workspace.writing import write_files
+from gatekeeper.workspace.transaction import file_steps, open_transaction
 
 _FLAKY = f"two runs differ. Make the program steady, or add a [[volatile]] pattern with a reason to {CONFIG}"
+_TOO_LARGE = f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"'
 
 
 def record(project: Project, names: Sequence[str], reason: str | None, progress: Progress) -> Verdict:
@@ -41,7 +44,11 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
     with open_bench(project, progress) as bench:
         if wanted:
             progress(f"running {count(len(wanted), 'scenario')}, twice")
+            bench.workspace.copy_large_paths()  # a program may fail to write there, and not say so
+        links = hidden_links(bench)
         for scenario, result, problem, drift in try_twice(bench, wanted):
+            if links and not problem:
+                problem = needed_links(bench, scenario, links)
             if problem:
                 problems.append(f'"{scenario.name}" was not recorded: {problem}.')
                 flaky += [drift] if drift else []
@@ -56,6 +63,8 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         untouched = f"Gold exists for {count(len(kept), 'scenario')}; `--update --reason TEXT` overwrites it."
         message = f"{message} {untouched}" if recorded else f"nothing to record. {untouched}"
     warnings = [warning for scenario, result in steady for warning in _warnings(project, scenario, result)]
+    if project.config.volatile:
+        warnings += broad_mask_warnings((scenario.name, result) for scenario, result in steady)
     if stray := orphans(project):
         warnings.append(f"no scenario belongs to {listed(stray)}. `check` fails until that gold is deleted.")
     return Verdict(
@@ -74,46 +83,54 @@ def try_twice(
     bench: Bench, scenarios: Sequence[Scenario]
 ) -> Iterator[tuple[Scenario, Result, str | None, Drift | None]]:
     """Each scenario with its masked result, why that can't be gold, and how two runs differ."""
-    masked, sandbox = bench.project.masks.masked, bench.workspace.sandbox
+    masked = bench.project.masks.masked
     firsts = list(map(masked, bench.run(scenarios)))
-    fit = [s for s, result in zip(scenarios, firsts, strict=True) if not why_unfit(result, sandbox)]
+    problems = [
+        obstacle(bench, scenario, result) or why_unfit(result, bench.workspace.sandbox)
+        for scenario, result in zip(scenarios, firsts, strict=True)
+    ]
+    fit = [scenario for scenario, problem in zip(scenarios, problems, strict=True) if not problem]
     seconds = iter(bench.run_later(fit) if fit else ())
-    for scenario, first in zip(scenarios, firsts, strict=True):
-        if problem := why_unfit(first, sandbox):
+    for scenario, first, problem in zip(scenarios, firsts, problems, strict=True):
+        if problem:
             yield scenario, first, problem, None
         elif found := differences(first, masked(next(seconds))):
             yield scenario, first, _FLAKY, Drift(scenario.name, found, hidden=scenario.hidden)
         elif len(dump_gold(scenario.name, Gold(scenario.argv, first))) > SCENARIO_FILE_BYTES:
-            yield (
-                scenario,
-                first,
-                f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"',
-                None,
-            )
+            yield scenario, first, _TOO_LARGE, None
         else:
             yield scenario, first, None, None
 
 
-def store(bench: Bench, results: Sequence[tuple[Scenario, Result]], reason: str) -> None:
+def store(
+    bench: Bench,
+    results: Sequence[tuple[Scenario, Result]],
+    reason: str,
+    other_files: Mapping[str, bytes] | None = None,
+) -> None:
+    """Write the gold, the lock and `other_files`: all of them, or none."""
     if not results:
         return
     project = bench.project
-    guard = os.open(project.root / "oracles", os.O_RDONLY)
-    try:
-        fcntl.flock(guard, fcntl.LOCK_EX)  # another `record` may be adding to the lock too
+    with open_transaction(project.repo) as transaction:  # another `record` may be adding to the lock too
         names = {scenario.name for scenario in project.scenarios}
         lock = {name: entry for name, entry in load_lock(project).items() if name in names}
-        contents = {}
+        contents = dict(other_files or {})
         for scenario, result in results:
-            gold = Gold(scenario.argv, result)
+            gold = Gold(scenario.argv, _as_stored(project, result))
             contents[gold_path(scenario.name)] = dump_gold(scenario.name, gold)
             digests = scenario_digest(scenario), gold_digest(gold)
             if not (before := lock.get(scenario.name)) or (before.scenario, before.gold) != digests:
                 facts = environment_of(project, scenario, bench.workspace.setting.env)
                 lock[scenario.name] = Entry(*digests, reason, facts)
-        write_files(project.root, contents | {LOCK: dump_lock(lock)})
-    finally:
-        os.close(guard)
+        contents[LOCK] = dump_lock(lock)
+        transaction.run(file_steps(project.root, contents))
+
+
+def _as_stored(project: Project, result: Result) -> Result:
+    if project.classic_script:  # it reads the gold too, and knows no placeholder
+        return result
+    return with_placeholder(result, project.repo.top)
 
 
 def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[str]:
@@ -123,7 +140,7 @@ def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[
             f"{name} prints a traceback, whose line numbers even a right patch will move. "
             'Give it "ignore": ["frames"] and a "reason".'
         )
-    elif tells_place(result, project.repo.top):
+    elif tells_place(_as_stored(project, result), project.repo.top):
         yield f"{name} prints the repo's own path, so its gold will fail in another checkout."
     if scenario.files and not result.files:
         yield f'{name} wrote no file that its "files" match.'

@@ -142,7 +142,7 @@ class Job:
         old = (clone.repo.top / new["path"]).read_bytes()
         change = FileChange(new["path"], old, base64.b64decode(new["content"]))
         marks = {**trailers(verdict), "Receipt": None, "Run": self._name}
-        commit, _ = write_commit(Project(clone.repo.top, clone.repo), parent, change, marks)
+        commit, _, _ = write_commit(Project(clone.repo.top, clone.repo), parent, change, marks)
         clone.push(commit, branch)
         text = f"Asked for in #{order.number}.\n\n{as_markdown(verdict)}"
         number = self._forge.open_pull(branch, base, f"{MARK}: {verdict.details['subject']}"[:200], text)

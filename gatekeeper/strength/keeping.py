@@ -14,7 +14,6 @@ from gatekeeper.oracle.scenario import SCENARIOS, Scenario
 from gatekeeper.oracle.unfit import tells_place
 from gatekeeper.strength.trials import watching_files
 from gatekeeper.workspace.files import Content
-from gatekeeper.workspace.writing import write_files
 
 SAMPLES = "oracles/samples"
 
@@ -33,7 +32,9 @@ def keep(bench: Bench, grown: Sequence[tuple[Input, str]]) -> list[Scenario]:
         taken.add(name := free_name(f"grown_{function}"[:80], taken))
         scenario, fixtures[name] = _with_own_fixtures(bench, given, name)
         parent = parents[given.scenario.name]
-        scenarios.append(replace(scenario, timeout_sec=parent.timeout_sec, files=parent.files))
+        scenarios.append(
+            replace(scenario, timeout_sec=parent.timeout_sec, files=parent.files, umask=parent.umask)
+        )
     everything = {path: data for files in fixtures.values() for path, data in files.items()}
     bench.workspace.rebase({project.from_top(path): Content(data) for path, data in everything.items()})
     bench.progress("running the new scenarios, twice")
@@ -45,8 +46,8 @@ def keep(bench: Bench, grown: Sequence[tuple[Input, str]]) -> list[Scenario]:
     kept = [scenario for scenario, _ in steady]
     if kept:
         files = {path: data for scenario in kept for path, data in fixtures[scenario.name].items()}
-        write_files(project.root, files | {SCENARIOS: with_scenarios(project.root, kept)})
-        store(bench, steady, "added by `strength --grow`")
+        files[SCENARIOS] = with_scenarios(project.root, kept)
+        store(bench, steady, "added by `strength --grow`", files)
     return kept
 
 

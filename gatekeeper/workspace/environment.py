@@ -25,6 +25,12 @@ def scenario_environment(passed: Iterable[str]) -> dict[str, str]:
     return env | {name: value for name, value in given.items() if value not in keys}
 
 
+def own_umask() -> int:
+    umask = os.umask(0o077)  # there is no way to read it but to set it
+    os.umask(umask)
+    return umask
+
+
 def _without_detour(folder: str) -> str:
     return os.path.realpath(folder) if os.path.isabs(folder) and "/../" in folder else folder
 

@@ -64,6 +64,11 @@ class Repo:
         top, git_dir, common_dir, object_format = os.fsdecode(done.stdout).split("\n")[:4]
         return cls(Path(top), Path(git_dir), (start / common_dir).resolve(), object_format)
 
+    @property
+    def state_folder(self) -> Path:
+        """Where Gatekeeper keeps receipts and the record for `undo`. Each worktree has its own."""
+        return self.git_dir / "gatekeeper"
+
     def attempt(
         self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
@@ -80,6 +85,16 @@ class Repo:
         """The id of the commit that `ref` names, if it names one."""
         done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
+
+    def branch(self) -> str | None:
+        """The full name of the branch that is checked out."""
+        return os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").stdout).removesuffix("\n") or None
+
+    def overlooked_paths(self) -> set[str]:
+        """Tracked files at which git does not look: assumed unchanged, or outside a sparse checkout."""
+        return {
+            entry[2:] for entry in self.paths("ls-files", "-z", "-v") if entry[0].islower() or entry[0] == "S"
+        }
 
     def object_folders(self) -> list[Path]:
         """Its own, then those that it borrows from, as a clone made with --shared or --reference does."""
@@ -103,10 +118,22 @@ def is_tracked(path: Path) -> bool:
     return _call(path.parent, ("ls-files", "--error-unmatch", "--", path.name)).returncode == 0
 
 
+_WHOLE_WORD = ("--no-color", "-l", "-z", "-w", "-F", "-e")
+
+
 def grep(folder: Path, word: str) -> list[str]:
     """The text files below `folder` that hold `word` as a whole word, whether git tracks them or not."""
-    options = ("--no-index", "--no-exclude-standard", "--no-color", "-I", "-l", "-z", "-w", "-F")
-    done = _call(folder, ("grep", *options, "-e", word), env={"GIT_DIR": os.devnull})
-    if done.returncode > 1:
+    options = ("--no-index", "--no-exclude-standard", "-I")
+    return _found(_call(folder, ("grep", *options, *_WHOLE_WORD, word), env={"GIT_DIR": os.devnull}))
+
+
+def grep_index(repo: Repo, word: str) -> list[str]:
+    """The tracked files that hold it, whether they are on the disk or not."""
+    return _found(repo.attempt("grep", "--cached", "--no-recurse-submodules", *_WHOLE_WORD, word))
+
+
+def _found(done: subprocess.CompletedProcess[bytes]) -> list[str]:
+    # A file that git can't read, as in a partial clone with no network, leaves the status as it is.
+    if done.returncode > 1 or b"error:" in done.stderr:
         raise GatekeeperError(Status.FAILED, "git-failed", f"`git grep` failed: {_complaint(done)}")
     return [os.fsdecode(name) for name in done.stdout.split(b"\0") if name]

@@ -10,13 +10,20 @@ from pathlib import Path
 from gatekeeper.verdict import GatekeeperError, Status
 
 
-def replace_file(path: Path, data: bytes | None, mode: int | None = 0o600) -> None:
+def read_if_there(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace_file(path: Path, data: bytes | None, mode: int | None = 0o600, fresh: Path | None = None) -> None:
     """None deletes. A file that is there keeps its mode and owner; `mode` is for a new one, or else the umask."""
     if data is None:
         path.unlink(missing_ok=True)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    fresh = path.with_name(f".gatekeeper-{secrets.token_hex(4)}.tmp")
+    fresh = fresh or path.with_name(f".gatekeeper-{secrets.token_hex(4)}.tmp")
     try:
         first_mode = 0o666 if mode is None else 0o600
         with open(os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, first_mode), "wb") as file:
@@ -39,5 +46,5 @@ def write_files(root: Path, contents: Mapping[str, bytes]) -> None:
         try:
             replace_file(root / name, data, mode=None)
         except OSError as error:
-            message = f"can't write {name} ({error.strerror}). Mend that, and run this again."
+            message = f"can't write {name} ({error.strerror}). Fix that, and run this again."
             raise GatekeeperError(Status.FAILED, "cannot-write", message) from None

@@ -54,6 +54,7 @@ def command(
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.history.branch import Branch
     from gatekeeper.history.commits import require_committable
+    from gatekeeper.history.tree_state import TreeState
     from gatekeeper.loop import Budget, Loop
     from gatekeeper.propose import Proposer
 
@@ -62,11 +63,14 @@ def command(
     for path in paths:
         check_target(project, path)
     drafter = choose_drafter(settings.load(project.root, base_url=base_url, model=model), goal, progress)
+    state = TreeState.of(project)
     for warning in require_committable(project, paths):
         progress(f"warning: {warning}")
     branch = Branch(project)
     budget = Budget(steps, attempts, (minutes or math.inf) * 60, tokens or math.inf)
     with open_baseline(project, progress) as baseline:
+        # From here on the baseline is a frozen copy, and the user may go on editing.
+        state.require_same_commit(project)
         proposer = Proposer(baseline, drafter, progress, allow_unproven, command="loop", needs_progress=True)
         return Loop(proposer, branch, budget, _ask if review else None).run(paths, goal)
 

@@ -45,9 +45,10 @@ def command(
     """
     from gatekeeper import settings
     from gatekeeper.baseline import open_baseline
-    from gatekeeper.cli.landing import conclude
+    from gatekeeper.cli.landing import Landing, conclude
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.history.commits import require_committable
+    from gatekeeper.history.tree_state import TreeState
     from gatekeeper.propose import Proposer, preview
 
     project = Project.find(Path.cwd())
@@ -64,6 +65,7 @@ def command(
     drafter = choose_drafter(chosen, goal, progress)
     if output:
         _check_output(project, output, target)
+    landing = Landing(TreeState.of(project), commit) if apply or commit else None
     warnings = require_committable(project, [target]) if commit else ()
     with open_baseline(project, progress) as baseline:
         proposer = Proposer(baseline, drafter, progress, allow_unproven)
@@ -82,7 +84,7 @@ def command(
     )
     if not verdict.ok and (hint := drafter.hint):
         verdict = replace(verdict, message=f"{verdict.message} {hint}")
-    return conclude(project, verdict, step.change, apply, commit)
+    return conclude(project, verdict, step.change, landing)
 
 
 def _check_output(project: Project, output: Path, target: str) -> None:

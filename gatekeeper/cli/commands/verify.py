@@ -36,9 +36,10 @@ def command(
     FILE holds a unified diff, SEARCH/REPLACE blocks, whole functions or a whole file; - reads stdin.
     """
     from gatekeeper import verify
-    from gatekeeper.cli.landing import conclude
+    from gatekeeper.cli.landing import Landing, conclude
     from gatekeeper.history import receipts
     from gatekeeper.history.commits import require_committable
+    from gatekeeper.history.tree_state import TreeState
 
     if sum(given is not None for given in (file, receipt, base)) != 1:
         raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")
@@ -56,6 +57,7 @@ def command(
         earlier = receipts.find(project.repo, receipt)
         (target, reply), drafter = verify.replayable(project, earlier), earlier.drafter
     check_target(project, target)
+    landing = Landing(TreeState.of(project), commit) if apply or commit else None
     warnings = require_committable(project, [target]) if commit else ()
     verdict, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter)
-    return conclude(project, replace(verdict, warnings=verdict.warnings + warnings), change, apply, commit)
+    return conclude(project, replace(verdict, warnings=verdict.warnings + warnings), change, landing)
