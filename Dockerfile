@@ -1,5 +1,7 @@
 # The command line and the service. docs/docker.md says what the sandbox needs of the container.
-FROM debian:bookworm-slim AS base
+# The release decides which Python scenarios run on: 3.11 in bookworm, and 3.13 in trixie.
+ARG DEBIAN=bookworm
+FROM debian:${DEBIAN}-slim AS base
 # Debian keeps only the newest version of a package, so a pin would break the build at each security update.
 # hadolint ignore=DL3008
 RUN apt-get update \

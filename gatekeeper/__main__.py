@@ -1,3 +1,3 @@
-from gatekeeper.cli.main import main
+from gatekeeper.entry import main
 
 main()

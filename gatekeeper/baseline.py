@@ -52,6 +52,9 @@ class Baseline:
     def known_results(self) -> list[tuple[Scenario, Result]]:
         return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
 
+    def has_masked_output(self) -> bool:
+        return any(self.project.masks.masked(runs[0]) != runs[0] for runs in self.runs)
+
     def mask_warnings(self) -> tuple[str, ...]:
         if not self.project.config.volatile:
             return ()

@@ -8,12 +8,14 @@ from gatekeeper.limits import MIB, TARGET_BYTES
 from gatekeeper.oracle.globs import matches
 from gatekeeper.patch.change import Change
 from gatekeeper.patch.diff import unified_diff
-from gatekeeper.patch.source import is_python, syntax_error
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import syntax_error
 from gatekeeper.verdict import Drift, Evidence, Status, Verdict
 from gatekeeper.words import listed
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ADVICE = {
+    "masked": "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
     "not-run": "Add a scenario that uses it; if one does, it is loading another copy of the file.",
     "no-sandbox": NO_SANDBOX,
     "not-python": "Only Python can be weighed line by line.",
@@ -81,6 +83,13 @@ def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
 
 def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
     unproven = [file for file in evidence.files if file.gaps]
+    if failed := [file.path for file in unproven if file.gaps[0].reason == "not-instrumented"]:
+        message = (
+            f"the search for a counterexample could not run on {listed(failed)}. That is a failure of "
+            "Gatekeeper's, so it can't be waived. If the file has an expression or an `elif` chain of over a "
+            "thousand parts, split that up; if not, please report this."
+        )
+        return Verdict(Status.FAILED, "not-instrumented", message, evidence=evidence)
     if blocking := [file for file in unproven if not any(matches(file.path, glob) for glob in allowed)]:
         reason = blocking[0].gaps[0].reason
         message = (

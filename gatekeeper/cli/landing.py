@@ -21,6 +21,9 @@ def conclude(
     project: Project, verdict: Verdict, change: FileChange | None, landing: Landing | None
 ) -> Verdict:
     verdict = replace(verdict, details={"receipt": None, **verdict.details, "applied": False, "commit": None})
+    if landing and verdict.status is not Status.OK:
+        # The evidence looks at git's index, so on a moved branch any verdict could be about the wrong tree.
+        landing.judged_on.require_same_commit(project)
     if change and landing:
         return apply(project, change, verdict, landing.judged_on, commit=landing.commit)
     if not (receipt := verdict.details["receipt"]):

@@ -5,7 +5,6 @@ import gc
 import importlib
 import io
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -61,10 +60,6 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(20_000)  # imports and syntax trees make many objects, and next to no garbage
     atexit.register(gc.freeze)  # nor is there any need to look for it on the way out
-    for stop in (signal.SIGINT, signal.SIGTERM):  # a script's background job starts with SIGINT ignored
-        signal.signal(stop, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

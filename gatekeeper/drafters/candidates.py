@@ -10,13 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.patch.functions import Function, FunctionNode, decisions, walk
+from gatekeeper.syntax.nodes import TypeAlias, unparse
 
 SHORTEST_FUNCTION = 8
 SHORT_ENOUGH = 15  # a function below this is split only if it is the longest there is
 SHORTEST_BLOCK, LONGEST_BLOCK = 3, 45
 MOST_INPUTS, MOST_OUTPUTS = 6, 3
 _TIED_TO_FRAME = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Global, ast.Nonlocal)
-_BINDS_A_NAME = (FunctionNode, ast.ClassDef, ast.Import, ast.ImportFrom)
+_BINDS_A_NAME = (FunctionNode, ast.ClassDef, ast.Import, ast.ImportFrom, TypeAlias)
 _FRAME_READERS = frozenset(("locals", "vars", "eval", "exec", "super"))
 
 
@@ -39,7 +40,7 @@ class Candidate:
     @property
     def key(self) -> tuple[str, ...]:
         """The same block has the same key after other steps have moved its lines."""
-        return self.function.name, *map(ast.unparse, self.statements)
+        return self.function.name, *map(unparse, self.statements)
 
     def overlaps(self, other: "Candidate") -> bool:
         return self.first <= other.last and other.first <= self.last

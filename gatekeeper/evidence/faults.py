@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 from gatekeeper.evidence.delta.kept import OPPOSITES, Kept, quote
 from gatekeeper.evidence.delta.statements import Statement, called_name, children, is_docstring
+from gatekeeper.syntax.nodes import TemplateStr, unparse
 
 _SYMBOLS: dict[type[ast.AST], str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _COMPARISONS: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.Lt: ast.LtE, ast.Gt: ast.GtE, **OPPOSITES}
@@ -86,7 +87,7 @@ class _Planter:
     def _only_leaves(self) -> bool:
         """A bare exit at a function's end, or under a moved condition, where the statements that run show it."""
         node, function, parent = self.statement.node, self.statement.function, self.statement.parent
-        bare = isinstance(node, ast.Return) and (not node.value or ast.unparse(node.value) == "None")
+        bare = isinstance(node, ast.Return) and (not node.value or unparse(node.value) == "None")
         if bare and function and function.body[-1] is node:
             return True
         guarded = parent and isinstance(parent.node, ast.If) and self.kept.condition(parent, parent.node.test)
@@ -113,8 +114,7 @@ class _Planter:
         if isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             yield from (self._swap(node, variant) for variant in self._variants(node))
         hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
-        # What is in an f-string stays as it is: older Pythons can't quote within one.
-        for child in () if isinstance(node, ast.JoinedStr) else children(node):
+        for child in _parts_to_mutate(node):
             if child not in hints and not (child in tests and self.kept.condition(self.statement, child)):
                 yield from self.within(child)
 
@@ -178,6 +178,14 @@ class _Planter:
         yield from (ast.Call(function, swapped, keywords) for swapped in _swaps(args))
         for at in range(len(keywords)):
             yield ast.Call(function, args, [*keywords[:at], *keywords[at + 1 :]])
+
+
+def _parts_to_mutate(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, ast.JoinedStr):  # it gets one fault, as a whole
+        return []
+    if isinstance(node, TemplateStr):  # only its values can be replaced by other expressions
+        return [piece.value for piece in node.values if not isinstance(piece, ast.Constant)]
+    return list(children(node))
 
 
 def _swaps(items: list[ast.expr]) -> Iterator[list[ast.expr]]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.plan import Need, bit
 from gatekeeper.evidence.reading import Reading
 from gatekeeper.evidence.search import Search
@@ -19,6 +20,10 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
     side = "new" if path in reading.plans["new"].loaded else "old"
     ran = bool(marks[side] & bit(reading.plans[side].loaded[path]))
     proof = reading.proofs[path]
+    for name, plan in reading.plans.items():
+        if path in plan.loaded and marks[name] & bit(plan.loaded[path] + 1):
+            message = "the project's Python runs this file, but could not compile our instrumented copy of it"
+            return FileEvidence(path, gaps=(Gap("not-instrumented", message),))
     if not ran:
         return FileEvidence(
             path, gaps=(Gap("not-run", "no scenario or derived input loads this file from the scratch tree"),)
@@ -52,13 +57,11 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
             if fault.statement not in never_ran
         ]
     if given := search.inner_difference:
-        shown = (
-            "a hidden scenario's input" if given.scenario.hidden else json.dumps(given.scenario.argv)[:120]
-        )
-        message = (
-            f"the code round the change works with other values than before, and no output shows it: {shown}"
-        )
-        gaps.append(Gap("state-differs", message))
+        message = "the code round the change works with other values than before, and no output shows it"
+        gaps.append(Gap("state-differs", f"{message}: {_shown(given)}"))
+    if given := search.masked_effect:
+        message = f"the changed code handles values that vary from run to run, and a mask hides them: {_shown(given)}"
+        gaps.append(Gap("masked", message))
     # A moved statement is one statement, though it must run on both sides.
     counted = [need for need in needs if need.statement.side == "new" or not need.statement.twin]
     statements, branches = ([need for need in counted if need.is_branch == kind] for kind in (False, True))
@@ -73,6 +76,10 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
         faults_noticed=noticed,
         gaps=tuple(gaps),
     )
+
+
+def _shown(given: Input) -> str:
+    return "a hidden scenario's input" if given.scenario.hidden else json.dumps(given.scenario.argv)[:120]
 
 
 def _gap(need: Need) -> Gap:

@@ -5,6 +5,8 @@ child processes. All faults are there at once, each behind a switch.
 """
 
 import ast
+import hashlib
+import marshal
 import re
 from collections import defaultdict
 from functools import cache
@@ -13,6 +15,7 @@ from pathlib import Path
 from gatekeeper.evidence.delta.statements import BLOCKS, Node, is_docstring
 from gatekeeper.evidence.faults import Fault
 from gatekeeper.evidence.plan import Plan
+from gatekeeper.syntax import flat_tree
 
 _PROBE = "_gatekeeper_"
 
@@ -29,12 +32,18 @@ def instrument(path: str, source: bytes, tree: ast.Module, plan: Plan, board: st
         start += 1
     opening, rest = tree.body[:start], _Instrumenter(plan).block(tree.body[start:])
     marks = [_mark(mark) for node in opening if (mark := plan.ran.get(id(node)))]
-    prelude = ast.parse(
-        f"exec({runtime_source('probe')!r}, {{'BOARD': {board!r}, 'TREE': {scratch!r}}})"
-    ).body
-    module = ast.Module([*opening, *prelude, _mark(plan.loaded[path]), *marks, *rest], [])
+    module = ast.Module([*opening, _mark(plan.loaded[path]), *marks, *rest], [])
+    parts = (
+        runtime_source("probe"),
+        Path(flat_tree.__file__).read_text(),
+        source,
+        flat_tree.flatten_tree(module),
+    )
+    packed = marshal.dumps(parts, 4)  # a version that every Python reads
+    arguments = packed, hashlib.sha256(packed).digest(), board, scratch, plan.loaded[path]
+    call = f"exec(globals().pop('_gatekeeper_load'){arguments!a}, globals())\n"
     shebang = re.match(rb"#!.*\n", source)
-    return (shebang[0] if shebang else b"") + ast.unparse(ast.fix_missing_locations(module)).encode() + b"\n"
+    return (shebang[0] if shebang else b"") + (runtime_source("loader") + call).encode()
 
 
 def _probe(method: str, number: int, *args: ast.expr) -> ast.expr:
@@ -42,9 +51,14 @@ def _probe(method: str, number: int, *args: ast.expr) -> ast.expr:
 
 
 def _mark(mark: int) -> ast.stmt:
-    return ast.Assign(
-        [ast.Subscript(ast.Attribute(ast.Name(_PROBE), "marks"), ast.Constant(mark))], ast.Constant(1)
-    )
+    target = ast.Subscript(ast.Attribute(ast.Name(_PROBE), "marks"), ast.Constant(mark), ast.Store())
+    return ast.Assign([target], ast.Constant(1))
+
+
+def _yields_a_value(node: ast.AST) -> bool:
+    if isinstance(node, ast.Name):  # the compiler treats a bare `super` apart
+        return isinstance(node.ctx, ast.Load) and node.id != "super"
+    return isinstance(node, ast.Call)
 
 
 class _Instrumenter(ast.NodeTransformer):
@@ -56,7 +70,9 @@ class _Instrumenter(ast.NodeTransformer):
         self._busy = {id(need.statement.node) for need in plan.needs} | plan.watched.keys()
         self._busy.update(id(fault.statement.node) for fault in plan.faults.values())
         self._busy |= plan.close
+        self._busy |= plan.sampled
         self._watching = 0
+        self._sampling = False
 
     def block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
         done = [line for node in nodes for line in self._statement(node)]
@@ -81,6 +97,7 @@ class _Instrumenter(ast.NodeTransformer):
         if id(node) in self._busy:
             watch = self._plan.watched.get(id(node), 0)
             self._watching = 0 if isinstance(node, ast.Return) else watch
+            self._sampling = id(node) in self._plan.sampled
             vars(node).update((name, []) for name in blocks)
             self.generic_visit(node)
             if self._watching:
@@ -103,6 +120,8 @@ class _Instrumenter(ast.NodeTransformer):
             return done
         if self._watching and isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             done = _probe("see", self._watching, done)
+        if self._sampling and _yields_a_value(node):
+            done = ast.Call(ast.Attribute(ast.Name(_PROBE), "sample"), [done], [])
         for mark, fault in self._faults.get(id(node), ()):
             if fault.replacement:
                 done = ast.IfExp(_probe("on", mark), fault.replacement, done)

@@ -31,7 +31,7 @@ class Plan:
     """The marks of one version of the changed files. Nodes are known by their `id`; marks start at 1."""
 
     size: int = 1
-    loaded: dict[str, int] = field(default_factory=dict)  # by path
+    loaded: dict[str, int] = field(default_factory=dict)  # by path; the next mark says that our loader failed
     ran: dict[int, int] = field(default_factory=dict)
     tests: dict[int, int] = field(default_factory=dict)  # the mark for false; the next one is for true
     operands: dict[int, int] = field(default_factory=dict)  # likewise
@@ -39,6 +39,9 @@ class Plan:
     close: set[int] = field(default_factory=set)  # the statements that those two are in
     repeats: dict[int, int] = field(default_factory=dict)
     watched: dict[int, int] = field(default_factory=dict)  # a number that both versions give the statement
+    sampled: set[int] = field(
+        default_factory=set
+    )  # the statements whose values are summed, to see if they vary
     faults: dict[int, Fault] = field(default_factory=dict)  # by the mark that says it was reached
     needs: list[Need] = field(default_factory=list)
     focus: int = 0  # the marks of the changed statements, as a set in the form of `bit`
@@ -48,7 +51,7 @@ class Plan:
         return self.size - count
 
     def cover(self, paths: Iterable[str], statements: Iterable[Statement]) -> None:
-        self.loaded = {path: self.mark() for path in paths}
+        self.loaded = {path: self.mark(2) for path in paths}
         self.ran = {id(statement.node): self.mark() for statement in statements if _can_run(statement)}
 
     def must_run(self, statement: Statement) -> None:

@@ -5,7 +5,8 @@ from gatekeeper.evidence.delta.statements import flatten
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.plan import Plan, bit
 from gatekeeper.evidence.rig import open_rig
-from gatekeeper.patch.source import is_python, syntax_error, tree_of
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 
 
 def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> frozenset[int] | None:

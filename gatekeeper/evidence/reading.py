@@ -9,6 +9,7 @@ from pathlib import PurePath
 from gatekeeper.evidence.delta.hazards import hazards, only_reroutes
 from gatekeeper.evidence.delta.lookalikes import lookalikes
 from gatekeeper.evidence.delta.matching import Delta, compare
+from gatekeeper.evidence.delta.statements import Function
 from gatekeeper.evidence.inputs.vocabulary import Vocabulary, literals, variables_read, words_in
 from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.evidence.plan import Plan, plan_for
@@ -16,7 +17,8 @@ from gatekeeper.evidence.proof import Proof, prove
 from gatekeeper.evidence.rig import Sources
 from gatekeeper.limits import CHANGED_STATEMENTS
 from gatekeeper.patch.change import Change, FileChange
-from gatekeeper.patch.source import is_python, syntax_error, tree_of
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 from gatekeeper.verdict import Gap
 from gatekeeper.workspace.files import LINK_MODE
 
@@ -74,7 +76,12 @@ def read(change: Change, mentions: Mentions) -> Reading:
             (path, Gap("unseen-edit", f"it only moves or renames, yet {p.summary}")) for path, p in mixed_up
         ]
     others = [file for file in change if file not in python]
-    return Reading(sources, plan_for(delta, trees, unshown), proofs, gaps, _vocabulary(delta, others))
+    plans = plan_for(delta, trees, unshown)
+    if mentions.baseline.has_masked_output():
+        for statement in delta.changed:
+            if statement.path in unshown and not isinstance(statement.node, Function):
+                plans[statement.side].sampled.add(id(statement.node))
+    return Reading(sources, plans, proofs, gaps, _vocabulary(delta, others))
 
 
 def _is_readable(file: FileChange) -> bool:

@@ -27,7 +27,7 @@ from gatekeeper.workspace.stream import Mask, Stream
 
 Sources = Mapping[str, tuple[bytes, ast.Module]]
 
-_HEADER = struct.Struct("4q")  # as runtime/probe.py reads it
+_HEADER = struct.Struct("6q")  # as runtime/probe.py reads it
 # The interpreter words these itself, with names, line numbers and addresses that a right patch may change.
 _OWN_WORDING = re.compile(
     rb"^(TypeError|NameError|UnboundLocalError|AttributeError|RecursionError): .*\n\Z", re.MULTILINE
@@ -41,6 +41,7 @@ class Run:
     result: Result
     marks: int
     state: int  # a sum over the values that the watched statements read
+    sample: int  # likewise for the sampled statements
     seconds: float
 
 
@@ -148,11 +149,13 @@ class Rig:
         return Run(comparable(result), *self._read(), time.monotonic() - started)
 
     def _clear(self, fault: int, cpu_seconds: float) -> None:
-        os.pwrite(self._board, _HEADER.pack(fault, int(cpu_seconds * 1000), 0, 0) + bytes(self.plan.size), 0)
+        header = _HEADER.pack(fault, int(cpu_seconds * 1000), 0, 0, 0, 0)
+        os.pwrite(self._board, header + bytes(self.plan.size), 0)
 
-    def _read(self) -> tuple[int, int]:
+    def _read(self) -> tuple[int, int, int]:
         data = os.pread(self._board, _HEADER.size + self.plan.size, 0).ljust(_HEADER.size, b"\0")
-        return int.from_bytes(data[_HEADER.size :], "little"), _HEADER.unpack_from(data)[2]
+        numbers = _HEADER.unpack_from(data)
+        return int.from_bytes(data[_HEADER.size :], "little"), numbers[2], numbers[4]
 
 
 def _program(scenario: Scenario) -> Hashable:

@@ -8,6 +8,7 @@ from gatekeeper.evidence.inputs.corpus import Corpus, Trial, learn_flags
 from gatekeeper.evidence.inputs.deriving import Deriver
 from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.inputs.vocabulary import Vocabulary
+from gatekeeper.evidence.masked import input_with_masked_effect
 from gatekeeper.evidence.pair import Pair
 from gatekeeper.evidence.plan import bit
 from gatekeeper.evidence.planting import Planting
@@ -43,6 +44,7 @@ class Search:
         ]
         self.drift: Drift | None = None
         self.inner_difference: Input | None = None  # the output agrees on it, but not the values within
+        self.masked_effect: Input | None = None  # on it, the change's values may land inside a mask
         self.tried = self.agreed = self._false_alarms = self._state_alarms = 0
         self.out_of_time = False
         trials = self._run(seeds)
@@ -59,6 +61,11 @@ class Search:
         return self._false_alarms > _MOST_FALSE_ALARMS
 
     def run(self, budget: Budget) -> None:
+        self._search(budget)
+        if not self.drift:
+            self.masked_effect = input_with_masked_effect(self._pair, self.corpus.novel)
+
+    def _search(self, budget: Budget) -> None:
         self._explore(budget.least)
         gains: list[int] = []
         while self._is_open():

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gatekeeper.patch.source import is_python, syntax_error, tree_of
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 from gatekeeper.text import read_text
 from gatekeeper.workspace.installs import head
 

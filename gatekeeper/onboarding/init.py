@@ -102,7 +102,9 @@ def _project(start: Path) -> Project:
     root = next(
         (folder for folder in folders if any((folder / mark).exists() for mark in _ROOT_MARKS)), repo.top
     )
-    return Project(root, repo, {os.path.relpath(root / SCENARIOS, repo.top): Content(b"[]")})
+    project = Project(root, repo, {os.path.relpath(root / SCENARIOS, repo.top): Content(b"[]")})
+    project.lend_parser()
+    return project
 
 
 def _has_scenario(entry: EntryPoint, project: Project) -> bool:

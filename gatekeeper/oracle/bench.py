@@ -35,8 +35,12 @@ class Bench:
 
     def run_later(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
         """Run them in a later second than all runs so far, so that a timestamp can't be the same by chance."""
-        time.sleep(1.01 - time.time() % 1)
+        wait_for_next_second()
         return self.run(scenarios, overlay)
+
+
+def wait_for_next_second() -> None:
+    time.sleep(1.01 - time.time() % 1)
 
 
 @contextmanager

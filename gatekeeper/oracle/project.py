@@ -13,12 +13,15 @@ from gatekeeper.oracle.config import CONFIG, Check, Config, parse_config
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.protection import CLASSIC_SCRIPT, Protection
 from gatekeeper.oracle.scenario import SCENARIOS, Scenario, parse_scenarios
+from gatekeeper.syntax.newer_parser import NewerParser
+from gatekeeper.syntax.parsing import fall_back_on
 from gatekeeper.text import bad_file, decode, read_bytes
 from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.words import listed
 from gatekeeper.workspace import files
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.interpreters import Interpreter, find_interpreters
 from gatekeeper.workspace.snapshot import holds_secrets
 from gatekeeper.workspace.transaction import recover
 
@@ -47,6 +50,7 @@ class Project:
                 project = cls(folder, repo, earlier or {}, confinement)
                 if project.read(SCENARIOS) is not None:
                     project._check_folders()
+                    project.lend_parser()
                     return project
         where = "the base has" if earlier else f"{start} and the folders above it have"
         raise GatekeeperError(
@@ -56,6 +60,16 @@ class Project:
             '  [{"name": "help", "argv": ["python", "tool.py", "--help"]}]\n'
             "then run `gatekeeper record`, and commit oracles/.",
         )
+
+    def lend_parser(self) -> None:
+        """Let the project's own Python parse what ours can't."""
+
+        def interpreters() -> list[Interpreter]:
+            scenarios = self.scenarios if self.read(SCENARIOS) else ()
+            programs = [(self.root / scenario.cwd, scenario.argv[0]) for scenario in scenarios]
+            return find_interpreters(self.repo, self.root, programs, is_trusted=not self.confinement)
+
+        fall_back_on(NewerParser(interpreters))
 
     def _check_folders(self) -> None:
         for scenario in self.scenarios:

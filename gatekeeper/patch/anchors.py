@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 
 from gatekeeper.patch.functions import FunctionNode, first_line
-from gatekeeper.patch.source import joined, parse
+from gatekeeper.patch.source import joined
+from gatekeeper.syntax.parsing import parse
 
 _DEFINITION = re.compile(r"\s*(?:async\s+)?(def|class)\s+(\w+)")
 

@@ -9,8 +9,10 @@ from gatekeeper.patch.functions import Function, FunctionNode, functions
 from gatekeeper.patch.hunks import places
 from gatekeeper.patch.refusal import Unreadable
 from gatekeeper.patch.scan import Block
-from gatekeeper.patch.source import joined, parse
+from gatekeeper.patch.source import joined
 from gatekeeper.patch.splice import Import, Snippet, is_method, splice
+from gatekeeper.syntax.nodes import unparse
+from gatekeeper.syntax.parsing import parse
 
 _PYTHON = ("", "python", "python3", "py")
 _LEFT_OUT = re.compile(
@@ -97,7 +99,7 @@ def _lost(old: ast.Module, new: ast.Module) -> list[Function]:
 
 
 def _body(function: Function) -> str:
-    return "\n".join(map(ast.unparse, function.node.body)).replace(function.node.name + "(", "(")
+    return "\n".join(map(unparse, function.node.body)).replace(function.node.name + "(", "(")
 
 
 def _check_whole(lines: Sequence[str], result: Sequence[str], original: ast.Module | None) -> None:

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
-from gatekeeper.patch.source import is_python, parse
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import parse
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _DECISIONS = (ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.match_case)

@@ -18,8 +18,9 @@ from gatekeeper.patch.diff import split_lines, unified_diff
 from gatekeeper.patch.hunks import apply_hunks, apply_replacements
 from gatekeeper.patch.refusal import Refusal, Unreadable, cut_off
 from gatekeeper.patch.scan import Block, Edits, scan
-from gatekeeper.patch.source import Source, is_python, joined, parse, syntax_error
+from gatekeeper.patch.source import Source, is_python, joined
 from gatekeeper.patch.unread import find_unread
+from gatekeeper.syntax.parsing import parse, syntax_error
 
 __all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ast
 import codecs
 import io
 import tokenize
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -56,31 +54,6 @@ def joined(lines: Sequence[str]) -> str:
 def is_python(path: str, data: bytes) -> bool:
     first = data[:200].partition(b"\n")[0]
     return path.endswith((".py", ".pyi", ".pyw")) or (first.startswith(b"#!") and b"python" in first)
-
-
-def tree_of(code: str | bytes) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code)
-
-
-def parse(code: str | bytes) -> ast.Module | None:
-    """The syntax tree, or None if this is not Python."""
-    try:
-        return tree_of(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def syntax_error(code: bytes) -> str | None:
-    """Why the code does not compile. It is never run."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            compile(code, "<draft>", "exec", dont_inherit=True)
-        except SyntaxError as error:
-            return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
-        except (ValueError, RecursionError, MemoryError) as error:
-            return str(error) or "it is nested too deeply"
-    return None
 
 
 def _encoding(data: bytes) -> str:

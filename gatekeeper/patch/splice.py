@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from gatekeeper.patch.functions import Function, FunctionNode, first_line, functions
 from gatekeeper.patch.refusal import Unreadable
-from gatekeeper.patch.source import joined, parse
+from gatekeeper.patch.source import joined
+from gatekeeper.syntax.parsing import parse
 
 Import = ast.Import | ast.ImportFrom
 

@@ -9,7 +9,8 @@ from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import changed_spans, split_lines
 from gatekeeper.patch.functions import Function, FunctionNode, functions_in, walk
 from gatekeeper.patch.refusal import Refusal
-from gatekeeper.patch.source import is_python, parse
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import parse
 from gatekeeper.words import listed
 
 _EMPTY_WORDS = frozenset(

@@ -19,7 +19,8 @@ from gatekeeper.limits import TARGET_BYTES
 from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.patch.source import is_python, syntax_error, tree_of
+from gatekeeper.patch.source import is_python
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 from gatekeeper.workspace.installs import head
 
 Chooser = Callable[[Sequence[Statement]], list[Fault]]

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from gatekeeper.inventory import is_sample, is_set_aside
-from gatekeeper.patch.source import parse
+from gatekeeper.syntax.parsing import parse
 from gatekeeper.workspace.installs import head
 
 _MOST_FILES = 300

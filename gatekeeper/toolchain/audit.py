@@ -85,7 +85,9 @@ def find_project(start: Path) -> Project:
     repo, start = Repo.find(start), start.resolve()
     folders = (folder for folder in (start, *start.parents) if folder.is_relative_to(repo.top))
     roots = (folder for folder in folders if (folder / SCENARIOS).is_file() or (folder / CONFIG).is_file())
-    return Project(next(roots, repo.top), repo)
+    project = Project(next(roots, repo.top), repo)
+    project.lend_parser()
+    return project
 
 
 def audit(project: Project) -> Audit:

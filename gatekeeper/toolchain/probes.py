@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from gatekeeper.patch.source import Source, syntax_error, tree_of
+from gatekeeper.patch.source import Source
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 from gatekeeper.toolchain.facts import Script
 
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from gatekeeper.evidence.delta.statements import Key, Statement, called_name
+from gatekeeper.syntax.nodes import unparse
 
 OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}
 
@@ -50,5 +51,5 @@ def kept_by_side(changed: list[Statement]) -> dict[str, Kept]:
 
 
 def quote(node: ast.AST, width: int = 60) -> str:
-    text = ast.unparse(ast.fix_missing_locations(node)).strip().partition("\n")[0]
+    text = unparse(node).strip().partition("\n")[0]
     return f"`{text if len(text) <= width else text[: width - 3] + '...'}`"

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from gatekeeper.evidence.proof import helpers, renames, statements
+from gatekeeper.evidence.proof import deferred, helpers, renames, statements
 from gatekeeper.evidence.proof.graph import Version
 from gatekeeper.evidence.proof.lockstep import Lockstep
 from gatekeeper.evidence.proof.source import NotShown, OtherValues, Source, outer_statements
@@ -65,6 +65,9 @@ def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool])
     new_text = {node: text for node, text in new_text.items() if not isinstance(node, ast.ImportFrom)}
     old_text, new_text = _outer_text(old, old_text), _outer_text(new, new_text)
     common = set(old_text.values()) & set(new_text.values())
+
+    for source, texts in ((old, old_text), (new, new_text)):
+        deferred.require_steady_names(source, [node for node, text in texts.items() if text not in common])
 
     before = Version(old, {node: text for node, text in old_text.items() if text in common})
     after = Version(new, {node: text for node, text in new_text.items() if text in common}, added)

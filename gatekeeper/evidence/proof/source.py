@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
+
+from gatekeeper.syntax.nodes import TYPE_PARAMETERS
+from gatekeeper.syntax.parsing import syntax_error, tree_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -25,6 +27,7 @@ NAME_FIELD: dict[type[ast.AST], str] = {
     ast.MatchAs: "name",
     ast.MatchStar: "name",
     ast.MatchMapping: "rest",
+    **dict.fromkeys(TYPE_PARAMETERS, "name"),
 }
 
 # The kernel reads the #! line, with any CR at its end. Script runners read a `# /// script` block.
@@ -51,14 +54,9 @@ class Source:
 
     @classmethod
     def parse(cls, data: bytes) -> Source:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(data)
-                compile(data, "<module>", "exec", dont_inherit=True)  # scope errors come after parsing
-        except (SyntaxError, ValueError, MemoryError) as error:
-            raise NotShown("it does not compile") from error
-        return cls(tree, b"\n".join(_LAUNCH_COMMENTS.findall(data)))
+        if syntax_error(data):
+            raise NotShown("it does not compile")
+        return cls(tree_of(data), b"\n".join(_LAUNCH_COMMENTS.findall(data)))
 
     def _index(self) -> None:
         pending: list[tuple[ast.AST, str]] = [(self.tree, "")]

@@ -1,6 +1,6 @@
 # Run at the top of an instrumented file, with BOARD and TREE set. It reports through a shared file:
-# four 64-bit numbers (the fault to switch on, its CPU time in ms, a sum over the values seen, their count),
-# and then a byte for each mark.
+# six 64-bit numbers, and then a byte for each mark. The numbers are the fault to switch on and its CPU time
+# in ms, a sum over the values seen and their count, and a sum over the values sampled and their count.
 import builtins
 import mmap
 import os
@@ -16,7 +16,7 @@ class Probe:
         file = os.open(board, os.O_RDWR)
         view = memoryview(mmap.mmap(file, 0))
         os.close(file)
-        self.numbers, self.marks = view[:32].cast("q"), view[32:]
+        self.numbers, self.marks = view[:48].cast("q"), view[48:]
         self.tree = tree
         self.rounds: dict[int, int] = {}
         self.timed = 0
@@ -76,6 +76,12 @@ class Probe:
         if value is not None and self.numbers[3] < MOST_SEEN:
             self.numbers[2] += zlib.crc32(self.sketch(value, 2).encode("utf-8", "replace"), site)
             self.numbers[3] += 1
+        return value
+
+    def sample(self, value: object) -> object:
+        if self.numbers[5] < MOST_SEEN:
+            self.numbers[4] += zlib.crc32(self.sketch(value, 2).encode("utf-8", "replace"))
+            self.numbers[5] += 1
         return value
 
     def sketch(self, value: object, depth: int) -> str:

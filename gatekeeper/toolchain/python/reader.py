@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from gatekeeper.patch.source import parse, syntax_error
+from gatekeeper.syntax.parsing import parse, syntax_error
 from gatekeeper.toolchain import signs
 from gatekeeper.toolchain.facts import COMMITS, Call, Exit, Match, Purpose, Script, Text
 from gatekeeper.toolchain.names import Names
