@@ -78,6 +78,5 @@ def _endpoint(chosen: settings.Settings, progress: Progress) -> str:
     from gatekeeper.drafters.client import Client
 
     progress(f"asking {endpoint.shown}")
-    brief = replace(endpoint, max_output_tokens=64, timeout_sec=min(endpoint.timeout_sec, 60))
-    Client(brief, progress).ask("Answer with the word: ready")
+    Client(endpoint, progress).check()
     return f"{endpoint.model} answers at {endpoint.shown}"

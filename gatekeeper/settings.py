@@ -20,8 +20,9 @@ class Endpoint:
     base_url: str = field(repr=False)  # its query or user part may hold a key
     model: str
     key: str | None = field(repr=False)
-    max_output_tokens: int
+    max_output_tokens: int | None  # None: as many as the server takes, up to what reasoning needs
     timeout_sec: float
+    temperature: float | None = None  # None: the server's own, which is all that reasoning models take
 
     @property
     def shown(self) -> str:
@@ -36,7 +37,8 @@ class Settings(BaseSettings):
     model: str | None = None
     api_key: SecretStr | None = None
     max_prompt_bytes: int = Field(96_000, gt=0)
-    max_output_tokens: int = Field(8192, gt=0)
+    max_output_tokens: int | None = Field(None, gt=0)
+    temperature: float | None = Field(None, ge=0, le=2)
     timeout_sec: float = Field(600, gt=0, le=86_400)
 
     @classmethod
@@ -59,12 +61,16 @@ class Settings(BaseSettings):
                 raise _bad(f"{named}, but no endpoint. Set GATEKEEPER_BASE_URL; OpenAI's is {OPENAI_URL}.")
             return None
         if not _is_http(self.base_url):
+            raise _bad("the base URL is not an http or https URL, such as http://localhost:11434/v1. Fix it.")
+        if _has_split_password(self.base_url):
             raise _bad(
-                "the base URL is not an http or https URL, such as http://localhost:11434/v1. Mend it."
+                "the base URL has an @ after its host. Percent-encode any /, ?, # or @ in its credentials."
             )
         if key and not (key.isascii() and key.isprintable()):
             raise _bad("the API key holds a line break or a character that is not ASCII. Copy it again.")
-        endpoint = Endpoint(self.base_url, self.model or "", key, self.max_output_tokens, self.timeout_sec)
+        endpoint = Endpoint(
+            self.base_url, self.model or "", key, self.max_output_tokens, self.timeout_sec, self.temperature
+        )
         if not self.model:
             raise _bad(f"{endpoint.shown} is named, but no model. Set GATEKEEPER_MODEL, or pass --model.")
         return endpoint
@@ -82,7 +88,7 @@ def load(root: Path | None, *, base_url: str | None = None, model: str | None = 
         return Settings(**values)  # type: ignore[arg-type]
     except ValidationError as error:
         problem = error.errors()[0]
-        raise _bad(f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}. Mend or unset it.") from None
+        raise _bad(f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}. Fix or unset it.") from None
 
 
 def _first(sources: Sequence[Mapping[str, str]], name: str) -> str:
@@ -105,6 +111,12 @@ def _is_http(url: str) -> bool:
     except ValueError:
         return False
     return usable and parts.scheme in ("http", "https")
+
+
+def _has_split_password(url: str) -> bool:
+    """In http://me:1/2@host the host is "me", and the rest of the password would be shown as the path."""
+    parts = urlsplit(url)
+    return "@" in parts.path.replace("/@", "") + parts.query.partition("=")[0] + parts.fragment
 
 
 def _bad(message: str) -> GatekeeperError:

@@ -10,17 +10,34 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Raw:
-    """A response as it is. With `drip`, blank lines follow it for ever."""
+    """A response as it is. With `drip`, blank lines follow it for ever; with `stall`, silence does."""
 
     status: int
     body: object = b""
     headers: dict = field(default_factory=dict)
     drip: bool = False
+    stall: bool = False
 
 
 def completion(content, finish="stop", usage=None, **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
     return Raw(200, {"choices": [choice], "usage": usage})
+
+
+def delta(content=None, finish=None, **more):
+    return {"choices": [{"delta": {"content": content, **more}, "finish_reason": finish}]}
+
+
+def events(*data, **how):
+    """A stream. Text is sent as it is, and anything else as JSON."""
+    texts = [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in data]
+    body = "".join(f"data: {text}\n\n" for text in texts).encode()
+    return Raw(200, body, {"Content-Type": "text/event-stream"}, **how)
+
+
+def streamed(text):
+    pieces = [delta(text[at : at + 7]) for at in range(0, len(text), 7)]
+    return events(delta("", role="assistant"), *pieces, delta(finish="stop"), "[DONE]")
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -29,7 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
         answer = self.server.script[min(len(self.server.requests), len(self.server.script)) - 1]
         answer = answer() if callable(answer) else answer
-        answer = answer if isinstance(answer, Raw) else completion(answer)
+        if not isinstance(answer, Raw):
+            answer = streamed(answer) if body.get("stream", True) else completion(answer)
         with suppress(OSError):
             self.send_response(answer.status)
             for header in answer.headers.items():
@@ -38,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(
                 answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
             )
+            if answer.stall:
+                self.rfile.read()  # until the client hangs up
             while answer.drip:
                 self.wfile.write(b"\n")
                 time.sleep(0.02)

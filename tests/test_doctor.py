@@ -12,6 +12,13 @@ def test_it_tries_the_endpoint_with_none_of_the_code(orders, endpoint):
     assert faults(orders.run("doctor", "--json", env=endpoint.env)) == (9, ["endpoint"])
 
 
+def test_a_reasoning_model_is_asked_with_the_users_cap_and_may_spend_it(orders, endpoint):
+    endpoint.script = [Raw(400, {"error": {"message": "max_tokens or model output limit was reached"}})]
+    env = endpoint.env | {"GATEKEEPER_MAX_OUTPUT_TOKENS": "32000"}
+    assert faults(orders.run("doctor", "--json", env=env)) == (0, [])
+    assert endpoint.requests[0]["body"]["max_tokens"] == 32000
+
+
 def test_one_fault_does_not_hide_the_next(project):
     ran = project.run("doctor", "--json", "--model", "m", cwd="../home", env={"GATEKEEPER_SANDBOX": "maybe"})
     assert faults(ran) == (9, ["git", "sandbox", "oracle", "endpoint"])

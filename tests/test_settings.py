@@ -47,6 +47,8 @@ def test_which_endpoint_is_named(resolve, env, expected):
         ({"GATEKEEPER_BASE_URL": "localhost:11434", "GATEKEEPER_MODEL": "m"}, "not an http"),
         ({"GATEKEEPER_BASE_URL": LOCAL, "GATEKEEPER_API_KEY": "hush\nhush"}, "line break"),
         ({"GATEKEEPER_BASE_URL": "http://me:hush@127.0.0.1/v1?key=hush"}, "no model"),
+        ({"GATEKEEPER_BASE_URL": "http://me:1/hush@127.0.0.1/v1"}, "Percent-encode"),
+        ({"GATEKEEPER_TEMPERATURE": "warm"}, "GATEKEEPER_TEMPERATURE"),
         ({"GATEKEEPER_MAX_PROMPT_BYTES": "lots"}, "GATEKEEPER_MAX_PROMPT_BYTES"),
     ],
 )

@@ -1,134 +1,133 @@
 """One question to an OpenAI-compatible endpoint, within a deadline and a size cap."""
 
 import json
+import ssl
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit, urlunsplit
+from urllib.parse import urlsplit, urlunsplit
 
 import httpx
-import tenacity
 
-from gatekeeper import limits
-from gatekeeper.drafters.protocol import Answer, Failure, read_answer
+from gatekeeper.drafters.body import Body, broke_off
+from gatekeeper.drafters.connection import Watch
+from gatekeeper.drafters.credentials import Scrubber, key_header
+from gatekeeper.drafters.errors import Rejection
+from gatekeeper.drafters.parameters import Parameters
+from gatekeeper.drafters.protocol import Answer, read_answer
+from gatekeeper.network import CONNECTION_ERRORS, Failure, is_proxied, open_client, retrying
 from gatekeeper.settings import Endpoint
 from gatekeeper.verdict import GatekeeperError, Status
 
-TRIES = 4
-LONGEST_WAIT_SEC = 120
-_backoff = tenacity.wait_exponential(multiplier=0.5) + tenacity.wait_random(0, 0.5)
+CONNECT_SEC = 15  # so that a host which drops packets leaves time for more tries
+CHECK_SEC = 60  # enough for a local server to load its model; a person is waiting
+
+
+class _StillWriting(Failure):
+    """The deadline passed while tokens were arriving."""
 
 
 class Client:
-    """It remembers which parameters the server would not take."""
+    """It remembers the parameters that the server last took."""
 
     def __init__(self, endpoint: Endpoint, progress: Callable[[str], None]) -> None:
         self._endpoint, self._progress = endpoint, progress
-        self._cap_name = "max_tokens"
-        self._takes_schema = True
+        self._parameters = Parameters.first(endpoint)
+        self._scrubber = Scrubber(endpoint)
         parts = urlsplit(endpoint.base_url)
         path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._url = urlunsplit(parts._replace(path=path, fragment=""))
-        self._is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
-        query = dict(parse_qsl(parts.query))
-        azure = "api-version" in query or (parts.hostname or "").endswith(".azure.com")
-        self._headers = {"Content-Type": "application/json"}
-        if key := endpoint.key:
-            self._headers |= {"api-key": key} if azure else {"Authorization": f"Bearer {key}"}
-        self._secrets = [
-            key,
-            parts.password,
-            *(value for name, value in query.items() if "key" in name.lower()),
-        ]
 
     def ask(self, prompt: str, schema: Mapping[str, object] | None = None) -> Answer:
         """`schema` is a wish: some servers ignore it, so the caller checks the answer."""
-        deadline = time.monotonic() + self._endpoint.timeout_sec
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: isinstance(error, Failure) and error.passing),
-            wait=lambda state: max(_failure(state).wait_sec or 0, _backoff(state)),
-            stop=lambda state: (
-                state.attempt_number >= TRIES
-                or state.upcoming_sleep > min(LONGEST_WAIT_SEC, deadline - time.monotonic())
-            ),
-            before_sleep=lambda state: self._progress(
-                self._scrubbed(
-                    f"the endpoint {_failure(state)}; trying again in {state.upcoming_sleep:.0f} s"
-                )
-            ),
-            reraise=True,
-        )
+        with self._failure_as_error():
+            answer = self._ask(prompt, schema, self._endpoint.timeout_sec)
+        return replace(answer, text=self._scrubber.draft(answer.text, prompt))
+
+    def check(self) -> None:
+        """Raise unless the model answers a request like a draft's. One that is slow to finish is healthy."""
+        with self._failure_as_error(), suppress(_StillWriting):
+            self._ask("Answer with the word: ready", None, min(self._endpoint.timeout_sec, CHECK_SEC))
+
+    @contextmanager
+    def _failure_as_error(self) -> Iterator[None]:
         try:
-            answer = retrying(self._negotiate, prompt, schema, deadline)
+            yield
         except Failure as failure:
-            message = f"{self._endpoint.shown} {self._scrubbed(str(failure))}\n{failure.advice}"
+            message = f"{self._endpoint.shown} {failure}\n{failure.advice}"
             raise GatekeeperError(Status.ENDPOINT, failure.reason, message) from None
-        return replace(answer, text=self._scrubbed(answer.text, shortest=16))
 
-    def _negotiate(self, prompt: str, schema: Mapping[str, object] | None, deadline: float) -> Answer:
-        while True:
-            body: dict[str, object] = {
-                "model": self._endpoint.model,
-                "messages": [{"role": "user", "content": prompt}],
-                self._cap_name: self._endpoint.max_output_tokens,
-            }
-            if schema and self._takes_schema:
-                wrapped = {"name": "answer", "strict": True, "schema": schema}
-                body["response_format"] = {"type": "json_schema", "json_schema": wrapped}
-            status, headers, content = self._post(json.dumps(body).encode(), deadline)
-            if status == 400 and "max_tokens" in body and b"max_tokens" in content:
-                self._cap_name = "max_completion_tokens"
-            elif status in (400, 422) and "response_format" in body:
-                self._takes_schema = False
-            else:
-                return read_answer(status, headers, content, self._scrubbed)
+    def _ask(self, prompt: str, schema: Mapping[str, object] | None, seconds: float) -> Answer:
+        deadline = time.monotonic() + seconds
 
-    def _post(self, body: bytes, deadline: float) -> tuple[int, Mapping[str, str], bytes]:
-        late = Failure(
-            "endpoint-timeout",
-            f"gave no whole answer within {self._endpoint.timeout_sec:g} s",
-            "Raise GATEKEEPER_TIMEOUT_SEC, or use a faster model.",
-        )
+        def tell(failure: Failure, wait_sec: float) -> None:
+            self._progress(f"the endpoint {failure}; trying again in {wait_sec:.0f} s")
+
+        parameters = self._parameters
+
+        def negotiate() -> Answer:
+            nonlocal parameters
+            while True:
+                try:
+                    return self._post(parameters.request(prompt, schema), deadline, seconds)
+                except Rejection as rejection:
+                    others = parameters.after(rejection, bool(schema))
+                    if not others:
+                        raise
+                    parameters = others
+
+        answer = retrying(deadline, tell)(negotiate)
+        if parameters.cap < self._parameters.cap:
+            self._progress(f"the endpoint takes no more than {parameters.cap} output tokens here")
+        self._parameters = parameters
+        return answer
+
+    def _post(self, request: Mapping[str, object], deadline: float, seconds: float) -> Answer:
         left = max(deadline - time.monotonic(), 0.001)
-        content = bytearray()
-        try:
-            with httpx.stream(
-                "POST",
-                self._url,
-                content=body,
-                headers=self._headers,
-                timeout=httpx.Timeout(left, connect=min(left, 15)),
-                follow_redirects=False,  # the key and the source would follow
-                trust_env=not self._is_local,  # a proxy can't reach this machine's server
-            ) as response:
-                # httpx's timeout is for each read, and some servers send blank lines to keep the line open.
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if time.monotonic() > deadline:
-                        raise late
-                    if len(content) > limits.REPLY_BYTES:
-                        size = f"sent over {limits.REPLY_BYTES // limits.MIB} MiB"
-                        raise Failure("endpoint-bad-answer", size, "Check that the URL is a chat endpoint.")
-                return response.status_code, response.headers, bytes(content)
-        except httpx.ReadTimeout:
-            raise late from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise Failure(
-                "endpoint-unreachable",
-                f"can't be reached ({str(error) or type(error).__name__})",
-                "Start the server, or mend GATEKEEPER_BASE_URL.",
-                passing=isinstance(error, httpx.TransportError),
-            ) from None
+        headers = {"Content-Type": "application/json", **key_header(self._endpoint)}
+        timeout = httpx.Timeout(left, connect=min(left, CONNECT_SEC))
+        content = json.dumps(request).encode()
+        body, response = Body(), None
+        with open_client(self._url, headers, timeout) as http, Watch(left) as watch:
+            try:
+                with http.stream(
+                    "POST", self._url, content=content, extensions={"trace": watch.trace}
+                ) as response:
+                    for chunk in response.iter_bytes():
+                        body.feed(chunk)
+                        if body.is_over or watch.expired:
+                            break
+            except CONNECTION_ERRORS as error:
+                if not body.is_whole_stream:
+                    if watch.expired or isinstance(error, httpx.ReadTimeout):
+                        raise _late(body, seconds) from None
+                    raise (self._unreachable(error) if response is None else broke_off()) from None
+            if watch.expired and not body.is_whole_stream:
+                raise _late(body, seconds)
+        assert response is not None
+        return read_answer(response.status_code, response.headers, body, self._scrubber.message)
 
-    def _scrubbed(self, text: str, shortest: int = 4) -> str:
-        """Servers quote a key back. In a draft, a short one such as "ollama" is a word and must stay."""
-        for secret in self._secrets:
-            if secret and len(secret) >= shortest:
-                text = text.replace(secret, "<key>")
-        return text
+    def _unreachable(self, error: Exception) -> Failure:
+        what = f"can't be reached ({self._scrubber.message(str(error)) or type(error).__name__})"
+        if _is_untrusted(error):
+            advice = "Its certificate is not trusted. Set SSL_CERT_FILE to the certificate of its authority."
+            return Failure("endpoint-unreachable", what, advice)
+        advice = "Start the server, or fix GATEKEEPER_BASE_URL."
+        if is_proxied(self._url):
+            advice = "A proxy is set: check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, then GATEKEEPER_BASE_URL."
+        return Failure("endpoint-unreachable", what, advice, passing=isinstance(error, httpx.TransportError))
 
 
-def _failure(state: tenacity.RetryCallState) -> Failure:
-    failure = state.outcome.exception() if state.outcome else None
-    assert isinstance(failure, Failure)
-    return failure
+def _is_untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _late(body: Body, seconds: float) -> Failure:
+    if body.is_writing:
+        advice = "Raise GATEKEEPER_TIMEOUT_SEC, lower GATEKEEPER_MAX_OUTPUT_TOKENS, or use a faster model."
+        return _StillWriting("endpoint-timeout", f"was still writing after {seconds:g} s", advice)
+    advice = "Look at the server's log. If the model is only slow, raise GATEKEEPER_TIMEOUT_SEC."
+    return Failure("endpoint-timeout", f"gave no whole answer within {seconds:g} s", advice)

@@ -22,9 +22,12 @@ Ask = Callable[[str, Mapping[str, object] | None], Answer]
 
 SLIPS = 1  # unreadable replies in a row that are forgiven, in a form that the model has managed before
 _STOPPED = {
-    "length": Refusal("cut-off", "the reply was cut off at the limit on output tokens"),
+    "length": Refusal(
+        "cut-off", "the reply was cut off at the limit on output tokens, GATEKEEPER_MAX_OUTPUT_TOKENS"
+    ),
     "declined": Refusal("declined", "the model or its filter declined to answer"),
 }
+_RAISE_CAP = "Raise that limit, which reasoning counts against, or give the server a larger context."
 _PIECE = re.compile(r"\w+|[^\w\s]+")
 
 
@@ -33,13 +36,17 @@ class ModelDrafter:
         self.name, self._ask, self._max_bytes = name, ask, max_prompt_bytes
         self._form, self._planned = Form.DIFF, False
         self._slips_left = 0
+        self._hit_cap = False  # in the last reply
         self._blocks = Blocks()
 
     @property
     def hint(self) -> str:
+        hints = []
+        if self._hit_cap:
+            hints.append(_RAISE_CAP)
         if self._form is Form.PLAN and not self._planned:
-            return "With --attempts 4 or more, this model need only choose a block and a name."
-        return ""
+            hints.append("With --attempts 4 or more, this model need only choose a block and a name.")
+        return " ".join(hints)
 
     def draft(self, task: Task, baseline: Baseline, last: Verdict | None) -> Draft | Verdict:
         project = baseline.project
@@ -54,9 +61,10 @@ class ModelDrafter:
             return self._plan(task, bundler, reached, why)
         prompt = bundler.edit(task, reached, form, why)
         answer = self._ask(prompt, None)
-        outcome = _STOPPED.get(answer.stopped or "") or read_reply(
-            answer.text.encode(), task.target, task.source
-        )
+        self._hit_cap = answer.stopped == "length"
+        outcome = _unfinished(answer) or read_reply(answer.text.encode(), task.target, task.source)
+        if _says_nothing_of_form(answer):
+            return _draft(outcome, prompt, answer)
         self._slips_left = self._slips_left - 1 if isinstance(outcome, Refusal) else SLIPS
         if self._slips_left < 0:
             self._form, self._slips_left = forms[min(forms.index(form) + 1, len(forms) - 1)], 0
@@ -70,11 +78,27 @@ class ModelDrafter:
             return nothing_left(task, "This model wrote no usable edit of its own; try a stronger one.")
         prompt = bundler.plan(task, [plan.text_of(task, candidate) for candidate in offered], why)
         answer = self._ask(prompt, plan.schema(offered))
-        choice = _STOPPED.get(answer.stopped or "") or plan.read_plan(answer.text, task, offered)
+        self._hit_cap = answer.stopped == "length"
+        choice = _unfinished(answer) or plan.read_plan(answer.text, task, offered)
         if isinstance(choice, Refusal):
             return _draft(choice, prompt, answer)
         self._blocks.cross_off(task, choice[0])
         return _draft(extract(task, *choice), prompt, answer)
+
+
+def _unfinished(answer: Answer) -> Refusal | None:
+    if not answer.stopped:
+        return None
+    other = Refusal("cut-off", f"the server ended the reply early, with the finish reason {answer.stopped!r}")
+    return _STOPPED.get(answer.stopped, other)
+
+
+def _says_nothing_of_form(answer: Answer) -> bool:
+    """Whether the server, or reasoning, ended the reply. A model that rambles up to the cap has slipped."""
+    if answer.stopped == "length":
+        text = answer.text.lstrip()
+        return answer.reasoned or not text or text.startswith("<think") or "</think>" in text
+    return answer.stopped not in (None, "declined")
 
 
 def _draft(outcome: FileChange | Refusal, prompt: str, answer: Answer) -> Draft:
