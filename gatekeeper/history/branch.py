@@ -13,14 +13,14 @@ class Branch:
     def __init__(self, project: Project) -> None:
         self._project, repo = project, project.repo
         theirs = repo.branch() or "detached"
-        self.name = f"gatekeeper/{theirs.removeprefix('refs/heads/')}"
+        # git can't have a branch and a folder of branches under one name.
+        folder = "gatekeeper-loop" if repo.commit("refs/heads/gatekeeper") else "gatekeeper"
+        self.name = f"{folder}/{theirs.removeprefix('refs/heads/')}"
         self._ref = f"refs/heads/{self.name}"
         self._head = commits.head(repo) or "HEAD"
         self._stored = repo.commit(self._ref)
         merged = not self._stored or not repo.run("rev-list", "-n1", f"{self._head}..{self._stored}")
         self.tip = self._head if merged else self._stored or self._head
-        if repo.commit("refs/heads/gatekeeper"):
-            raise self._unusable("can't be made beside a branch called gatekeeper", "Rename that one.")
         self._require_not_checked_out()
 
     def unmerged(self) -> Change:

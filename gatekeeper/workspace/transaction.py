@@ -15,7 +15,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -161,8 +161,9 @@ def _settle(repo: Repo, steps: Sequence[Step]) -> bool:
     """Keep a transaction that got to its end, and take back any other. Says whether it was kept."""
     is_done = steps[-1].read(repo) == steps[-1].after
     for step in reversed(steps):
-        if isinstance(step, FileStep) and os.path.lexists(step.temporary):
-            step.temporary.unlink()
+        if isinstance(step, FileStep):
+            with suppress(OSError):  # whatever kept the step from writing it must not stop the rest
+                step.temporary.unlink()
         if not is_done and step.read(repo) == step.after:
             step.write(repo, step.after, step.before)
     _journal(repo).unlink(missing_ok=True)

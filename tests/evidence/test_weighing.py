@@ -1,8 +1,8 @@
 import json
-import shutil
-import subprocess
 
 import pytest
+
+from tests.pythons import python
 
 SHOP = """\
 import argparse
@@ -200,13 +200,8 @@ def test_output_that_is_random_on_a_derived_input_is_not_drift(project):
 
 
 def test_the_oldest_supported_python_is_traced_and_forked(project):
-    found = shutil.which("python3.9") and subprocess.run(
-        ["python3.9", "-c", "import sys; print(sys.executable)"], capture_output=True, text=True
-    )
-    if not found or found.returncode:
-        pytest.skip("needs python3.9 on PATH")
     project.write("shop.py", SHOP)
-    project.record([SCENARIOS[0] | {"argv": [found.stdout.strip(), "shop.py", "3"]}])
+    project.record([SCENARIOS[0] | {"argv": [python("3.9"), "shop.py", "3"]}])
     assert json.loads(project.read("oracles/cli/few.json"))["exit_code"] == 0
     assert project.judge("shop.py", '"%s x%d" % (title, count)', 'f"{title} x{count}"')["reason"] == "tested"
 

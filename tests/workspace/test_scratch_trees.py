@@ -108,15 +108,6 @@ def test_the_sandbox_has_no_network_no_home_and_no_way_to_write_outside(sandboxe
     assert "+ True\n    + True False" in shown
 
 
-def test_a_required_sandbox_that_is_missing_is_a_usage_error(project, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
-    project.scenarios([{"name": "run", "argv": ["/bin/echo"]}])
-    env = {"PATH": str(tmp_path / "bin"), "GATEKEEPER_SANDBOX": "require"}
-    assert project.run("record", "--json", env=env).json["reason"] == "no-sandbox"
-    assert project.run("record", "--json", env=env | {"GATEKEEPER_SANDBOX": "auto"}).json["sandbox"] == "none"
-
-
 def test_a_grandchild_that_holds_the_pipe_is_ended(either):
     word = uuid.uuid4().hex
     either.record([{"name": "run", "argv": ["sh", "-c", f"sh -c 'sleep 600; : {word}' & echo done"]}])

@@ -59,12 +59,17 @@ def test_a_broken_patch_is_never_accepted(either, source, editable, venv):
         "wrapper": {"argv": ["./wrapper.sh"]},
         "isolated": {"argv": ["python", "-I", "-m", "greeter"]},
     }
+    if editable and either.env["GATEKEEPER_SANDBOX"] == "landlock":  # `-I` would load the repo's own copy
+        either.scenarios([{"name": "isolated", **ways.pop("isolated")}])
+        assert "the Landlock sandbox denied it a file" in either.run("record").out
     either.record([{"name": name, **fields} for name, fields in ways.items()])
     target, sandboxed = f"{source}/cli.py", either.env["GATEKEEPER_SANDBOX"] == "bubblewrap"
 
     caught = {drift["name"] for drift in either.judge(target, "hello", "jello")["drift"]}
     assert caught == set(ways) - (set() if sandboxed else {"isolated"})
 
+    if "isolated" not in ways:
+        return
     for name in set(ways) - {"isolated"}:
         (either.root / f"oracles/cli/{name}.json").unlink()
     either.scenarios([{"name": "isolated", **ways["isolated"]}])
