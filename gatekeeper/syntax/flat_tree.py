@@ -57,6 +57,10 @@ def build_tree(rows: "list[Row]", class_named: "Callable[[str], Any]") -> "Any":
         fields.update(plain)
         for field, link in links.items():
             fields[field] = nodes[link] if isinstance(link, int) else [item and nodes[item] for item in link]
-        if "type_params" in links and "type_params" not in kind._fields:
-            node._fields = (*kind._fields, "type_params")  # so that `ast.walk` and `ast.dump` see them
+        for field in (*plain, *links):
+            if fields[field] and field not in node._fields and field not in POSITION:
+                node._fields = (
+                    *node._fields,
+                    field,
+                )  # from a newer Python; `ast.walk` and `ast.dump` must see it
     return nodes[0]

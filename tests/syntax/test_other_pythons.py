@@ -39,7 +39,8 @@ def record(project, interpreter, source):
 def test_syntax_of_the_newest_python_is_judged(project):
     record(project, python("3.14"), NEWEST)
     assert project.judge("tool.py", "import sys\n", "import sys  # argv\n")["reason"] == "shown"
-    assert project.judge("tool.py", "{n * 2}", "{sum([n, n])}")["reason"] == "tested"
+    [evidence] = project.judge("tool.py", "{n * 2}", "{n + n}")["evidence"]["files"]
+    assert evidence["faults_noticed"] == evidence["faults"] > 4
     assert project.judge("tool.py", "{n * 2}", "{n + 3}")["reason"] == "counterexample"
     broken = project.judge("tool.py", "count = int(", "count = int((")
     assert broken["reason"] == "does-not-compile"
