@@ -5,8 +5,8 @@ import random
 import time
 
 from benchmarks.leaks.batches import BATCHES
-from benchmarks.leaks.cases import clean_files, planted
-from benchmarks.leaks.scanners import SCANNERS
+from benchmarks.leaks.cases import Planted, clean_files, planted, planted_in_real_code
+from benchmarks.leaks.scanners import SCANNERS, Scan
 
 LEAST_FOUND, MOST_WITHHELD = 0.99, 0.02
 
@@ -18,31 +18,39 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--list", action="store_true", help="print each miss and each false alarm")
     options = parser.parse_args()
-    batch = BATCHES[options.batch]
-    cases, files = list(planted(batch, random.Random(options.seed))), clean_files(batch)
+    batch, rng = BATCHES[options.batch], random.Random(options.seed)
+    files = clean_files(batch)
 
     started = time.monotonic()
     scan = SCANNERS[options.scanner]()
     scan("token = 1\n")
-    start_up = time.monotonic() - started
-    found = withheld = 0
+    print(f"{options.scanner} on {options.batch}: started in {time.monotonic() - started:.2f} s")
+    written = _found(scan, list(planted(batch, rng)), "written contexts", options.list)
+    real = _found(scan, list(planted_in_real_code(batch, files, rng)), "real code", options.list)
+    withheld = _withheld(scan, files, options.list)
+    return int(min(written, real) < LEAST_FOUND or withheld > MOST_WITHHELD)
+
+
+def _found(scan: Scan, cases: list[Planted], where: str, lists: bool) -> float:
+    found = 0
     for case in cases:
-        # One find withholds the whole prompt, and a context alone holds nothing to find.
-        if scan(case.text):
+        if case.is_among(scan(case.text)):
             found += 1
-        elif options.list:
+        elif lists:
             print(f"missed {case.kind}: {case.text!r}")
+    print(f"found in {where}: {found} of {len(cases)} ({found / len(cases):.1%})")
+    return found / len(cases)
+
+
+def _withheld(scan: Scan, files: dict[str, str], lists: bool) -> float:
+    withheld = 0
     for path, text in files.items():
         if values := scan(text):
             withheld += 1
-            if options.list:
+            if lists:
                 print(f"withheld {path}: {[value[:70] for value in values[:4]]}")
-    print(
-        f"{options.scanner} on {options.batch}: found {found} of {len(cases)} ({found / len(cases):.1%}), "
-        f"withheld {withheld} of {len(files)} clean files ({withheld / len(files):.1%}), "
-        f"started in {start_up:.2f} s"
-    )
-    return int(found < LEAST_FOUND * len(cases) or withheld > MOST_WITHHELD * len(files))
+    print(f"clean files withheld: {withheld} of {len(files)} ({withheld / len(files):.1%})")
+    return withheld / len(files)
 
 
 if __name__ == "__main__":

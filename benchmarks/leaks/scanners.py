@@ -10,7 +10,7 @@ Scan = Callable[[str], list[str]]
 
 
 def gatekeeper() -> Scan:
-    from gatekeeper.bundle.secrets import find_secrets
+    from gatekeeper.secrets.scan import find_secrets
 
     return lambda text: [secret.value for secret in find_secrets(text, [])]
 
