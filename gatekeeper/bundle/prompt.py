@@ -8,17 +8,22 @@ from pathlib import Path
 
 from gatekeeper import limits
 from gatekeeper.bundle.excerpt import excerpt
-from gatekeeper.bundle.secrets import Secret, find_secrets, own_secrets
+from gatekeeper.bundle.goal import fingerprints_in
+from gatekeeper.bundle.scope import scope
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.bundle.templates import fill, overrides
+from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.protection import CLASSIC_SCRIPT
 from gatekeeper.oracle.scenario import SCENARIOS
 from gatekeeper.patch.functions import Function, functions_in
 from gatekeeper.patch.source import Source
-from gatekeeper.setting_sources import layers
+from gatekeeper.secrets.allowing import how_to_allow, not_allowed
+from gatekeeper.secrets.own import secrets_of_repo
+from gatekeeper.secrets.scan import find_secrets
+from gatekeeper.secrets.secret import Secret
 from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import count, listed
+from gatekeeper.words import count
 
 _RUNNER = "gatekeeper/oracle/runner.py"
 
@@ -29,7 +34,7 @@ class Bundler:
     def __init__(self, project: Project, max_bytes: int) -> None:
         self._project, self._max_bytes = project, max_bytes
         self._templates = overrides(project)
-        self._own = own_secrets(layers(project.root))
+        self._own = secrets_of_repo(project.repo, project.root, is_trusted=not project.confinement)
         self._scenarios = [scenario.as_json() for scenario in project.scenarios if not scenario.hidden]
         if (script := project.read(CLASSIC_SCRIPT)) is not None:
             self._oracle_name, self._oracle = CLASSIC_SCRIPT, Source.read(script).text
@@ -46,7 +51,7 @@ class Bundler:
             "oracle_name": self._oracle_name,
             "oracle": _fenced(self._oracle),
             "scenarios": _fenced("\n".join(json.dumps(each, ensure_ascii=False) for each in self._scenarios)),
-            "reach": _reach(functions, reached),
+            "reach": scope(task, functions, reached),
             "task": asked + (f"\nWork on the function {task.function}." if task.function else ""),
             "form": fill(form.value, self._templates, target=task.target),
             "feedback": self._feedback(why),
@@ -83,12 +88,20 @@ class Bundler:
             )
         # JSON's escapes and base 64 would hide a scenario's secret from the scanner, but not from a reader.
         decoded = {f'{SCENARIOS}, scenario "{each["name"]}"': "\n".join(_strings(each)) for each in scenarios}
-        found = find_secrets("\n".join([prompt, *decoded.values()]), self._own)
-        if secrets := [s for s in found if s.fingerprint not in self._project.config.allowed_secrets]:
-            files = {task.target: Source.read(task.source).text, self._oracle_name: self._oracle}
-            files |= {SCENARIOS: self._project.text(SCENARIOS) or "", **self._templates}
-            raise _withheld(secrets, files, {**decoded, "the goal": task.goal or "", "the feedback": why})
+        if finds := self._finds(prompt, task, why, decoded):
+            raise _withheld(finds)
         return prompt.encode(errors="replace").decode()
+
+    def _finds(self, prompt: str, task: Task, why: str, decoded: Mapping[str, str]) -> dict[str, str]:
+        allowed, goal = self._project.config.allowed_secrets, task.goal or ""
+        finds = {each: "the goal: a secret" for each in fingerprints_in(goal) if each not in allowed}
+        text = "\n".join([prompt, *decoded.values()])
+        files = {task.target: Source.read(task.source).text, self._oracle_name: self._oracle}
+        files |= {SCENARIOS: self._project.text(SCENARIOS) or "", **self._templates}
+        others = {**decoded, "the goal": goal, "the feedback": why}
+        for secret in not_allowed(find_secrets(text, self._own), text, allowed):
+            finds[secret.fingerprint] = f"{_place(secret, files, others)}: {secret.kind}"
+        return finds
 
 
 def _size(text: str) -> int:
@@ -98,15 +111,6 @@ def _size(text: str) -> int:
 def _fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     return "\n".join([fence, text.removesuffix("\n"), fence])
-
-
-def _reach(functions: Sequence[Function], reached: frozenset[int] | None) -> str:
-    if reached is None or not functions:
-        return "Change only code that the scenarios run."
-    names = [function.name for function in functions if function.ran(reached)]
-    if not names:
-        return "The scenarios reach none of its functions."
-    return f"The scenarios reach these functions, so change no other: {listed(names, most=100)}."
 
 
 def _wanted(task: Task, functions: Sequence[Function], reached: frozenset[int] | None) -> list[Function]:
@@ -128,20 +132,20 @@ def _strings(value: object, key: str = "") -> Iterator[str]:
         yield base64.b64decode(value).decode(errors="replace") if key == "stdin_base64" else value
 
 
-def _withheld(
-    secrets: Sequence[Secret], files: Mapping[str, str], others: Mapping[str, str]
-) -> GatekeeperError:
-    def place(secret: Secret) -> str:
-        for path, text in files.items():
-            if (at := text.find(secret.value.partition("\n")[0])) >= 0:
-                return f"{path}:{text.count(chr(10), 0, at) + 1}"
-        return next((name for name, text in others.items() if secret.value in text), "the prompt")
+def _place(secret: Secret, files: Mapping[str, str], others: Mapping[str, str]) -> str:
+    for path, text in files.items():
+        if (at := text.find(secret.value.partition("\n")[0])) >= 0:
+            return f"{path}:{text.count(chr(10), 0, at) + 1}"
+    return next((name for name, text in others.items() if secret.value in text), "the prompt")
 
-    finds = "".join(f"  {place(s)}: {s.kind} (fingerprint {s.fingerprint})\n" for s in secrets[:20])
+
+def _withheld(finds: Mapping[str, str]) -> GatekeeperError:
+    """`finds` says, for each fingerprint, where the secret is and of what kind."""
+    lines = [f"  {what} (fingerprint {fingerprint})\n" for fingerprint, what in finds.items()]
     return GatekeeperError(
         Status.WITHHELD,
         "secret",
-        f"the prompt holds {count(len(secrets), 'secret')}, so it was not sent.\n{finds}"
-        "Move each to the environment. If one is no secret, add this to oracles/gatekeeper.toml:\n"
-        f'  [[allow_secret]]\n  fingerprint = "{secrets[0].fingerprint}"\n  reason = "why it is harmless"',
+        f"the prompt holds {count(len(finds), 'secret')}, so it was not sent.\n{''.join(lines[:20])}"
+        f"Move each to the environment. If one is no secret, add this to {CONFIG}:\n"
+        + how_to_allow(next(iter(finds))),
     )

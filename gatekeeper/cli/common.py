@@ -6,14 +6,15 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn, TextIO
 
 import click
 
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
-from gatekeeper.verdict import Verdict
+from gatekeeper.secrets.redaction import Redactor
+from gatekeeper.verdict import Status, Verdict
 
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -32,17 +33,55 @@ def reported(function: Callable[..., Verdict]) -> Callable[..., None]:
 
 
 def progress(message: str) -> None:
-    with suppress(OSError):  # a closed stderr must not cost the verdict
-        click.secho(f"... {visible(message)}", err=True, dim=True)
+    line = f"... {visible(Redactor.here().text(message))}"
+    try:
+        click.secho(line, err=True, dim=True)
+    except OSError:  # a closed stderr must not cost the verdict
+        _discard(sys.stderr)
 
 
 def show(verdict: Verdict, as_json: bool, err: bool = False) -> None:
     text = json.dumps(as_data(verdict), indent=2) if as_json else "\n".join(_coloured(verdict))
+    to_stderr = err and not as_json
     try:
-        click.echo(text, err=err and not as_json, color=False if os.environ.get("NO_COLOR") else None)
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python's last flush must not turn that into another status.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        click.echo(text, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:  # the reader left, as `head` does
+        _discard(sys.stderr if to_stderr else sys.stdout)
+    except OSError as error:
+        _give_up(verdict, error)
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:  # what is left of an earlier write, whose failure is the verdict
+        _discard(sys.stdout)
+
+
+def write_exactly(data: bytes, verdict: Verdict) -> None:
+    """Write to stdout what another program will read, ahead of `verdict`."""
+    try:
+        with suppress(BrokenPipeError), open(os.dup(sys.stdout.fileno()), "wb") as out:
+            out.write(data)
+    except OSError as error:
+        _give_up(verdict, error)
+
+
+def _give_up(verdict: Verdict, error: OSError) -> NoReturn:
+    """Nobody has seen the verdict, so its status must not stand."""
+    _discard(sys.stdout)
+    message = (
+        f"{Status.FAILED.word}: the output could not be written ({error.strerror}). Send it somewhere else. "
+        f"The verdict was {verdict.word} ({verdict.reason})."
+    )
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        _discard(sys.stderr)
+    sys.exit(Status.FAILED)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python's last flush would fail again, print that, and change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _coloured(verdict: Verdict) -> list[str]:

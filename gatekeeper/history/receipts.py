@@ -16,6 +16,8 @@ from typing import Any
 from gatekeeper import limits
 from gatekeeper.history.commits import head
 from gatekeeper.oracle.project import Project
+from gatekeeper.secrets.own import secrets_near
+from gatekeeper.secrets.redaction import DIFF_REDACTED, Redactor
 from gatekeeper.verdict import (
     Difference,
     Drift,
@@ -30,6 +32,7 @@ from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.writing import replace_file
 
 FORMAT = 1
+DIFF_WITHHELD = "the diff holds a secret, so the receipt does not keep it."
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ def keep(project: Project, receipt: Receipt) -> Verdict:
         oracle_digest=project.digest(),
         project=project.from_top("."),
     )
-    data = {"format": FORMAT, **receipt.facts(), "verdict": _packed(verdict)}
+    receipt = _without_secrets(receipt, Redactor(secrets_near(project.root), project.config.allowed_secrets))
+    data = {"format": FORMAT, **receipt.facts(), "verdict": _packed(receipt.verdict)}
     try:
         replace_file(folder / f"{time.time_ns():020}-{receipt.id}.json", json.dumps(data).encode())
         _trim(folder)
@@ -74,6 +78,19 @@ def keep(project: Project, receipt: Receipt) -> Verdict:
             verdict, warnings=(*verdict.warnings, f"no receipt was kept in {folder}: {error.strerror}")
         )
     return replace(verdict, details={**verdict.details, "receipt": receipt.id})
+
+
+def _without_secrets(receipt: Receipt, redactor: Redactor) -> Receipt:
+    """The prompt is left as it is: it passed the scan, or there is none."""
+    verdict = redactor.for_storage(receipt.verdict)
+    if verdict.diff != receipt.verdict.diff:
+        # With a mark in it, it is another patch, and `verify` would replay that one.
+        warnings = [warning for warning in verdict.warnings if warning != DIFF_REDACTED]
+        verdict = replace(verdict, diff=b"", warnings=(*warnings, DIFF_WITHHELD))
+    goal, reply = receipt.goal, receipt.reply
+    return replace(
+        receipt, verdict=verdict, goal=goal and redactor.text(goal), reply=reply and redactor.text(reply)
+    )
 
 
 def keep_page(repo: Repo, receipt: Receipt, page: str) -> Path:

@@ -8,6 +8,7 @@ from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.gold import Gold, dump_gold, gold_path, orphans
+from gatekeeper.oracle.gold_secrets import secret_in
 from gatekeeper.oracle.lock import (
     LOCK,
     Entry,
@@ -86,7 +87,9 @@ def try_twice(
     masked = bench.project.masks.masked
     firsts = list(map(masked, bench.run(scenarios)))
     problems = [
-        obstacle(bench, scenario, result) or why_unfit(result, bench.workspace.sandbox)
+        obstacle(bench, scenario, result)
+        or why_unfit(result, bench.workspace.sandbox)
+        or secret_in(bench, result)
         for scenario, result in zip(scenarios, firsts, strict=True)
     ]
     fit = [scenario for scenario, problem in zip(scenarios, problems, strict=True) if not problem]

@@ -2,12 +2,14 @@
 
 from dataclasses import asdict
 
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import Verdict
 
 SCHEMA = 1
 
 
 def as_data(verdict: Verdict) -> dict[str, object]:
+    verdict = redacted(verdict)
     return {
         "schema": SCHEMA,
         "verdict": verdict.word,

@@ -7,6 +7,7 @@ from html import escape
 
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import FileEvidence, Status, Verdict
 
 STYLE = """
@@ -32,6 +33,7 @@ _KINDS = {"+": "added", "-": "removed"}
 
 def as_page(verdict: Verdict, facts: Mapping[str, str], texts: Mapping[str, str | None]) -> str:
     """`facts` head the page, and `texts` are folded away at its foot."""
+    verdict = redacted(verdict)
     found = as_lines(replace(verdict, diff=None, message=""))[:-1]
     parts = [
         f'<h1 class="{verdict.word}">{verdict.word}</h1><p class="message">{as_text(verdict.message)}</p>',

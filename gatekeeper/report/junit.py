@@ -4,12 +4,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import Status, Verdict
 
 _JUDGED = (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
 
 
 def as_junit(verdict: Verdict) -> bytes:
+    verdict = redacted(verdict)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="gatekeeper")
 

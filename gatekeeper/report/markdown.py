@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import Status, Verdict
 
 _BLOCK_CHARACTERS = 20_000  # GitHub takes 65,536 in a comment, and there are three blocks
@@ -14,6 +15,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 def as_markdown(verdict: Verdict, with_diff: bool = False) -> str:
+    verdict = redacted(verdict)
     parts = [f"### {_SIGNS.get(verdict.status, '❌')} Gatekeeper: {verdict.word}"]
     parts.append(_block("\n".join(textwrap.fill(line, 100) for line in verdict.message.split("\n"))))
     if first := _commit(verdict, "first_drift"):

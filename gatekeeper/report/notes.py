@@ -8,11 +8,13 @@ from unidiff.patch import PatchSet
 
 from gatekeeper.report.sarif import Note
 from gatekeeper.report.text import as_lines
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import Status, Verdict
 
 
 def as_notes(verdict: Verdict) -> list[Note]:
     """A gap is at its own line. Drift and refusals have none, and go at the first line that changed."""
+    verdict = redacted(verdict)
     starts = _first_changed_lines(verdict.diff or b"")
     level = "warning" if verdict.ok else "error"
     notes = [

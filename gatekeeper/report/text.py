@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from gatekeeper.report.visible import visible
+from gatekeeper.secrets.redaction import redacted
 from gatekeeper.verdict import Drift, Evidence, FileEvidence, Verdict
 from gatekeeper.words import count, listed
 
@@ -13,7 +14,7 @@ _GAPS_SHOWN = 8
 
 def as_lines(verdict: Verdict) -> list[str]:
     """The diff, what was found, and last the verdict with the next thing to do."""
-    return visible("\n".join(_parts(verdict))).split("\n")
+    return visible("\n".join(_parts(redacted(verdict)))).split("\n")
 
 
 def _parts(verdict: Verdict) -> Iterator[str]:

@@ -14,16 +14,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from gatekeeper.bundle.goal import fit_to_store
 from gatekeeper.forge.events import is_signed
 from gatekeeper.service import pages
 from gatekeeper.service.config import Config
 from gatekeeper.service.guard import WEBHOOK, Guard, as_json, refusal
 from gatekeeper.service.metrics import Metrics
-from gatekeeper.service.orders import Order, Propose, Verify
+from gatekeeper.service.orders import Command, Order, Propose, Verify
 from gatekeeper.service.runs import Run, Runs
 from gatekeeper.service.webhooks import order_in
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
+_LONGEST_GOAL = 4000  # that a stored order can be read back with
 _CODES = {"bad-signature": 401, "unlisted-repo": 403, "no-run": 404, "key-reused": 409, "queue-full": 429}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     200: {"description": "The run that this key made before.", "model": Run},
@@ -113,7 +115,10 @@ def _api(config: Config, runs: Runs) -> APIRouter:
 
 
 def _submit(config: Config, runs: Runs, order: Order, key: str | None) -> tuple[Run, bool]:
-    return runs.submit(order.model_copy(update={"repo": config.listed(order.repo).name}), key)
+    stored = {"repo": config.listed(order.repo).name}
+    if isinstance(order, Propose | Command) and order.goal:
+        stored["goal"] = fit_to_store(order.goal, config.own_secrets, _LONGEST_GOAL)
+    return runs.submit(order.model_copy(update=stored), key)
 
 
 def _found(runs: Runs, name: str) -> Run:

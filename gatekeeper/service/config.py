@@ -11,8 +11,13 @@ from pydantic import BaseModel, Field, ValidationError
 from gatekeeper import settings
 from gatekeeper.forge.client import Forge
 from gatekeeper.oracle.project import Project
+from gatekeeper.secrets.own import secrets_near
+from gatekeeper.secrets.secret import Secret
+from gatekeeper.secrets.vendors import RULE_CACHE
 from gatekeeper.setting_sources import layers
 from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.workspace import caps
+from gatekeeper.workspace.pool import sandbox_mode
 
 _GITHUB = "https://github.com"
 _API_PATHS = {"github": "/api/v3", "gitea": "/api/v1"}
@@ -66,9 +71,10 @@ class Config:
     database_url: str = field(repr=False)
     token: str = field(repr=False)
     webhook_secret: str = field(repr=False)
-    job_environment: dict[str, str] = field(
-        repr=False
-    )  # all that a job's process gets, and so all that `pass_env` can name
+    sandbox: str  # a value of GATEKEEPER_SANDBOX that never means none
+    own_secrets: tuple[Secret, ...] = field(repr=False)
+    # All that a job's process gets, and so all that `pass_env` can name.
+    job_environment: dict[str, str] = field(repr=False)
 
     def link_to(self, run: str) -> str | None:
         return f"{self.public_url}/runs/{run}" if self.public_url else None
@@ -120,7 +126,9 @@ def load(start: Path) -> Config:
         database_url=url or f"sqlite:///{data / 'runs.sqlite'}",
         token=values.token,
         webhook_secret=values.webhook_secret,
-        job_environment=_job_environment(values, named),
+        sandbox=_sandbox(named),
+        own_secrets=tuple(secrets_near(start)),
+        job_environment=_job_environment(values, named, data),
     )
 
 
@@ -187,13 +195,25 @@ def _repos(entries: list[str], forge: Forge, start: Path) -> tuple[Listed, ...]:
     return tuple(repos.values())
 
 
-def _job_environment(values: _Values, named: dict[str, str]) -> dict[str, str]:
+def _sandbox(named: dict[str, str]) -> str:
+    mode = sandbox_mode(named)
+    return "require" if mode in ("auto", "off") else mode
+
+
+def _job_environment(values: _Values, named: dict[str, str], data: Path) -> dict[str, str]:
     passed = _words(values.pass_env)
     if ours := [name for name in passed if name.startswith(_OURS)]:
         raise _bad(f"GATEKEEPER_PASS_ENV names {ours[0]}, which is the service's own. Remove it.")
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    env |= {name: named[name] for name in passed if name in named}
-    return env | {"GATEKEEPER_SANDBOX_PATHS": values.sandbox_paths, "PYTHONUTF8": "1"}
+    caps.Caps.from_settings(named)  # a slip is named now, and not in the first job
+    env |= {name: named[name] for name in (*passed, *caps.SETTINGS.values()) if name in named}
+    return env | {
+        "GATEKEEPER_SANDBOX": _sandbox(named),
+        "GATEKEEPER_SANDBOX_PATHS": values.sandbox_paths,
+        "PYTHONUTF8": "1",
+        RULE_CACHE: os.environ.get(RULE_CACHE)
+        or str(data / "secret-rules"),  # a job's own cache goes with it
+    }
 
 
 def _words(text: str) -> list[str]:

@@ -12,6 +12,8 @@ from typing import Any
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
 from gatekeeper.review import review
+from gatekeeper.secrets.own import own_secrets
+from gatekeeper.secrets.redaction import Redactor
 from gatekeeper.verdict import GatekeeperError, Verdict
 from gatekeeper.verify import verify_range
 from gatekeeper.workspace.child import serve
@@ -46,7 +48,7 @@ class _Worker:
         return json.loads(line)
 
     def progress(self, line: str) -> None:
-        self.tell(progress=line)
+        self.tell(progress=Redactor.here().text(line))
 
 
 def main() -> None:
@@ -55,14 +57,19 @@ def main() -> None:
     os.environ["XDG_CACHE_HOME"] = brief["cache"]
     work, start, new = Work(**brief["work"]), Path(brief["start"]), None
     confinement = Confinement(Path(brief["private"]), Path(brief["setup_cache"]))
+    allowed: frozenset[str] = frozenset()
     try:
         if work.head:
             judge = review if work.as_request else verify_range
             verdict = judge(start, work.base, work.head, worker.progress, work.allow_unproven, confinement)
         else:
-            verdict, new = _propose(Project.find(start, None, confinement), work, brief, worker)
+            project = Project.find(start, None, confinement)
+            allowed = project.config.allowed_secrets
+            verdict, new = _propose(project, work, brief, worker)
     except GatekeeperError as error:
         verdict = error.verdict
+    # What the worker is told goes into the database.
+    verdict = Redactor(own_secrets([os.environ]), allowed).for_storage(verdict)
     worker.tell(verdict=as_data(verdict), new=new)
 
 
@@ -105,7 +112,7 @@ def _propose(
         "attempts": tried,
     }
     verdict = replace(step.verdict, details={**details, "applied": False, "commit": None})
-    if not step.change:
+    if not (step.change and work.as_request):  # only a request's step is pushed
         return verdict, None
     return verdict, {
         "path": project.from_top(target),

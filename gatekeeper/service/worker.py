@@ -28,7 +28,7 @@ _log = logging.getLogger("gatekeeper")
 def joined(config: Config, works: bool = True) -> Iterator[Runs]:
     """The process must exit straight after, without waiting for its threads: others then take over its runs."""
     if works:
-        sandbox.choose("require")  # the service runs no job without one
+        sandbox.choose(config.sandbox)  # the service runs no job without one
     runs = Runs(config)
     name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
     DBOS(

@@ -1,12 +1,15 @@
 import base64
+import json
 import re
 
 import pytest
 
+from gatekeeper.bundle.goal import fit_to_store
 from gatekeeper.bundle.prompt import Bundler
-from gatekeeper.bundle.secrets import find_secrets, own_secrets
 from gatekeeper.bundle.task import Task
 from gatekeeper.oracle.project import Project
+from gatekeeper.secrets.own import own_secrets
+from gatekeeper.secrets.scan import find_secrets
 from gatekeeper.verdict import GatekeeperError, Status
 from tests.orders import SOURCE, random_key
 
@@ -114,3 +117,43 @@ def test_a_repo_may_have_its_own_templates(bundle, project):
     template.unlink()
     template.symlink_to(project.write(".env", "A=1"))
     assert "may not be sent" in stopped(bundle, status=Status.USAGE)
+
+
+@pytest.mark.parametrize(
+    "path", ["app/.env.local", "app/.env.production", "app/.envrc", ".env", "other/.env", "app/prod.env"]
+)
+def test_a_value_from_any_env_file_of_the_repo_is_found(project, path):
+    project.write("app/oracles/scenarios.json", json.dumps([SCENARIO]))
+    project.write("other/main.py", "")
+    project.write(".gitignore", ".env*\n*.env\n")
+    project.commit()
+    project.write(path, b"# caf\xe9\nuse flake\nexport DB_PASSWORD='open sesame'\n")
+    bundler = Bundler(Project.find(project.root / "app"), 96_000)
+    message = stopped(bundler.edit, Task("m.py", b"# log in with open sesame\n"), None)
+    assert "m.py:1: the value of DB_PASSWORD" in message
+
+
+def test_a_template_of_an_env_file_holds_no_secret(bundle, project):
+    project.write(".env.example", "DB_PASSWORD='open sesame'\n")
+    assert "open sesame" in bundle("# log in with open sesame\n")
+
+
+def test_the_prompt_does_not_forbid_what_it_asks_for(bundle):
+    source, reached = "def used():\n    print(1)\ndef rare():\n    print(2)\n", frozenset({2})
+    assert "change no other: used." in bundle(source, reached=reached, function="used")
+    for task in ({"function": "rare"}, {"goal": "split rare in two"}):
+        for known in (reached, frozenset(), None):
+            prompt = bundle(source, reached=known, **task)
+            assert not re.search("change no other|Change only", prompt)
+            assert "only move or rename code" in prompt
+
+
+def test_a_stored_goal_holds_no_secret_and_is_withheld_unless_that_is_allowed(bundle, project):
+    goal = fit_to_store(f"call it with {KEY} from now on", [], 4000)
+    assert KEY not in goal
+    message = stopped(bundle, goal=goal)
+    assert message.endswith(stopped(bundle, goal=f"use {KEY}").partition("Move each")[2])
+    project.write("oracles/gatekeeper.toml", re.search(r"(?s)\[\[allow_secret.*", message)[0])
+    assert "from now on" in bundle(goal=goal)
+    assert len(fit_to_store("pwd=a1b2c3d4 " * 300, [], 4000)) <= 4000
+    assert fit_to_store("name things well", [], 4000) == "name things well"

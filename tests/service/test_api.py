@@ -181,7 +181,8 @@ def test_a_run_that_is_under_way_at_a_stop_is_finished_after_the_next_start(proj
 @pytest.mark.parametrize(
     ("setting", "reason"),
     [
-        ({"PATH": "no bubblewrap"}, "no-sandbox"),
+        ({"PATH": "no bubblewrap", "GATEKEEPER_SANDBOX": "bubblewrap"}, "no-sandbox"),
+        ({"GATEKEEPER_MAX_DISK_MIB": "plenty"}, "bad-setting"),
         ({"GATEKEEPER_REPOS": "https://elsewhere.invalid/a/b"}, "bad-setting"),
         ({"GATEKEEPER_PASS_ENV": "GATEKEEPER_FORGE_TOKEN"}, "bad-setting"),
         ({"GATEKEEPER_TOKEN": "short"}, "bad-setting"),

@@ -1,12 +1,10 @@
-import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress, show
+from gatekeeper.cli.common import progress, show, write_exactly
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.visible import visible
 from gatekeeper.verdict import Verdict
@@ -30,6 +28,5 @@ def command(target: str, goal: str | None, function: str | None, as_json: bool) 
     verdict: Verdict = preview(project, project.relative(target), goal, function, limit, progress)
     if not as_json:
         prompt = str(verdict.details["prompt"])
-        with suppress(BrokenPipeError), open(os.dup(sys.stdout.fileno()), "wb") as out:
-            out.write((visible(prompt) if sys.stdout.isatty() else prompt).encode())
+        write_exactly((visible(prompt) if sys.stdout.isatty() else prompt).encode(), verdict)
     show(verdict, as_json, err=True)
