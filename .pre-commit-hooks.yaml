@@ -7,6 +7,7 @@
   language: system
   pass_filenames: false
   always_run: true
+  minimum_pre_commit_version: "3.2.0" # the first with these names of stages
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
 
 - id: gatekeeper-verify
@@ -16,4 +17,5 @@
   language: system
   pass_filenames: false
   always_run: true
+  minimum_pre_commit_version: "3.2.0" # the first with these names of stages
   stages: [pre-commit, manual]

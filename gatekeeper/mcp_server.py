@@ -1,9 +1,12 @@
 """The gate as tools for an agent. A result goes to a model, so it says no more than feedback to one may."""
 
+import asyncio
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.types import ToolAnnotations
 
 from gatekeeper.bundle.feedback import feedback
@@ -14,6 +17,7 @@ from gatekeeper.strength.survey import survey
 from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.verify import target_of, verify_reply
 
+HEARTBEAT_SEC = 5.0  # many clients give up on a call that is silent for 60 s
 _INSTRUCTIONS = (
     "Gatekeeper says whether a refactor keeps a program's behaviour. Call `verify` with an edit before you "
     "make it, or `check` afterwards. Only an exit_code of 0 is a pass. Never edit oracles/ to get one."
@@ -27,12 +31,12 @@ def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
     @tool
-    def check() -> dict[str, object]:
+    async def check(context: Context) -> dict[str, object]:
         """Run the project's scenarios on the working tree, and say whether they still match their gold."""
-        return _answer(start, lambda project: check_tree(project, (), progress))
+        return await _attend(context, start, lambda project: check_tree(project, (), progress))
 
     @tool
-    def verify(patch: str, target: str | None = None) -> dict[str, object]:
+    async def verify(context: Context, patch: str, target: str | None = None) -> dict[str, object]:
         """Judge an edit of one file, without making it.
 
         `patch` is a unified diff, SEARCH/REPLACE blocks, whole functions or the whole file. `target` is the
@@ -44,10 +48,10 @@ def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
             path = project.relative(project.root / target) if target else target_of(project, reply)
             return verify_reply(project, path, reply, progress, drafter="an MCP client")[0]
 
-        return _answer(start, judge, "receipt")
+        return await _attend(context, start, judge, "receipt")
 
     @tool
-    def strength(paths: list[str] | None = None) -> dict[str, object]:
+    async def strength(context: Context, paths: list[str] | None = None) -> dict[str, object]:
         """Say which functions the scenarios see well enough for a rewrite of them to be accepted.
 
         `paths` are files or folders from the project root. It takes from seconds to minutes, so name few.
@@ -57,9 +61,22 @@ def build(start: Path, progress: Callable[[str], None]) -> MCPServer:
             named = [project.relative(project.root / path) for path in paths or ()]
             return survey(project, named, progress, hidden=False).verdict
 
-        return _answer(start, measure, "files")
+        return await _attend(context, start, measure, "files")
 
     return server
+
+
+async def _attend(
+    context: Context, start: Path, run: Callable[[Project], Verdict], *fields: str
+) -> dict[str, object]:
+    """Report progress until there is an answer. Only the time is told: a stage's name may betray what is hidden."""
+    work = asyncio.create_task(asyncio.to_thread(_answer, start, run, *fields))
+    beats = itertools.count()
+    while not work.done():
+        seconds = next(beats) * HEARTBEAT_SEC
+        await context.report_progress(seconds, message=f"running for {seconds:g} s")
+        await asyncio.wait([work], timeout=HEARTBEAT_SEC)
+    return work.result()
 
 
 def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dict[str, object]:

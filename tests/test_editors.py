@@ -3,10 +3,12 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
+from gatekeeper import mcp_server
 from tests.orders import RENAMED, RIGHT, SOURCE, edit, set_up
 
 TOP = Path(__file__).parent.parent
@@ -37,6 +39,27 @@ def test_an_mcp_client_hears_verdicts_but_no_output_and_nothing_hidden(project):
     assert results.pop(4)["files"][0]["loaded"]  # it quotes the source, and so the words below
     assert "office" in results[4]["message"]
     assert not any(word in json.dumps(results) for word in ("small", "4.95", "Total", "Sum"))
+
+
+def test_an_mcp_client_hears_progress_while_a_tool_is_silent(orders, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    for name, value in orders.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(mcp_server, "HEARTBEAT_SEC", 0.01)
+    heard, enough = [], threading.Event()
+
+    async def hear(progress, total, message):
+        heard.append(progress)
+        if len(heard) == 3:
+            enough.set()
+
+    async def talk():
+        # The tool stands still at its first stage until the client has heard three times.
+        async with Client(mcp_server.build(orders.root, lambda stage: enough.wait(60))) as client:
+            return await client.call_tool("check", {}, progress_callback=hear)
+
+    assert asyncio.run(talk()).structured_content["exit_code"] == 0
+    assert len(heard) >= 3 and heard == sorted(set(heard))
 
 
 def test_pre_commit_stops_a_commit_that_drifts(orders, tmp_path):
