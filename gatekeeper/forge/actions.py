@@ -1,6 +1,7 @@
 """The bot as a step of a GitHub or Gitea workflow."""
 
 import json
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gatekeeper.forge import bot
-from gatekeeper.forge.client import DENIED, Client, Forge
-from gatekeeper.forge.events import WAIVER, Pull, read_pull_event, well_formed
+from gatekeeper.forge.api import DENIED
+from gatekeeper.forge.client import Client, Forge
+from gatekeeper.forge.events import WAIVER, MergeGroup, Pull, read_merge_group, read_pull_event, well_formed
 from gatekeeper.limits import REPLY_BYTES
 from gatekeeper.report.reading import from_data
 from gatekeeper.review import review
@@ -19,11 +21,8 @@ from gatekeeper.workspace.git import Repo
 
 _BASE = "refs/gatekeeper/base"
 _MOST_FILES = 3000  # that GitHub lists for a request
-_NO_VERDICT = Verdict(
-    Status.FAILED,
-    "no-verdict",
-    "the job that judges this request left no verdict. See its log, and run it again.",
-)
+_NO_TOKEN = "GITHUB_TOKEN is not set, so no comment or status was left."
+_USER_PART = re.compile(r"://[^/\s]*@")  # of a URL; git quotes a token that stands as the user's name
 
 
 @dataclass(frozen=True)
@@ -59,40 +58,112 @@ def judge(job: Job, start: Path, progress: Callable[[str], None], allow_unproven
             "Run this on pull_request, and post with `gatekeeper ci --post` on workflow_run."
         )
         raise GatekeeperError(Status.USAGE, "unsafe-event", message)
+    event = group = None
     with well_formed("the event"):
-        if "pull_request" not in job.event:
-            return Verdict(Status.OK, "no-request", f"a {job.event_name} event has no pull request to judge.")
-        event = read_pull_event(job.event)
-    pull = event.pull
-    if not pull.is_open:
+        if "pull_request" in job.event:
+            event = read_pull_event(job.event)
+        elif "merge_group" in job.event:
+            group = read_merge_group(job.event)
+    run = _Run(job, start, progress, allow_unproven)
+    if group:
+        with closing(Client(job.forge, group.repo)) as client:
+            return run.judge_queued(client, group)
+    if not event:
+        return Verdict(Status.OK, "no-request", f"a {job.event_name} event has no pull request to judge.")
+    if not event.pull.is_open:
         return Verdict(Status.OK, "no-request", "the request is closed, so it was not judged.")
-    with closing(Client(job.forge, pull.repo)) as client:
+    with closing(Client(job.forge, event.pull.repo)) as client:
+        return run.judge_request(client, event.pull, event.labeller)
+
+
+@dataclass(frozen=True)
+class _Run:
+    job: Job
+    start: Path
+    progress: Callable[[str], None]
+    allow_unproven: bool
+
+    def judge_request(self, client: Client, pull: Pull, labeller: str | None) -> Verdict:
+        job = self.job
         if job.forge.token:
             with suppress(GatekeeperError):  # posting the verdict tells of a forge that fails
                 if (now := client.pull(pull.number)).head == pull.head:
                     pull = now  # an event may be old, as when a job is run again
                 if pull.marked and not pull.from_fork:
-                    bot.announce(client, pull, job.link)  # so that a killed job leaves no earlier pass
-        verdict, waived_by = bot.NOT_MARKED, None
+                    bot.announce(client, pull.head, job.link)  # so that a killed job leaves no earlier pass
+        verdict, waived_by = self._review(client, pull, labeller, f"refs/heads/{pull.base_branch}", pull)
+        verdict = bot.concluded(verdict, pull, waived_by)
+        if pull.from_fork:
+            advice = _without_artifacts(job.forge) or "`gatekeeper ci --post` does, on workflow_run."
+            return _warned(verdict, f"a fork's job can't post. {advice}")
+        if not job.forge.token:
+            return _warned(verdict, _NO_TOKEN)
         try:
-            if pull.marked:
-                waived_by = _waiver(client, pull, event.labeller)
-                base = _fetch(Repo.find(start), job.forge, pull, progress)
-                verdict = review(start, base, pull.head, progress, allow_unproven or bool(waived_by))
+            if not bot.publish(client, pull, verdict, job.link):
+                return _warned(verdict, "the request has moved on, so its comment was left as it is.")
         except GatekeeperError as error:
-            verdict = error.verdict
+            return _unposted(verdict, error.verdict)
+        return verdict
+
+    def judge_queued(self, client: Client, group: MergeGroup) -> Verdict:
+        """The queue's commit is judged against its parent, so by the oracle as it will be when the request lands."""
+        link = self.job.link
+        try:
+            pull = client.pull(group.number)
+        except GatekeeperError as error:
+            with suppress(GatekeeperError):  # or the queue would wait for its timeout
+                bot.set_status(client, group.head, error.verdict, link)
+            raise
+        verdict, waived_by = self._review(client, pull, None, group.base, group)
+        verdict = bot.concluded(verdict, replace(pull, head=group.head), waived_by)
+        if not self.job.forge.token:
+            return _warned(verdict, _NO_TOKEN)
+        try:
+            bot.publish_queued(client, pull, group.head, verdict, link)
+        except GatekeeperError as error:
+            return _unposted(verdict, error.verdict)
+        return verdict
+
+    def _review(
+        self, client: Client, pull: Pull, labeller: str | None, base_ref: str, ends: Pull | MergeGroup
+    ) -> tuple[Verdict, str | None]:
+        """With who has waived `unproven`. A failure is a verdict too, so that it gets posted."""
+        if not pull.marked:
+            return bot.NOT_MARKED, None
+        waived_by = None
+        try:
+            waived_by = _waiver(client, pull, labeller)
+            base = self._fetch(base_ref, ends.base, ends.head)
+            allow_unproven = self.allow_unproven or bool(waived_by)
+            return review(self.start, base, ends.head, self.progress, allow_unproven), waived_by
+        except GatekeeperError as error:
+            return error.verdict, waived_by
         except Exception as error:  # noqa: BLE001
             # Its text goes to the log alone, where the runner masks secrets.
             for line in traceback.format_exc().splitlines():
-                progress(line)
+                self.progress(line)
             reason = "system-error" if isinstance(error, OSError) else "bug"
-            verdict = Verdict(
-                Status.FAILED, reason, "the job broke off, and nothing is known. Its log says why."
-            )
-        verdict = bot.concluded(verdict, pull, waived_by)
-        if pull.from_fork:
-            return _warned(verdict, "a fork's job can't post. `gatekeeper ci --post` does, on workflow_run.")
-        return _published(client, job, pull, verdict)
+            message = "the job broke off, and nothing is known. Its log says why."
+            return Verdict(Status.FAILED, reason, message), waived_by
+
+    def _fetch(self, base_ref: str, base: str, head: str) -> str:
+        """Bring in both ends with their history, and name the base. The event's `base` may be out of date."""
+        repo = Repo.find(self.start)
+        shallow = (repo.common_dir / "shallow").exists()
+        self.progress("deepening the shallow clone" if shallow else "fetching the base and the head")
+        options = ["--quiet", "--no-tags", "--no-recurse-submodules", *(["--unshallow"] if shallow else [])]
+        env = self.job.forge.git_environment()
+        done = repo.attempt("fetch", *options, "origin", f"+{base_ref}:{_BASE}", head, env=env)
+        if not done.returncode:
+            return _BASE
+        if not shallow and not repo.attempt("merge-base", base, head).returncode:
+            return base
+        said = _USER_PART.sub("://", done.stderr.decode(errors="replace").strip())
+        message = (
+            f"this clone {'is shallow' if shallow else 'lacks the commits'}, and git could not fetch more:\n"
+            f"{said}\nCheck out with `fetch-depth: 0`, or give this step a GITHUB_TOKEN that may read the repo."
+        )
+        raise GatekeeperError(Status.USAGE, "no-merge-base", message)
 
 
 def post(job: Job, file: Path) -> Verdict:
@@ -107,7 +178,9 @@ def post(job: Job, file: Path) -> Verdict:
         try:
             verdict, number = _read_verdict(file)
         except GatekeeperError as error:
-            unread, verdict = error.verdict, _NO_VERDICT
+            advice = _without_artifacts(job.forge) or "See its log, and run it again."
+            message = f"the job that judges this request left no verdict. {advice}"
+            unread, verdict = error.verdict, Verdict(Status.FAILED, "no-verdict", message)
         pulls = client.open_pulls() if unread else [client.pull(number)]
         pulls = [pull for pull in pulls if (pull.head, pull.head_repo, pull.head_branch) == source]
         if not pulls:
@@ -149,7 +222,8 @@ def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
         )
         return Verdict(Status.REFUSED, "protected", message)
     who = verdict.details.get("waived_by")
-    if verdict.reason == bot.NOT_MARKED.reason or (who and WAIVER not in pull.labels):
+    is_retargeted = verdict.details.get("base_branch", pull.base_branch) != pull.base_branch
+    if verdict.reason == bot.NOT_MARKED.reason or is_retargeted or (who and WAIVER not in pull.labels):
         return Verdict(
             Status.FAILED, "stale-verdict", "the request has changed since it was judged. Push again."
         )
@@ -159,38 +233,18 @@ def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
     return verdict
 
 
-def _published(client: Client, job: Job, pull: Pull, verdict: Verdict) -> Verdict:
-    if not job.forge.token:
-        return _warned(verdict, "GITHUB_TOKEN is not set, so no comment or status was left.")
-    try:
-        if not bot.publish(client, pull, verdict, job.link):
-            return _warned(verdict, "the request has moved on, so its comment was left as it is.")
-    except GatekeeperError as error:
-        failure = error.verdict
-        if failure.reason == DENIED or not verdict.ok:  # a read-only token, as Dependabot has, is no fault
-            return _warned(verdict, f"the verdict was not posted: {failure.message}")
-        message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
-        return replace(verdict, status=failure.status, reason=failure.reason, message=message)
-    return verdict
+def _unposted(verdict: Verdict, failure: Verdict) -> Verdict:
+    if failure.reason == DENIED or not verdict.ok:  # a read-only token, as Dependabot has, is no fault
+        return _warned(verdict, f"the verdict was not posted: {failure.message}")
+    message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
+    return replace(verdict, status=failure.status, reason=failure.reason, message=message)
 
 
-def _fetch(repo: Repo, forge: Forge, pull: Pull, progress: Callable[[str], None]) -> str:
-    """Bring in both ends with their history, and name the base. The event's own base may be out of date."""
-    shallow = (repo.common_dir / "shallow").exists()
-    progress("deepening the shallow clone" if shallow else "fetching the base and the head")
-    options = ["--quiet", "--no-tags", "--no-recurse-submodules", *(["--unshallow"] if shallow else [])]
-    wanted = f"+refs/heads/{pull.base_branch}:{_BASE}", pull.head
-    done = repo.attempt("fetch", *options, "origin", *wanted, env=forge.git_environment())
-    if not done.returncode:
-        return _BASE
-    if not shallow and not repo.attempt("merge-base", pull.base, pull.head).returncode:
-        return pull.base
-    message = (
-        f"this clone {'is shallow' if shallow else 'lacks the commits'}, and git could not fetch more:\n"
-        f"{done.stderr.decode(errors='replace').strip()}\n"
-        "Check out with `fetch-depth: 0`, or give this step a GITHUB_TOKEN that may read the repo."
-    )
-    raise GatekeeperError(Status.USAGE, "no-merge-base", message)
+def _without_artifacts(forge: Forge) -> str | None:
+    """Advice for a forge that the artifact actions refuse to work with."""
+    if forge.is_gitea or forge.is_enterprise_server:
+        return "On Gitea and GitHub Enterprise Server, have `gatekeeper serve` judge requests from forks."
+    return None
 
 
 def _read_json(path: Path) -> Any:

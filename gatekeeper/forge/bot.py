@@ -45,12 +45,12 @@ def concluded(verdict: Verdict, pull: Pull, waived_by: str | None = None) -> Ver
         message += f' To waive this for the present head, a maintainer can {how} the label "{WAIVER}".'
     elif verdict.reason == "allowed-unproven" and waived_by:
         message += f" Waived by {waived_by}, for this head only."
-    details = {**verdict.details, "number": pull.number, "head": pull.head, "waived_by": waived_by}
-    return replace(verdict, message=message, details=details)
+    request = {"number": pull.number, "head": pull.head, "base_branch": pull.base_branch}
+    return replace(verdict, message=message, details={**verdict.details, **request, "waived_by": waived_by})
 
 
-def announce(client: Client, pull: Pull, link: str | None = None) -> None:
-    client.set_status(pull.head, CONTEXT, "pending", "judging", link)
+def announce(client: Client, commit: str, link: str | None = None) -> None:
+    client.set_status(commit, CONTEXT, "pending", "judging", link)
 
 
 def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = None) -> bool:
@@ -58,8 +58,7 @@ def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = Non
     if waived_by := verdict.details.get("waived_by"):
         client.set_status(pull.head, _WAIVED, "success", f"{_BY}{waived_by}", None)
     now = client.pull(pull.number)
-    asked_anew = now.marked and (not pull.marked or now.base_branch != pull.base_branch)
-    if verdict.ok and now.head == pull.head and asked_anew:
+    if now.head == pull.head and _is_overtaken(client, pull, now, verdict):
         return False
     current = now.is_open and (now.head, now.base_branch) == (pull.head, pull.base_branch)
     try:
@@ -76,6 +75,15 @@ def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = Non
     return current
 
 
+def publish_queued(client: Client, pull: Pull, commit: str, verdict: Verdict, link: str | None) -> None:
+    """For a merge queue's commit. A failure takes the request out of the queue, so a comment of its own says why."""
+    text = f"In the merge queue:\n\n{as_markdown(verdict)}"
+    try:
+        client.keep_comment(pull.number, f"{CONTEXT} queue", text, create=not verdict.ok)
+    finally:
+        set_status(client, commit, verdict, link)
+
+
 def answer(client: Client, number: int, run: str, text: str) -> None:
     """Reply to a comment's command. A run has one reply, however often it gives it."""
     client.keep_comment(number, f"gatekeeper run {run}", text)
@@ -84,6 +92,21 @@ def answer(client: Client, number: int, run: str, text: str) -> None:
 def set_status(client: Client, commit: str, verdict: Verdict, link: str | None) -> None:
     state = "success" if verdict.ok else "failure" if verdict.status in _JUDGED else "error"
     client.set_status(commit, CONTEXT, state, f"{verdict.word}: {verdict.message}", link)
+
+
+def _is_overtaken(client: Client, pull: Pull, now: Pull, verdict: Verdict) -> bool:
+    """Whether the same head has since been asked about on other terms, so that another run has the last word."""
+    if not now.marked:
+        return False
+    if verdict.ok:
+        is_withdrawn = (
+            verdict.reason == "allowed-unproven" and WAIVER in pull.labels and WAIVER not in now.labels
+        )
+        return is_withdrawn or not pull.marked or now.base_branch != pull.base_branch
+    if verdict.status is Status.UNPROVEN and not verdict.details.get("waived_by"):
+        # The run that grants a waiver does not wait for the others, and may have ended first.
+        return bool(waiver(client, now, None))
+    return False
 
 
 def _rival(client: Client, pull: Pull) -> int | None:

@@ -2,21 +2,15 @@
 
 import base64
 import itertools
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-import httpx
-
+from gatekeeper.forge.api import Api
 from gatekeeper.forge.events import Pull, read_pull, well_formed
-from gatekeeper.verdict import GatekeeperError, Status
-
-TRIES = 4
-LONGEST_WAIT_SEC = 120
-DENIED = "forge-denied"
+from gatekeeper.verdict import Status
 
 
 @dataclass(frozen=True)
@@ -28,6 +22,10 @@ class Forge:
     @property
     def is_gitea(self) -> bool:
         return self.api.endswith("/api/v1")
+
+    @property
+    def is_enterprise_server(self) -> bool:
+        return self.api.endswith("/api/v3")
 
     def git_environment(self) -> dict[str, str]:
         """Gives git the token for this forge alone, and puts it in no file or command line."""
@@ -48,18 +46,14 @@ class Client:
 
     def __init__(self, forge: Forge, repo: str) -> None:
         self.forge, self._repo = forge, f"/repos/{repo}"
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {forge.token}"} if forge.token else {},
-            timeout=30,
-            trust_env=urlsplit(forge.api).hostname not in ("localhost", "127.0.0.1", "::1"),
-        )
+        self._api = Api(forge.api, forge.token)
 
     def close(self) -> None:
-        self._http.close()
+        self._api.close()
 
     def pull(self, number: int) -> Pull:
         with self._answer():
-            return read_pull(self._call("GET", f"{self._repo}/pulls/{number}"))
+            return read_pull(self._api.call("GET", f"{self._repo}/pulls/{number}"))
 
     def open_pulls(self) -> list[Pull]:
         with self._answer():
@@ -75,12 +69,12 @@ class Client:
 
     def default_branch(self) -> str:
         with self._answer():
-            return str(self._call("GET", self._repo)["default_branch"])
+            return str(self._api.call("GET", self._repo)["default_branch"])
 
     def can_write(self, login: str) -> bool:
         with self._answer():
             path = f"{self._repo}/collaborators/{quote(login, safe='')}/permission"
-            found = self._call("GET", path, absent=(404,))
+            found = self._api.call("GET", path, absent=(404,))
             return bool(found) and found["permission"] in ("write", "admin", "owner")
 
     def labelled_since_push(self, number: int, label: str) -> str | None:
@@ -89,7 +83,7 @@ class Client:
         with self._answer():
             # Gitea filters after paging, so a page in the middle may be empty. Asked for none, 1.25 sends all.
             path = f"issues/{number}/timeline"
-            whole = self._call("GET", f"{self._repo}/{path}") or []
+            whole = self._api.call("GET", f"{self._repo}/{path}") or []
             for entry in max(whole, list(self._pages(path)), key=len):
                 if entry["type"] in ("pull_push", "close"):  # a push to a closed request leaves no entry
                     who = None
@@ -113,7 +107,9 @@ class Client:
             "state": state,
             "description": text if len(text) <= 140 else text[:137] + "...",
         }
-        self._call("POST", f"{self._repo}/statuses/{commit}", body | ({"target_url": link} if link else {}))
+        self._api.call(
+            "POST", f"{self._repo}/statuses/{commit}", body | ({"target_url": link} if link else {})
+        )
 
     def keep_comment(self, number: int, marker: str, text: str, create: bool = True) -> None:
         """Replace our comment that has this marker, or else make one."""
@@ -123,9 +119,9 @@ class Client:
             comments = self._pages(f"issues/{number}/comments", paged=not self.forge.is_gitea)
             marked = [each for each in comments if (each["body"] or "").startswith(f"<!-- {marker} -->")]
             if ours := next((each for each in marked if each["user"]["login"] in self._our_names), None):
-                self._call("PATCH", f"{self._repo}/issues/comments/{int(ours['id'])}", body)
+                self._api.call("PATCH", f"{self._repo}/issues/comments/{int(ours['id'])}", body)
             elif create:
-                self._call("POST", f"{self._repo}/issues/{number}/comments", body)
+                self._api.call("POST", f"{self._repo}/issues/{number}/comments", body, once=True)
 
     def open_pull(self, branch: str, base: str, title: str, text: str) -> int:
         """The number of the open request from `branch`, which is made if there is none."""
@@ -134,13 +130,17 @@ class Client:
                 return pull.number
         with self._answer():
             body = {"head": branch, "base": base, "title": title, "body": text}
-            return int(self._call("POST", f"{self._repo}/pulls", body)["number"])
+            return int(self._api.call("POST", f"{self._repo}/pulls", body, once=True)["number"])
 
     @cached_property
     def _our_names(self) -> list[str]:
-        """Anyone can write the marker. A workflow's token can't ask who it is, but its name is fixed."""
-        me = self._call("GET", "/user", absent=(401, 403, 404))
-        return [me["login"]] if me else ["github-actions[bot]", "gitea-actions"]
+        """Anyone can write the marker, so a comment's author counts too."""
+        if me := self._api.call("GET", "/user", absent=(401, 403, 404)):
+            return [me["login"]]
+        # An App's token, as a workflow's is too, is no user's. Only GraphQL tells it whose it is.
+        if not self.forge.is_gitea and (found := self._api.query("{ viewer { login } }")):
+            return [found["viewer"]["login"].removesuffix("[bot]") + "[bot]"]
+        return ["github-actions[bot]", "gitea-actions"]
 
     def _answer(self) -> Any:
         return well_formed(f"an answer from {self.forge.api}", Status.ENDPOINT)
@@ -149,46 +149,7 @@ class Client:
         # Gitea's operator may cap a page below what is asked for, so there only an empty one is the last.
         size, least = ("limit=50", 1) if self.forge.is_gitea else ("per_page=100", 100)
         for page in itertools.count(1):
-            items = self._call("GET", f"{self._repo}/{path}?{size}&page={page}") or []
+            items = self._api.call("GET", f"{self._repo}/{path}?{size}&page={page}") or []
             yield from items
             if len(items) < least or not paged:
                 return
-
-    def _call(self, method: str, path: str, body: object = None, absent: tuple[int, ...] = ()) -> Any:
-        """A POST that failed on the way is not sent again, since it may have been done."""
-        for attempt in range(1, TRIES + 1):
-            wait = None if method == "POST" else 2.0 ** (attempt - 2)
-            reason, advice = "forge-failed", "Try again later."
-            try:
-                response = self._http.request(method, self.forge.api + path, json=body)
-            except httpx.HTTPError as error:
-                problem = f"can't be reached ({type(error).__name__})"
-            else:
-                code = response.status_code
-                problem = f"answered {code}"
-                if response.is_success:
-                    return response.json() if response.content else None
-                if (asked := _asked_wait(response)) is not None:
-                    wait = asked
-                elif code in absent:
-                    return None
-                elif code < 500:
-                    wait, advice = None, "Check the repo's name, the token, and what the token may do."
-                    reason = DENIED if code == 403 else reason
-            if wait is None or wait > LONGEST_WAIT_SEC or attempt == TRIES:
-                break
-            time.sleep(wait)
-        message = f"{self.forge.api} {problem} for {method} {path.partition('?')[0]}. {advice}"
-        raise GatekeeperError(Status.ENDPOINT, reason, message)
-
-
-def _asked_wait(response: httpx.Response) -> float | None:
-    """How long a rate limit says to wait. GitHub sends those as 403 too."""
-    headers = response.headers
-    if response.status_code not in (403, 429):
-        return None
-    if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(float(headers["x-ratelimit-reset"]) - time.time(), 1)
-    return 60 if response.status_code == 429 else None

@@ -1,6 +1,7 @@
 """A clone that one job has to itself, and that is kept for the next."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ gpgSign = false
 [gc]
 autoDetach = false
 """
+_WHOLE_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
+_SHORT_ID = re.compile(r"(.+-g)?[0-9a-f]{4,}", re.IGNORECASE)  # alone, or as `git describe` gives it
 _ALL = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -55,10 +58,23 @@ class Clone:
         self._remote("push", "--force", self.url, f"{commit}:refs/heads/{branch}")
 
     def _commit(self, ref: str) -> str:
-        if not (commit := self.repo.commit(ref)):
+        if not (commit := self._find(ref)):
             message = f"{ref!r} is no branch, tag or commit of {self.url}. Check its spelling, or push it."
             raise GatekeeperError(Status.USAGE, "bad-ref", message)
         return commit
+
+    def _find(self, name: str) -> str | None:
+        """A branch comes before a tag, unlike in git: a tag called "main" must not stand in for the base."""
+        if _WHOLE_ID.fullmatch(name) and (commit := self.repo.commit(name)):
+            return commit
+        refs = [f"refs/heads/{name}", f"refs/tags/{name}", f"refs/{name}"]
+        if name.startswith("refs/"):
+            refs = [name]
+        for ref in refs:
+            # Unlike rev-parse, this guesses at no other ref, and reads no "@" as syntax.
+            if found := self.repo.attempt("show-ref", "--verify", "--hash", ref).stdout.decode().strip():
+                return self.repo.commit(found)
+        return self.repo.commit(name) if _SHORT_ID.fullmatch(name) else None
 
     def _fetch(self, *wanted: str) -> None:
         self._remote("fetch", "--prune", "--update-head-ok", "--no-recurse-submodules", self.url, *wanted)

@@ -15,6 +15,7 @@ WAIVER = "allow-unproven"
 
 _COMMAND = re.compile(r"/gatekeeper[ \t]+propose[ \t]+(`[^`]+`|\S+)(.*)")
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-([0-9]+)-[0-9a-f]+")
 # GitHub's names, then Gitea's.
 _MOVES = ("opened", "reopened", "synchronize", "synchronized", "label_updated", "label_cleared")
 
@@ -47,6 +48,16 @@ class PullEvent:
     matters: bool  # whether the verdict may now be another
     labeller: str | None  # who may just have put the waiver's label on this head
     time: str
+
+
+@dataclass(frozen=True)
+class MergeGroup:
+    """A request in a merge queue. `base` holds the requests ahead of it, and `head` adds this one."""
+
+    repo: str
+    number: int
+    base: str
+    head: str
 
 
 @dataclass(frozen=True)
@@ -84,9 +95,9 @@ def read_pull(data: Any) -> Pull:
         title=data["title"].strip(),
         labels=tuple(label["name"].lower() for label in data.get("labels") or ()),
         is_open=data["state"] == "open",
-        base_branch=base["ref"].strip(),
+        base_branch=_branch(base["ref"]),
         base=_commit(base["sha"]),
-        head_branch=head["ref"].strip(),
+        head_branch=_branch(head["ref"]),
         head=_commit(head["sha"]),
         head_repo=(head.get("repo") or {}).get("full_name"),
     )
@@ -108,6 +119,17 @@ def read_pull_event(data: Any) -> PullEvent:
     )
 
 
+def read_merge_group(data: Any) -> MergeGroup | None:
+    """None unless checks are asked for. Only the name of the queue's branch says which request it is for."""
+    if data["action"] != "checks_requested":
+        return None
+    group = data["merge_group"]
+    if not (found := _QUEUE_BRANCH.fullmatch(group["head_ref"])):
+        raise ValueError(f"{group['head_ref']} is no branch of a merge queue")
+    repo = data["repository"]["full_name"].strip()
+    return MergeGroup(repo, int(found[1]), _commit(group["base_sha"]), _commit(group["head_sha"]))
+
+
 def read_comment(data: Any) -> ProposeComment | None:
     """None unless a new comment starts with the command."""
     comment, issue = data["comment"], data["issue"]
@@ -122,6 +144,13 @@ def read_comment(data: Any) -> ProposeComment | None:
         target=found[1].strip("`"),
         goal=found[2].strip() or None,
     )
+
+
+def _branch(value: object) -> str:
+    """As it is: git lets a name start or end with a space that is not ASCII."""
+    if not isinstance(value, str):
+        raise TypeError(f"{value} is no branch name")
+    return value
 
 
 def _commit(value: str) -> str:

@@ -26,7 +26,7 @@ def as_sarif(notes: Iterable[Note], rules: Mapping[str, str] | None = None) -> d
     driver = {
         "name": "Gatekeeper",
         "version": version("patch-gatekeeper"),
-        "rules": [{"id": rule, "shortDescription": {"text": text}} for rule, text in described.items()],
+        "rules": [{"id": rule, "shortDescription": _message(text)} for rule, text in described.items()],
     }
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -40,11 +40,14 @@ def _result(note: Note) -> dict[str, object]:
         "artifactLocation": {"uri": quote(note.path, errors="surrogateescape")},
         "region": {"startLine": note.line or 1},
     }
-    # In SARIF's plain text, [words](target) is a link.
-    text = visible(note.message).replace("](", r"\](")
     return {
         "ruleId": note.rule,
         "level": note.level,
-        "message": {"text": text},
+        "message": _message(note.message),
         "locations": [{"physicalLocation": place}],
     }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF's plain text, [words](target) is a link, and {0} a placeholder."""
+    return {"text": visible(text).replace("](", r"\](").replace("{", "{{").replace("}", "}}")}

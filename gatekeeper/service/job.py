@@ -59,11 +59,11 @@ class Job:
         order = self._order
         if isinstance(order, Review):
             pull = self._forge.pull(order.number)
-            if not pull.is_open or pull.head != order.head:
+            if not order.queue_base and (not pull.is_open or pull.head != order.head):
                 return {"verdict": as_data(bot.SUPERSEDED)}
             if not pull.marked:
                 return {"pull": asdict(pull), "verdict": as_data(bot.NOT_MARKED)}
-            bot.announce(self._forge, pull, self._link)
+            bot.announce(self._forge, order.head, self._link)
             return {"pull": asdict(pull), "waived_by": bot.waiver(self._forge, pull, order.labeller)}
         if not isinstance(order, Command):
             return {}
@@ -87,9 +87,13 @@ class Job:
             base, head = clone.pin(order.base, order.ref)
             work = Work(commits.merge_base(clone.repo, base, head), head, allow_unproven=order.allow_unproven)
         elif isinstance(order, Review):
-            base, _ = clone.pin(
-                f"refs/heads/{address['pull']['base_branch']}", f"refs/pull/{order.number}/head"
-            )
+            if order.queue_base:
+                base = order.queue_base
+                clone.require(base)
+            else:
+                base, _ = clone.pin(
+                    f"refs/heads/{address['pull']['base_branch']}", f"refs/pull/{order.number}/head"
+                )
             clone.require(order.head)
             work = Work(
                 commits.merge_base(clone.repo, base, order.head), order.head, True, bool(address["waived_by"])
@@ -123,10 +127,7 @@ class Job:
     def deliver(self, address: Data, work: Data | None, outcome: Data) -> Data:
         order, verdict = self._order, from_data(outcome["verdict"])
         if isinstance(order, Review) and "pull" in address:
-            pull = Pull(**address["pull"])
-            verdict = bot.concluded(verdict, pull, address.get("waived_by"))
-            if not bot.publish(self._forge, pull, verdict, self._link):
-                self._progress("the request has moved on, so its comment was left as it is")
+            verdict = self._publish(order, Pull(**address["pull"]), verdict, address.get("waived_by"))
         elif isinstance(order, Command) and "branch" in address:
             reply = as_markdown(verdict, with_diff=True)
             if work and outcome.get("new"):
@@ -134,6 +135,14 @@ class Job:
                 reply = f"Opened #{verdict.details['pull_request']} with an accepted step.\n"
             bot.answer(self._forge, order.number, self._name, reply)
         return {"verdict": as_data(verdict)}
+
+    def _publish(self, order: Review, pull: Pull, verdict: Verdict, waived_by: str | None) -> Verdict:
+        verdict = bot.concluded(verdict, replace(pull, head=order.head), waived_by)
+        if order.queue_base:
+            bot.publish_queued(self._forge, pull, order.head, verdict, self._link)
+        elif not bot.publish(self._forge, pull, verdict, self._link):
+            self._progress("the request has moved on, so its comment was left as it is")
+        return verdict
 
     def _open_pull(self, order: Command, base: str, parent: str, verdict: Verdict, new: Data) -> Verdict:
         clone, branch = self._clone, f"gatekeeper/{self._name[:12]}"

@@ -4,7 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-Ref = Annotated[str, Field(max_length=255, pattern=r"^\w[\w./+@=,#-]*$")]
+# Any character that git allows in a ref. A name that starts with "-" is given whole, as refs/heads/-x.
+Ref = Annotated[
+    str, Field(max_length=4000, pattern=r"^[^\x00-\x20\x7f~^:?*\[\\-][^\x00-\x20\x7f~^:?*\[\\]*$")
+]
 Text = Annotated[str, Field(min_length=1, max_length=4000, pattern=r"^[^\x00]*$")]
 
 
@@ -50,9 +53,14 @@ class Review(_Order):
     number: int
     head: str
     labeller: str | None
+    queue_base: str | None = Field(
+        default=None, description="In a merge queue, the commit that `head` is built on."
+    )
 
     @property
     def title(self) -> str:
+        if self.queue_base:
+            return f"review #{self.number} in the merge queue, at {self.head[:10]}"
         return f"review #{self.number} at {self.head[:10]}"
 
 

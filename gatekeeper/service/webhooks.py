@@ -3,13 +3,13 @@
 import json
 from urllib.parse import parse_qs
 
-from gatekeeper.forge.events import read_comment, read_pull_event, well_formed
+from gatekeeper.forge.events import read_comment, read_merge_group, read_pull_event, well_formed
 from gatekeeper.service.orders import Command, Review
 
 
 def order_in(event_name: str, body: bytes) -> tuple[Review | Command, str] | None:
     """None for an event that asks nothing of us. A replay has a new delivery id, so that is no part of the key."""
-    if event_name not in ("pull_request", "issue_comment"):
+    if event_name not in ("pull_request", "issue_comment", "merge_group"):
         return None
     with well_formed("the webhook's body"):
         # Both forges can be set to send a form, and on GitHub that is the default.
@@ -27,6 +27,18 @@ def order_in(event_name: str, body: bytes) -> tuple[Review | Command, str] | Non
                 goal=comment.goal,
             )
             return command, f"comment {comment.repo} {comment.id}"
+        if event_name == "merge_group":
+            if not (group := read_merge_group(data)):
+                return None
+            review = Review(
+                kind="review",
+                repo=group.repo,
+                number=group.number,
+                head=group.head,
+                labeller=None,
+                queue_base=group.base,
+            )
+            return review, f"queue {group.repo} {group.head}"
         event = read_pull_event(data)
         if not (event.matters and (pull := event.pull).is_open):
             return None

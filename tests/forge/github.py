@@ -19,10 +19,12 @@ class _Handler(BaseHTTPRequestHandler):
         hub.calls.append((self.command, url.path))
         headers = {}
         if hub.trouble:
-            code, headers = hub.trouble.pop(0)
-            answer = {"message": "trouble"}
+            code, headers, *message = hub.trouble.pop(0)
+            answer = {"message": "".join(message) or "trouble"}
         elif self.headers.get("Authorization") != f"Bearer {TOKEN}":
             code, answer = 401, {"message": "Bad credentials"}
+        elif url.path in ("/graphql", "/api/graphql") and "/graphql" not in hub.denied:
+            code, answer = 200, {"data": {"viewer": {"login": hub.bot["login"]}}}
         elif url.path.endswith(("/user", *hub.denied)) or (hub.read_only and self.command != "GET"):
             code, answer = 403, {"message": "Resource not accessible by integration"}
         else:
@@ -46,7 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
 class GitHub(ThreadingHTTPServer):
     """It has pull request 7, and lists `others` too.
 
-    `trouble` holds the statuses and headers of the next answers, and `denied` the ends of paths that get 403.
+    `trouble` holds the status, the headers and perhaps the message of each next answer, and `denied` the ends of
+    paths that get 403. `bot` is the App whose token this is.
     """
 
     def __init__(self):
@@ -54,6 +57,7 @@ class GitHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pull, self.others, self.denied, self.read_only = None, [], [], False
         self.comments, self.statuses, self.files, self.calls, self.trouble = [], {}, [], [], []
+        self.bot = BOT
         self.permissions = {"keeper": "write", "triager": "read"}
 
     def open_pull(self, base, head, title="refactor: tidy", labels=(), fork=False):
@@ -70,6 +74,11 @@ class GitHub(ThreadingHTTPServer):
         named = {"label": {"name": label}} if label else {}
         return {"action": action, "pull_request": self.pull, "sender": {"login": sender}, **named}
 
+    def queue_event(self, base, head, action="checks_requested"):
+        branch = f"refs/heads/gh-readonly-queue/{self.pull['base']['ref']}/pr-7-{base}"
+        group = {"head_ref": branch, "head_sha": head, "base_sha": base}
+        return {"action": action, "merge_group": group, "repository": {"full_name": REPO}}
+
     def state(self, commit):
         return next(each["state"] for each in self.statuses[commit] if each["context"] == "gatekeeper")
 
@@ -85,7 +94,7 @@ class GitHub(ThreadingHTTPServer):
         if call == "GET /issues/7/comments":
             return 200, self.comments
         if call == "POST /issues/7/comments":
-            self.comments.append({"id": len(self.comments), "user": BOT, **body})
+            self.comments.append({"id": len(self.comments), "user": self.bot, **body})
             return 201, self.comments[-1]
         if found := re.fullmatch(r"PATCH /issues/comments/(\d+)", call):
             self.comments[int(found[1])].update(body)

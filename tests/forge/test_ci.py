@@ -9,8 +9,10 @@ import pytest
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import read_pull
+from gatekeeper.verdict import Status, Verdict
 from tests.forge import github, tiny
 from tests.forge.tiny import commit_on
+from tests.orders import random_key
 
 
 class Workflow:
@@ -26,20 +28,20 @@ class Workflow:
         self.hub.open_pull(self.project.git("rev-parse", "main").strip(), head, **pull)
         return head
 
-    def run(self, *options, event=None, name="pull_request"):
+    def run(self, *options, event=None, name="pull_request", api=""):
         (self.temp / "event.json").write_text(json.dumps(event or self.hub.event()))
         env = {
             "GITHUB_EVENT_NAME": name,
             "GITHUB_EVENT_PATH": str(self.temp / "event.json"),
             "GITHUB_STEP_SUMMARY": str(self.temp / "summary.md"),
             "GITHUB_SERVER_URL": self.hub.url,
-            "GITHUB_API_URL": self.hub.url,
+            "GITHUB_API_URL": self.hub.url + api,
             "GITHUB_TOKEN": github.TOKEN,
         }
         return self.project.run("ci", *options, env=env, cwd=self.clone)
 
-    def post(self, head):
-        run = {"head_sha": head, "head_branch": "topic", "head_repository": {"full_name": "guest/shop"}}
+    def post(self, head, branch="topic"):
+        run = {"head_sha": head, "head_branch": branch, "head_repository": {"full_name": "guest/shop"}}
         event = {"workflow_run": run, "repository": {"full_name": github.REPO}}
         return self.run("--post", self.temp / "verdict.json", "--json", event=event, name="workflow_run")
 
@@ -251,3 +253,83 @@ def test_the_status_is_set_though_the_comment_is_denied(job, hub):
     head = job.push(tiny.WRONG)
     hub.denied = ["/comments"]
     assert (job.run().code, hub.state(head)) == (3, "failure")
+
+
+def queued(job, hub, ahead=None):
+    """The verdict in the merge queue, and the status of its commit."""
+    base, head = tiny.enqueue(job.project, "topic", ahead)
+    verdict = job.run("--json", event=hub.queue_event(base, head), name="merge_group").json
+    return verdict["verdict"], hub.state(head)
+
+
+def test_a_queued_request_is_judged_without_the_changes_of_those_ahead(job, hub):
+    head = job.push(tiny.RIGHT)
+    assert queued(job, hub, {"feature.py": "print(1)\n"}) == ("accepted", "success")
+    assert (hub.comments, head in hub.statuses) == ([], False)
+    job.push(tiny.WRONG, fork=True)
+    assert queued(job, hub, {"other.py": ""}) == ("drift", "failure")
+    assert ["merge queue" in each["body"] for each in hub.comments] == [True]
+    hub.pull["title"] = "Raise the price"
+    assert queued(job, hub, {"third.py": ""}) == ("clean", "success")
+
+
+def test_the_waiver_of_a_head_holds_in_the_queue(job, hub):
+    job.push(tiny.UNPROVEN, labels=["allow-unproven"])
+    assert queued(job, hub, {"a.py": ""}) == ("unproven", "failure")
+    job.run(event=hub.event("labeled", "keeper", "allow-unproven"))
+    assert queued(job, hub, {"b.py": ""}) == ("accepted", "success")
+
+
+def test_a_queue_is_not_left_waiting_for_a_request_that_cannot_be_read(job, hub):
+    job.push(tiny.RIGHT)
+    hub.denied = ["/pulls/7"]
+    assert queued(job, hub)[1] == "error"
+
+
+def test_a_run_that_missed_the_waiver_does_not_undo_it_nor_bring_it_back(hub):
+    hub.open_pull("a" * 40, head := "b" * 40)
+    before = read_pull(hub.pull)
+    hub.pull["labels"] = [{"name": "allow-unproven"}]
+    labelled = read_pull(hub.pull)
+    unproven = bot.concluded(Verdict(Status.UNPROVEN, "unproven", ""), before)
+    waived = bot.concluded(Verdict(Status.OK, "allowed-unproven", ""), labelled, "keeper")
+    with closing(Client(Forge(hub.url, hub.url, github.TOKEN), github.REPO)) as client:
+        bot.publish(client, labelled, waived)
+        bot.publish(client, before, unproven)
+        assert hub.state(head) == "success"
+        hub.pull["labels"] = []
+        bot.publish(client, before, unproven)
+        bot.publish(client, labelled, waived)
+        assert hub.state(head) == "failure"
+
+
+def test_a_forks_pass_against_another_base_is_not_posted(job, hub):
+    head = job.push(tiny.RIGHT, fork=True)
+    assert job.run("--output", job.temp / "verdict.json").code == 0
+    hub.pull["base"]["ref"] = "release"
+    assert (job.post(head).code, hub.state(head)) == (0, "error")
+
+
+def test_a_forks_job_on_an_enterprise_server_points_to_the_service(job):
+    job.push(tiny.RIGHT, title="Not marked", fork=True)
+    assert "gatekeeper serve" in job.run(api="/api/v3").out
+
+
+@pytest.mark.parametrize("name", tiny.ODD_BRANCHES)
+def test_any_branch_name_will_do(job, hub, name):
+    head = job.push(tiny.RIGHT, fork=True)
+    job.project.git("update-ref", f"refs/heads/{name}", "main")
+    job.project.git("tag", "v1", head)
+    hub.pull["base"]["ref"] = hub.pull["head"]["ref"] = name
+    assert job.run("--output", job.temp / "verdict.json", "--json").json["verdict"] == "accepted"
+    assert (job.post(head, name).json["reason"], hub.state(head)) == ("posted", "success")
+
+
+def test_a_token_in_the_url_of_origin_is_not_posted(job, hub):
+    job.push(tiny.RIGHT)
+    token = random_key()
+    # The server answers 401, and git then asks for the password of this user.
+    job.project.git("-C", str(job.clone), "remote", "set-url", "origin", hub.url.replace("//", f"//{token}@"))
+    ran = job.run()
+    assert hub.url in ran.out
+    assert token not in ran.out + ran.err + json.dumps([hub.comments, hub.statuses])

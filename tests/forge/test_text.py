@@ -1,15 +1,17 @@
 import json
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatekeeper.forge.events import read_comment
+from gatekeeper.forge.events import read_comment, read_merge_group
 from gatekeeper.report.annotations import as_annotations, inert
 from gatekeeper.report.data import as_data
 from gatekeeper.report.junit import as_junit
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.reading import from_data
+from gatekeeper.report.sarif import Note, as_sarif
 from gatekeeper.verdict import Difference, Drift, Status, Verdict
 
 PIECES = ["`", "```", "\n", "\r", "::", " ", "##[", "@all", "\x00", "\udcff", "\u2028", "<", "%0A", "~~~"]
@@ -54,3 +56,24 @@ def test_only_a_new_comment_that_starts_with_the_command_is_one():
     assert read(" /gatekeeper  propose `my lib/x.py` split main\r\n") == ("my lib/x.py", "split main")
     assert read("> /gatekeeper propose x.py") is None
     assert read("/gatekeeper propose x.py", "edited") is None
+
+
+def test_braces_in_sarif_are_no_placeholders():
+    (run,) = as_sarif([Note("rule", "printed {0} and {{", "a.py")], {"rule": "finds {1}"})["runs"]
+    assert run["results"][0]["message"]["text"].format() == "printed {0} and {{"
+    assert run["tool"]["driver"]["rules"][0]["shortDescription"]["text"].format() == "finds {1}"
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["a", "/", "pr-1-a", "é", "#"]), min_size=1).map("".join), st.integers(1, 10**6)
+)
+def test_a_queues_branch_names_its_request_whatever_the_base_is_called(base, number):
+    group = {"base_sha": "a" * 40, "head_sha": "b" * 40}
+    event = {"action": "checks_requested", "merge_group": group, "repository": {"full_name": "a/b"}}
+    group["head_ref"] = f"refs/heads/gh-readonly-queue/{base}/pr-{number}-{'a' * 40}"
+    assert read_merge_group(event).number == number
+    assert read_merge_group(event | {"action": "destroyed"}) is None
+    group["head_ref"] = f"refs/heads/{base}"
+    with pytest.raises(ValueError, match="merge queue"):
+        read_merge_group(event)

@@ -18,6 +18,8 @@ print(price(len(sys.argv)))
 RIGHT = SOURCE.replace("total", "cost")
 WRONG = SOURCE.replace("* 3", "* 4")
 UNPROVEN = SOURCE.replace("upper", "lower")
+# Git allows each of these. The last three also name a file, a tag of the tests, and HEAD.
+ODD_BRANCHES = ["größe/日本\u3000", "#1+50%25@x", "it's\"$(x)`;&{a}", "shop.py", "v1", "@"]
 SCENARIOS = [{"name": "two", "argv": ["python", "shop.py", "a"]}]
 
 
@@ -36,3 +38,17 @@ def commit_on(project, branch, files, message="step"):
     commit = project.git("rev-parse", "HEAD").strip()
     project.git("switch", "-q", "main")
     return commit
+
+
+def enqueue(project, branch, ahead=None):
+    """Make the commits that a merge queue would for a branch, and give their base and head."""
+    project.git("switch", "-q", "--detach", "main")
+    for path, content in (ahead or {}).items():
+        project.write(path, content)
+    project.commit("the request ahead")
+    base = project.git("rev-parse", "HEAD").strip()
+    project.git("merge", "-q", "--no-ff", "--no-edit", branch)
+    project.git("switch", "-q", "-c", f"gh-readonly-queue/main/pr-7-{base}")
+    head = project.git("rev-parse", "HEAD").strip()
+    project.git("switch", "-q", "main")
+    return base, head
