@@ -11,6 +11,14 @@ inputs:
   working-directory:
     description: The folder that holds oracles/.
     default: .
+  sandbox:
+    description: >-
+      require (bubblewrap, or else Landlock), bubblewrap, landlock, auto (with neither, only the static proof
+      accepts) or off. With no sandbox, a request's code can read the token.
+    default: require
+  python-version:
+    description: The Python that runs Gatekeeper. Scenarios run on the job's own.
+    default: "3.14"
   junit:
     description: Where to write the verdict as JUnit XML.
   sarif:
@@ -27,7 +35,7 @@ runs:
     - id: python
       uses: actions/setup-python@v6
       with:
-        python-version: "3.13"
+        python-version: ${{ inputs.python-version }}
         update-environment: false
 
     - name: Install Gatekeeper
@@ -41,18 +49,19 @@ runs:
         "$RUNNER_TEMP/gatekeeper/bin/pip" install --quiet --require-hashes -r "$GITHUB_ACTION_PATH/requirements/runtime.txt"
         "$RUNNER_TEMP/gatekeeper/bin/pip" install --quiet --no-deps "$GITHUB_ACTION_PATH"
 
-    - name: Install the sandbox
-      if: inputs.post == ''
+    # This never fails the job. Gatekeeper falls back to Landlock, and says what is missing if that fails too.
+    - name: Set up bubblewrap
+      if: inputs.post == '' && inputs.sandbox != 'landlock' && inputs.sandbox != 'off'
       shell: bash
       run: |
-        as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+        as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi; }
         if ! command -v bwrap >/dev/null; then
-          as_root apt-get update -qq
-          as_root apt-get install -y -qq bubblewrap
+          as_root apt-get update -qq || true
+          as_root apt-get install -y -qq bubblewrap || echo "bubblewrap could not be installed."
         fi
         # Ubuntu 24.04 keeps user namespaces from bubblewrap. Only a throw-away machine is changed.
         if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ] && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
-          as_root sysctl -q -w kernel.apparmor_restrict_unprivileged_userns=0
+          as_root sysctl -q -w kernel.apparmor_restrict_unprivileged_userns=0 || echo "User namespaces stay restricted."
         fi
 
     - name: Run Gatekeeper
@@ -60,7 +69,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        GATEKEEPER_SANDBOX: require
+        GATEKEEPER_SANDBOX: ${{ inputs.sandbox || 'require' }}
         PYTHON: ${{ steps.python.outputs.python-path }}
         JUNIT: ${{ inputs.junit }}
         SARIF: ${{ inputs.sarif }}
@@ -68,5 +77,9 @@ runs:
         POST: ${{ inputs.post }}
       run: |
         export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PYTHON%/bin/*}/lib"
+        # In a container the checkout belongs to the runner's user, and git would refuse it.
+        if [ -z "$POST" ] && [ ! -O "$GITHUB_WORKSPACE" ]; then
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+        fi
         "$RUNNER_TEMP/gatekeeper/bin/gatekeeper" ci ${JUNIT:+--junit "$JUNIT"} ${SARIF:+--sarif "$SARIF"} \
           ${OUTPUT:+--output "$OUTPUT"} ${POST:+--post "$POST"}

@@ -1,4 +1,5 @@
 # Copy to .github/workflows/. A fork's job can't write, so this posts its verdict. It runs none of the fork's code.
+# Not for Gitea or GitHub Enterprise Server, where the artifact actions refuse to run: use the service there.
 name: Gatekeeper post
 
 on:
@@ -12,7 +13,7 @@ permissions:
   pull-requests: write
   statuses: write
 
-concurrency: gatekeeper-post-${{ github.event.workflow_run.head_repository.full_name }}-${{ github.event.workflow_run.head_branch }}
+# No `concurrency`: it cancels a run that is waiting, and that run's verdict or waiver would be lost.
 
 jobs:
   post:
@@ -23,13 +24,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         continue-on-error: true # with no verdict, the next step posts an error
         with:
           name: gatekeeper-verdict
           path: ${{ runner.temp }}/untrusted
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: OWNER/gatekeeper@v0.1.0 # the repo that you have Gatekeeper from
+      # Name the repo that you have Gatekeeper from, and a commit of it. No account can have this name.
+      - uses: REPLACE__ME/gatekeeper@COMMIT
         with:
           post: ${{ runner.temp }}/untrusted/verdict.json
