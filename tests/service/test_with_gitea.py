@@ -110,6 +110,16 @@ def test_a_maintainer_waives_one_head_of_a_fork(site):
     assert len(forge.said(1)) == 1
 
 
+def test_a_request_between_branches_with_odd_names(site):
+    forge, project = site.forge, site.project
+    base, head = "größe/#1+50%25@x", 'it\'s"日本"'
+    commit = tiny.commit_on(project, "topic", tiny.WRONG)
+    project.git("push", "-q", forge.remote, f"main:refs/heads/{base}", f"topic:refs/heads/{head}")
+    until(lambda: len(forge.call("GET", "branches")) == 3)
+    forge.call("POST", "pulls", head=head, base=base, title="Refactor the price")
+    assert forge.status(commit, "failure").startswith("drift")
+
+
 def a_request_goes_red_then_green_in_one_comment(site):
     forge, wrong = site.forge, site.push(tiny.WRONG)
     forge.call("POST", "pulls", head="topic", base="main", title="Refactor the price")
