@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from gatekeeper import gate
 from gatekeeper.baseline import Baseline, open_baseline
+from gatekeeper.bundle.scope import is_unreached
 from gatekeeper.bundle.task import Task
 from gatekeeper.drafters.draft import Draft, Drafter
 from gatekeeper.evidence.reach import reached_lines
@@ -15,6 +16,7 @@ from gatekeeper.history.receipts import Receipt, keep
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import unified_diff
+from gatekeeper.patch.functions import functions_in
 from gatekeeper.patch.refusal import Refusal
 from gatekeeper.patch.step import longest_function, not_one_step, subject
 from gatekeeper.target import check_target, source_of
@@ -136,12 +138,15 @@ def preview(
     check_target(project, target, function)
     with open_baseline(project, progress) as baseline:
         task = Task(target, source_of(baseline, target), goal, function)
-        prompt = Bundler(project, max_bytes).edit(task, reached_lines(baseline, target))
+        reached = reached_lines(baseline, target)
+        prompt = Bundler(project, max_bytes).edit(task, reached)
+    warnings: tuple[str, ...] = ()
+    if reached is not None and is_unreached(task, functions_in(target, task.source), reached):
+        warnings = (f"no scenario runs {function}, so a rewrite of it will be unproven. Add one that does.",)
     size = len(prompt.encode())
     message = f"the prompt is {size:,} bytes, and no secret was found in it. Nothing was sent."
-    return Verdict(
-        Status.OK, "not-sent", message, details={"target": target, "prompt": prompt, "bytes": size}
-    )
+    details = {"target": target, "prompt": prompt, "bytes": size}
+    return Verdict(Status.OK, "not-sent", message, warnings=warnings, details=details)
 
 
 def size_lines(before: dict[str, object] | None, after: dict[str, object] | None) -> list[str]:

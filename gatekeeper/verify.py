@@ -71,7 +71,9 @@ def replayable(project: Project, receipt: Receipt) -> tuple[str, bytes]:
     if receipt.target is None:
         problem = "is of commits. Run `gatekeeper verify --base` again"
     elif not receipt.verdict.diff:
-        problem = "holds no diff, since its reply could not be read. Choose another from `gatekeeper log`"
+        problem = (
+            "holds no diff: its reply was unreadable or held a secret. Choose another from `gatekeeper log`"
+        )
     elif receipt.project != project.from_top("."):
         problem = f"is of the project in {receipt.project}. Run this there"
     else:

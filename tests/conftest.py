@@ -15,6 +15,8 @@ from tests.endpoint import serving
 from tests.orders import set_up
 
 BIN = Path(sys.executable).parent
+# Each test has a new home, and would compile the secret scanner's rules again, which takes seconds.
+RULE_CACHE = os.environ.setdefault("KF_RULE_CACHE_DIR", str(Path.home() / ".cache/gatekeeper-tests/rules"))
 
 
 def working(name):
@@ -50,6 +52,7 @@ class GitProject:
             "HOME": str(home),
             "GATEKEEPER_DEBUG": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "KF_RULE_CACHE_DIR": RULE_CACHE,
         }
         if BWRAP:
             self.env["PATH"] += os.pathsep + os.path.dirname(BWRAP)

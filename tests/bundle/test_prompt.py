@@ -157,3 +157,10 @@ def test_a_stored_goal_holds_no_secret_and_is_withheld_unless_that_is_allowed(bu
     assert "from now on" in bundle(goal=goal)
     assert len(fit_to_store("pwd=a1b2c3d4 " * 300, [], 4000)) <= 4000
     assert fit_to_store("name things well", [], 4000) == "name things well"
+
+
+def test_bundle_warns_of_a_function_that_no_scenario_runs(project):
+    project.write("m.py", "def used():\n    print(1)\ndef rare():\n    print(2)\nused()\n")
+    project.record([SCENARIO])
+    assert "warning: no scenario runs rare" in project.run("bundle", "m.py", "--function", "rare").err
+    assert "warning" not in project.run("bundle", "m.py", "--function", "used").err
