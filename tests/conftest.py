@@ -1,6 +1,7 @@
 import difflib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -47,6 +48,7 @@ class GitProject:
 
     def __init__(self, root, home):
         self.root = root
+        self.launcher = []
         self.env = {
             "PATH": os.pathsep.join([str(BIN), "/usr/local/bin", "/usr/bin", "/bin"]),
             "HOME": str(home),
@@ -103,9 +105,16 @@ class GitProject:
         assert ran.json["exit_code"] == ran.code
         return ran.json
 
+    def without_sandboxes(self, folder):
+        """From now on the machine looks 32-bit, which Landlock's sandbox is not for. Gives a PATH with no bwrap."""
+        self.launcher = [shutil.which("linux32")]
+        (folder / "bin").mkdir()
+        (folder / "bin/git").symlink_to(shutil.which("git"))
+        return {"PATH": f"{BIN}:{folder / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+
     def start(self, *args, env=None, cwd=None):
         return subprocess.Popen(
-            [BIN / "gatekeeper", *map(str, args)],
+            [*self.launcher, BIN / "gatekeeper", *map(str, args)],
             cwd=self.root / (cwd or ""),
             env={**self.env, **(env or {})},
             stdin=subprocess.PIPE,

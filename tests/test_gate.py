@@ -105,11 +105,12 @@ def test_another_language_gets_a_search_and_ends_unproven(project):
 
 
 def test_with_no_sandbox_and_no_consent_only_the_proof_accepts(tool, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
-    env = {"PATH": f"{tool.env['PATH'].split(':')[0]}:{tmp_path / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+    env = tool.without_sandboxes(tmp_path)
     shown = tool.judge("lib.py", "loud", "upper", env=env)
     assert (shown["verdict"], shown["sandbox"], shown["evidence"]["inputs"]) == ("accepted", "none", 0)
+    assert (
+        tool.judge("lib.py", "loud", "upper", env=env | {"GATEKEEPER_SANDBOX": "require"})["exit_code"] == 2
+    )
     rewrite = ('loud + "!"', 'f"{loud}!"')
     assert tool.judge("lib.py", *rewrite, env=env)["reason"] == "no-sandbox"
     assert tool.judge("lib.py", *rewrite, env=env | {"GATEKEEPER_SANDBOX": "off"})["reason"] == "tested"

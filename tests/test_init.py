@@ -88,9 +88,7 @@ def test_a_typed_command_is_added_once_with_the_narrowest_mask_suggested(project
 
 
 def test_with_no_sandbox_and_no_yes_nothing_but_help_is_run(project, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
-    env = {"PATH": f"{project.env['PATH'].split(':')[0]}:{tmp_path / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+    env = project.without_sandboxes(tmp_path)
     log = tmp_path / "log"
     project.write("polite.sh", f'#!/bin/sh\n# --help\necho "polite $*" >> {log}\n')
     project.write("rash.sh", f'#!/bin/sh\necho "rash $*" >> {log}\n')

@@ -136,9 +136,7 @@ def test_a_mask_that_matches_nothing_or_too_much_is_flagged(project):
 
 
 def test_with_no_sandbox_and_no_consent_nothing_is_planted_or_grown(tool, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
-    env = {"PATH": f"{tool.env['PATH'].split(':')[0]}:{tmp_path / 'bin'}", "GATEKEEPER_SANDBOX": "auto"}
+    env = tool.without_sandboxes(tmp_path)
     double = functions(tool.run("strength", "--json", env=env).json)["double"]
     assert (double["lines_run"], double["faults"]) == ([5], [])
     assert tool.run("strength", "--grow", "--json", env=env).json["reason"] == "no-sandbox"
