@@ -14,14 +14,14 @@ from pathlib import Path
 
 from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, add_programs_option, environment, set_up
-from gatekeeper.baseline import open_baseline
-from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.core.change import FileChange
+from gatekeeper.evidence.analyse import read
+from gatekeeper.evidence.differential import Search
 from gatekeeper.evidence.mentions import Mentions
-from gatekeeper.evidence.reading import read
-from gatekeeper.evidence.search import Search
 from gatekeeper.evidence.weigh import open_pair, seeds
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
 
 INPUTS, TARGET = 100, 5
 

@@ -19,13 +19,13 @@ from pathlib import Path
 
 from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, Program, add_programs_option, environment, gatekeeper, set_up
-from gatekeeper.baseline import open_baseline
-from gatekeeper.evidence.delta.statements import Statement
-from gatekeeper.evidence.faults import Fault
-from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.languages.python.astdiff.statements import Statement
+from gatekeeper.languages.python.mutators import Fault
+from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
-from gatekeeper.strength.gauge import all_faults, open_gauge
-from gatekeeper.strength.sample import is_held_back, shuffled
+from gatekeeper.strength.project_harness import all_faults, open_gauge
+from gatekeeper.strength.sampling import is_held_back, shuffled
 
 FAULTS = 500
 

@@ -14,7 +14,7 @@ from statistics import median
 
 from benchmarks import corpus
 from benchmarks.programs import PROGRAMS, add_programs_option
-from gatekeeper.evidence.proof import prove
+from gatekeeper.languages.python.proof import prove
 
 
 def holds(text: str, words: str) -> bool:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.service_rig import GATEKEEPER, postgres, serve, until, worker
+from benchmarks.service_processes import GATEKEEPER, postgres, serve, until, worker
 
 AT_ONCE = 4  # two workers, each with the default of two jobs
 WAITING = 20  # new jobs are sent as old ones end, so that submissions go on through the kill

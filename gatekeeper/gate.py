@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from gatekeeper.baseline import Baseline
+from gatekeeper.core.change import Change
+from gatekeeper.core.limits import MIB, TARGET_BYTES
+from gatekeeper.core.verdict import Drift, Evidence, Status, Verdict
+from gatekeeper.core.wording import listed
+from gatekeeper.discovery.globs import matches
 from gatekeeper.evidence.weigh import weigh
-from gatekeeper.limits import MIB, TARGET_BYTES
-from gatekeeper.oracle.globs import matches
-from gatekeeper.patch.change import Change
+from gatekeeper.languages.python.detect import is_python
+from gatekeeper.languages.python.syntax.parsing import syntax_error
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.diff import unified_diff
-from gatekeeper.patch.source import is_python
-from gatekeeper.syntax.parsing import syntax_error
-from gatekeeper.verdict import Drift, Evidence, Status, Verdict
-from gatekeeper.words import listed
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ADVICE = {

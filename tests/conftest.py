@@ -12,8 +12,8 @@ import pytest
 
 from gatekeeper.workspace import sandbox
 from gatekeeper.workspace.sandbox.protocol import Unavailable
-from tests.endpoint import serving
-from tests.orders import set_up
+from tests.support.endpoint import serving
+from tests.support.orders import set_up
 
 BIN = Path(sys.executable).parent
 # Each test has a new home, and would compile the secret scanner's rules again, which takes seconds.

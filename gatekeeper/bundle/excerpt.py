@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatekeeper.patch.functions import Function
+from gatekeeper.languages.python.functions import Function
 from gatekeeper.patch.source import joined
 
 _LONGEST_GAP = 30  # lines between functions; more is a table or a long docstring

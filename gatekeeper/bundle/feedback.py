@@ -4,8 +4,8 @@ Not what the program printed or should have printed, which it could write into t
 comes from a hidden scenario. So this is built from names, channels and line numbers, never from a report.
 """
 
-from gatekeeper.verdict import Status, Verdict
-from gatekeeper.words import listed
+from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.wording import listed
 
 LONGEST = 600
 _CHANNELS = {"exit_code": "exit status", "file": "written files"}

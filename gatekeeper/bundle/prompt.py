@@ -6,24 +6,24 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from gatekeeper import limits
 from gatekeeper.bundle.excerpt import excerpt
 from gatekeeper.bundle.goal import fingerprints_in
 from gatekeeper.bundle.scope import scope
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.bundle.templates import fill, overrides
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import count
+from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
+from gatekeeper.languages.python.functions import Function, functions_in
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.project import Project
-from gatekeeper.oracle.protection import CLASSIC_SCRIPT
 from gatekeeper.oracle.scenario import SCENARIOS
-from gatekeeper.patch.functions import Function, functions_in
 from gatekeeper.patch.source import Source
 from gatekeeper.secrets.allowing import how_to_allow, not_allowed
 from gatekeeper.secrets.own import secrets_of_repo
 from gatekeeper.secrets.scan import find_secrets
 from gatekeeper.secrets.secret import Secret
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import count
 
 _RUNNER = "gatekeeper/oracle/runner.py"
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gatekeeper.bundle.task import Task
-from gatekeeper.patch.functions import Function
-from gatekeeper.words import listed
+from gatekeeper.core.wording import listed
+from gatekeeper.languages.python.functions import Function
 
 _ONLY_MOVE = "only move or rename code, since a rewrite can't be checked."
 

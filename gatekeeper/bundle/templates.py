@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
+from gatekeeper.core.encoding import bad_file
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.project import Project
-from gatekeeper.text import bad_file
-from gatekeeper.words import listed
 
 OVERRIDES = "oracles/prompts"
 _PACKAGE = Path(__file__).parent.parent

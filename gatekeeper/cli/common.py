@@ -10,11 +10,11 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import Redactor
-from gatekeeper.verdict import Status, Verdict
 
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

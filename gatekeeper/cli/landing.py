@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.history.apply import apply
 from gatekeeper.history.tree_state import TreeState
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
-from gatekeeper.verdict import Status, Verdict
 
 
 @dataclass(frozen=True)

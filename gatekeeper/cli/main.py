@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import show
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
 
 class _Commands(click.Group):

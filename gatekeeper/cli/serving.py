@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from gatekeeper.cli.common import show
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print how it ended as a JSON object.")
 

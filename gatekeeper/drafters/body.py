@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gatekeeper import limits
+from gatekeeper.core import limits
 from gatekeeper.drafters.dialect import as_object, as_text, has_reasoning, parsed
-from gatekeeper.network import Failure
+from gatekeeper.transport.http import Failure
 
 STREAM_BYTES = 8 * limits.REPLY_BYTES  # each token of a stream comes in some 300 bytes of JSON
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=(?:data|event|id|retry|error)?:)")

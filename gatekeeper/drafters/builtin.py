@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from gatekeeper.baseline import Baseline
 from gatekeeper.bundle.task import Task
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.drafters.candidates import SHORTEST_FUNCTION, Candidate, candidates
 from gatekeeper.drafters.draft import Draft
 from gatekeeper.drafters.extract import extract
 from gatekeeper.drafters.naming import name_for
-from gatekeeper.evidence.proof import prove
-from gatekeeper.evidence.reach import reached_lines
-from gatekeeper.patch.change import FileChange
-from gatekeeper.patch.functions import functions_in
+from gatekeeper.evidence.reached_lines import reached_lines
+from gatekeeper.languages.python.functions import functions_in
+from gatekeeper.languages.python.proof import prove
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.source import Source
 from gatekeeper.patch.step import not_one_step
-from gatekeeper.verdict import Status, Verdict
 
 LOOK_AHEAD = 6  # extracts to make in search of one that the static proof can show
 

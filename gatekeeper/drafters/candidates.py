@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gatekeeper.patch.functions import Function, FunctionNode, decisions, walk
-from gatekeeper.syntax.nodes import TypeAlias, unparse
+from gatekeeper.languages.python.functions import Function, FunctionNode, decisions, walk
+from gatekeeper.languages.python.syntax.nodes import TypeAlias, unparse
 
 SHORTEST_FUNCTION = 8
 SHORT_ENOUGH = 15  # a function below this is split only if it is the longest there is

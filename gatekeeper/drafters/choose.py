@@ -1,14 +1,13 @@
 """The drafter that the settings ask for."""
 
-from collections.abc import Callable
-
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.drafters.builtin import BuiltinDrafter
 from gatekeeper.drafters.draft import Drafter
-from gatekeeper.settings import Settings
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.settings.schema import Settings
 
 
-def choose_drafter(settings: Settings, goal: str | None, progress: Callable[[str], None]) -> Drafter:
+def choose_drafter(settings: Settings, goal: str | None, progress: Progress) -> Drafter:
     if endpoint := settings.endpoint():
         from gatekeeper.drafters.client import Client
         from gatekeeper.drafters.model import ModelDrafter

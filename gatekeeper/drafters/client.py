@@ -3,22 +3,23 @@
 import json
 import ssl
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from urllib.parse import urlsplit, urlunsplit
 
 import httpx
 
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.drafters.body import Body, broke_off
+from gatekeeper.drafters.chat_api import Answer, read_answer
 from gatekeeper.drafters.connection import Watch
 from gatekeeper.drafters.credentials import Scrubber, key_header
 from gatekeeper.drafters.errors import Rejection
 from gatekeeper.drafters.parameters import Parameters
-from gatekeeper.drafters.protocol import Answer, read_answer
-from gatekeeper.network import CONNECTION_ERRORS, Failure, is_proxied, open_client, retrying
-from gatekeeper.settings import Endpoint
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.settings.schema import Endpoint
+from gatekeeper.transport.http import CONNECTION_ERRORS, Failure, is_proxied, open_client, retrying
 
 CONNECT_SEC = 15  # so that a host which drops packets leaves time for more tries
 CHECK_SEC = 60  # enough for a local server to load its model; a person is waiting
@@ -31,7 +32,7 @@ class _StillWriting(Failure):
 class Client:
     """It remembers the parameters that the server last took."""
 
-    def __init__(self, endpoint: Endpoint, progress: Callable[[str], None]) -> None:
+    def __init__(self, endpoint: Endpoint, progress: Progress) -> None:
         self._endpoint, self._progress = endpoint, progress
         self._parameters = Parameters.first(endpoint)
         self._scrubber = Scrubber(endpoint)

@@ -4,7 +4,7 @@ import base64
 import json
 from urllib.parse import parse_qs, quote, quote_plus, unquote, unquote_plus, urlsplit
 
-from gatekeeper.settings import Endpoint
+from gatekeeper.settings.schema import Endpoint
 
 BLANK = "<key>"
 # Azure's model services. Other hosts under azure.com are its customers' own machines.

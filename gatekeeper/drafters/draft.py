@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from gatekeeper.baseline import Baseline
 from gatekeeper.bundle.task import Task
-from gatekeeper.patch.change import FileChange
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import Verdict
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.refusal import Refusal
-from gatekeeper.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any
 
 from gatekeeper.drafters.dialect import as_count, as_object
-from gatekeeper.network import Failure, retry_after
+from gatekeeper.transport.http import Failure, retry_after
 
 _WORDS_SHOWN = 400  # an error may be a whole web page
 _WORDS_READ = 4000  # and some quote the prompt, whose words say nothing of the cause

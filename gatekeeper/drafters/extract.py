@@ -14,12 +14,12 @@ from rope.base.project import Project
 from rope.refactor.extract import ExtractMethod
 
 from gatekeeper.bundle.task import Task
+from gatekeeper.core.change import FileChange
 from gatekeeper.drafters.candidates import Candidate
-from gatekeeper.patch.change import FileChange
-from gatekeeper.patch.functions import Function, FunctionNode, functions_in
+from gatekeeper.languages.python.functions import Function, FunctionNode, functions_in
+from gatekeeper.languages.python.syntax.nodes import TemplateStr
 from gatekeeper.patch.reply import Refusal, checked_change
 from gatekeeper.patch.source import Source, joined
-from gatekeeper.syntax.nodes import TemplateStr
 
 # rope also fails from within, on syntax that it does not know.
 _ROPE_FAILURES = (

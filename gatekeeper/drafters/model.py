@@ -3,20 +3,20 @@
 import re
 from collections.abc import Callable, Mapping
 
-from gatekeeper.baseline import Baseline
 from gatekeeper.bundle.feedback import feedback
 from gatekeeper.bundle.prompt import Bundler
 from gatekeeper.bundle.task import Form, Task
-from gatekeeper.drafters import plan
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import Verdict
+from gatekeeper.drafters import pick_block as plan
 from gatekeeper.drafters.builtin import Blocks, nothing_left
+from gatekeeper.drafters.chat_api import Answer
 from gatekeeper.drafters.draft import Draft
 from gatekeeper.drafters.extract import extract
-from gatekeeper.drafters.protocol import Answer
-from gatekeeper.evidence.reach import reached_lines
-from gatekeeper.patch.change import FileChange
+from gatekeeper.evidence.reached_lines import reached_lines
+from gatekeeper.languages.python.detect import is_python
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.reply import Refusal, read_reply
-from gatekeeper.patch.source import is_python
-from gatekeeper.verdict import Verdict
 
 Ask = Callable[[str, Mapping[str, object] | None], Answer]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from gatekeeper.drafters.candidates import Candidate
-from gatekeeper.patch.functions import walk
+from gatekeeper.languages.python.functions import walk
 from gatekeeper.patch.step import is_meaningful, words_of
 
 VERBS = frozenset(

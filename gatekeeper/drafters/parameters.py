@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gatekeeper.drafters.errors import Cause, Rejection
-from gatekeeper.settings import Endpoint
+from gatekeeper.settings.schema import Endpoint
 
 # The caps on output that are tried where the user set none. Reasoning needs 25,000 tokens, by OpenAI's advice.
 # A server that can't give so many says so at once, and for free. Below the last, no edit fits.

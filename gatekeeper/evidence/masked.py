@@ -6,11 +6,11 @@ input whose masked text differs from run to run too.
 
 from collections.abc import Sequence
 
-from gatekeeper.evidence.inputs.corpus import Trial
-from gatekeeper.evidence.inputs.model import Input
 from gatekeeper.evidence.pair import Pair
-from gatekeeper.evidence.rig import Run
-from gatekeeper.oracle.bench import wait_for_next_second
+from gatekeeper.fuzzing.corpus import Trial
+from gatekeeper.fuzzing.harness import Run
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.oracle.session import wait_for_next_second
 
 _MOST_INPUTS = 3
 _RUNS = 4  # so that even a coin toss most likely falls both ways on one of the two sides

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gatekeeper.baseline import Baseline
-from gatekeeper.patch.change import Change
+from gatekeeper.core.change import Change
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.workspace.git import grep_index
 
 PROSE = (".md", ".rst", ".adoc", ".diff", ".patch", ".log")

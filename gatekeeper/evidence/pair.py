@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gatekeeper.baseline import Baseline
-from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.evidence.inputs.pasting import newly_named, self_contained
-from gatekeeper.evidence.inputs.shrinking import shrink
-from gatekeeper.evidence.rig import Rig
+from gatekeeper.core.verdict import Difference, Drift
+from gatekeeper.fuzzing.harness import Rig
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.inputs.reproducer import newly_named, self_contained
+from gatekeeper.fuzzing.inputs.shrinking import shrink
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.compare import differences, hidden_differences
 from gatekeeper.oracle.result import Result
-from gatekeeper.verdict import Difference, Drift
 
 Done = TypeVar("Done")
 

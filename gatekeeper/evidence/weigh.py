@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from gatekeeper.baseline import Baseline
-from gatekeeper.evidence.findings import findings
-from gatekeeper.evidence.inputs.model import Input
+from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Gap
+from gatekeeper.evidence.analyse import Reading, read
+from gatekeeper.evidence.assess import findings
+from gatekeeper.evidence.differential import Budget, Search
 from gatekeeper.evidence.mentions import PROSE, Mentions
 from gatekeeper.evidence.pair import Pair
-from gatekeeper.evidence.reading import Reading, read
-from gatekeeper.evidence.rig import open_rig
-from gatekeeper.evidence.search import Budget, Search
-from gatekeeper.patch.change import Change, FileChange
-from gatekeeper.verdict import Drift, Evidence, FileEvidence, Gap
+from gatekeeper.fuzzing.harness import open_rig
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.oracle.baseline import Baseline
 
 _FOR_THE_SHOWN = Budget(96, 96)
 _FOR_THE_DOUBTED = Budget(320, 320)  # only a counterexample can still change the verdict

@@ -3,20 +3,21 @@
 import json
 import re
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gatekeeper.core.limits import REPLY_BYTES
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.api import DENIED
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import WAIVER, MergeGroup, Pull, read_merge_group, read_pull_event, well_formed
-from gatekeeper.limits import REPLY_BYTES
 from gatekeeper.report.reading import from_data
-from gatekeeper.review import review
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.workflows.review import review
 from gatekeeper.workspace.git import Repo
 
 _BASE = "refs/gatekeeper/base"
@@ -51,7 +52,7 @@ def read_job(env: Mapping[str, str]) -> Job:
     )
 
 
-def judge(job: Job, start: Path, progress: Callable[[str], None], allow_unproven: bool) -> Verdict:
+def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Verdict:
     if job.event_name == "pull_request_target":
         message = (
             "under pull_request_target, a fork's code would run beside the repo's secrets. "
@@ -80,7 +81,7 @@ def judge(job: Job, start: Path, progress: Callable[[str], None], allow_unproven
 class _Run:
     job: Job
     start: Path
-    progress: Callable[[str], None]
+    progress: Progress
     allow_unproven: bool
 
     def judge_request(self, client: Client, pull: Pull, labeller: str | None) -> Verdict:

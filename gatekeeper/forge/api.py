@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from gatekeeper.network import CONNECTION_ERRORS, Failure, open_client, retry_after, retrying
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.transport.http import CONNECTION_ERRORS, Failure, open_client, retry_after, retrying
 
 DENIED = "forge-denied"
 RATE_LIMIT_WAIT_SEC = 60  # what GitHub asks for where it names no time; it doubles with each try

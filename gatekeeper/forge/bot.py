@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge.client import Client
 from gatekeeper.forge.events import MARK, WAIVER, Pull
 from gatekeeper.report.markdown import as_markdown
-from gatekeeper.verdict import Status, Verdict
 
 CONTEXT = "gatekeeper"
 _WAIVED = "gatekeeper/waiver"  # a status belongs to one commit, so it is where a waiver is remembered

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
+from gatekeeper.core.verdict import Status
 from gatekeeper.forge.api import Api
 from gatekeeper.forge.events import Pull, read_pull, well_formed
-from gatekeeper.verdict import Status
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
-from gatekeeper.workspace.claims import claim_free
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.locks import claim_free
 
 # The operator's config may name filters, which the repo's attributes would then run outside the sandbox.
 NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 
 MARK = "refactor"
 WAIVER = "allow-unproven"

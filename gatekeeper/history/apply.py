@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history import commits
 from gatekeeper.history.tree_state import TreeState
 from gatekeeper.history.undo import Applied, record_step
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.step import subject
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.workspace.transaction import FileStep, IndexStep, RefStep, Step, open_transaction
 from gatekeeper.workspace.writing import read_if_there
 

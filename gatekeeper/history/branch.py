@@ -1,10 +1,10 @@
 """The loop's own branch. It is never checked out, so the user can go on working."""
 
+from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history import commits
 from gatekeeper.history.apply import trailers
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import Change, FileChange
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 
 class Branch:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.step import subject
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import listed
 from gatekeeper.workspace.git import Repo
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")

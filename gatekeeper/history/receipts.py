@@ -13,12 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from gatekeeper import limits
-from gatekeeper.history.commits import head
-from gatekeeper.oracle.project import Project
-from gatekeeper.secrets.own import secrets_near
-from gatekeeper.secrets.redaction import DIFF_REDACTED, Redactor
-from gatekeeper.verdict import (
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import (
     Difference,
     Drift,
     Evidence,
@@ -28,6 +24,10 @@ from gatekeeper.verdict import (
     Status,
     Verdict,
 )
+from gatekeeper.history.commits import head
+from gatekeeper.oracle.project import Project
+from gatekeeper.secrets.own import secrets_near
+from gatekeeper.secrets.redaction import DIFF_REDACTED, Redactor
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.writing import replace_file
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.project import Project
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import listed
 from gatekeeper.workspace import files
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import is_left_out

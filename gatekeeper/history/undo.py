@@ -6,11 +6,11 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.wording import count
 from gatekeeper.history import commits
-from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import unified_diff
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
-from gatekeeper.words import count
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.transaction import FileStep, Transaction, open_transaction, recover
 from gatekeeper.workspace.writing import read_if_there, replace_file

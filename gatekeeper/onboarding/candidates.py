@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.evidence.inputs.vocabulary import Vocabulary
-from gatekeeper.onboarding.entrypoints import EntryPoint
+from gatekeeper.discovery.entrypoints import EntryPoint
+from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.strength.keeping import SAMPLES
+from gatekeeper.strength.grow.save import SAMPLES
 
 _TIMEOUT = 5
 _OPERANDS = (

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gatekeeper.evidence.inputs.vocabulary import Vocabulary
-from gatekeeper.evidence.rig import Run
+from gatekeeper.discovery.entrypoints import EntryPoint
+from gatekeeper.fuzzing.harness import Run
+from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
 from gatekeeper.onboarding.candidates import Candidate, basics, with_flags, with_inputs
-from gatekeeper.onboarding.entrypoints import EntryPoint
 from gatekeeper.onboarding.samples import Sample
-from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.session import Bench
 from gatekeeper.oracle.unfit import tells_place, why_unfit
-from gatekeeper.strength.gauge import Gauge
+from gatekeeper.strength.project_harness import Gauge
 from gatekeeper.strength.self_reading import reads_source
 
 _FEWEST, _MOST = 3, 7

@@ -7,24 +7,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.inventory import all_files, is_set_aside
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.wording import count, listed
+from gatekeeper.discovery.entrypoints import EntryPoint, breaks_discovery, find_entry_points
+from gatekeeper.discovery.inventory import all_files, is_set_aside
+from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.onboarding.candidates import Candidate, basics
 from gatekeeper.onboarding.choosing import choose, settled
-from gatekeeper.onboarding.entrypoints import EntryPoint, breaks_discovery, find_entry_points
 from gatekeeper.onboarding.samples import find_samples, readme_commands
 from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
-from gatekeeper.oracle.bench import Bench, Progress, open_bench
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.hidden import open_files
 from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
+from gatekeeper.oracle.session import Bench, open_bench
 from gatekeeper.oracle.unfit import why_unfit
-from gatekeeper.strength.gauge import open_gauge, python_sources
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
-from gatekeeper.words import count, listed
+from gatekeeper.strength.project_harness import open_gauge, python_sources
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.transaction import file_steps, open_transaction, recover

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from gatekeeper.inventory import is_sample
-from gatekeeper.onboarding.entrypoints import EntryPoint
+from gatekeeper.discovery.entrypoints import EntryPoint
+from gatekeeper.discovery.inventory import is_sample
 from gatekeeper.workspace.installs import head
 
 _PROSE = (".md", ".rst", ".adoc")

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from gatekeeper.core.encoding import read_text
 from gatekeeper.oracle.scenario import SCENARIOS, Scenario
-from gatekeeper.text import read_text
 
 
 def with_scenarios(root: Path, scenarios: Sequence[Scenario]) -> bytes:

@@ -4,7 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gatekeeper.oracle.bench import Bench, Progress, last_words, open_bench
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import Difference, Drift, Status, Verdict
+from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.config import CONFIG, Check
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
@@ -12,9 +14,8 @@ from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import as_scenario
+from gatekeeper.oracle.session import Bench, last_words, open_bench
 from gatekeeper.oracle.unfit import cannot_start, why_unfit
-from gatekeeper.verdict import Difference, Drift, Status, Verdict
-from gatekeeper.words import count, listed
 from gatekeeper.workspace.caps import SETTINGS
 from gatekeeper.workspace.environment import own_umask, withheld_variables
 from gatekeeper.workspace.scratch import UMASK, Overlay

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from gatekeeper.limits import MIB, OUTPUT_BYTES
+from gatekeeper.core.limits import MIB, OUTPUT_BYTES
+from gatekeeper.core.verdict import Difference
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.result import Result
-from gatekeeper.verdict import Difference
 from gatekeeper.workspace.caps import SETTINGS
 from gatekeeper.workspace.stream import Stream
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from gatekeeper.core.encoding import bad_file
 from gatekeeper.oracle.fields import Fields
 from gatekeeper.oracle.rules import ExitCodes, Trigger, Waiver, exit_codes, triggers, waivers
-from gatekeeper.text import bad_file
 from gatekeeper.workspace.environment import KEYS
 
 CONFIG = "oracles/gatekeeper.toml"

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.verdict import Difference, GatekeeperError, Status
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.gold import Gold, gold_path, load_gold, orphans
 from gatekeeper.oracle.lock import Entry, environment_of, gold_digest, load_lock, scenario_digest
@@ -11,8 +13,6 @@ from gatekeeper.oracle.placeholder import other_checkout, with_path
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.verdict import Difference, GatekeeperError, Status
-from gatekeeper.words import listed
 from gatekeeper.workspace.stream import Stream
 
 RECORD_AGAIN = "`gatekeeper record NAME --update --reason TEXT`"

@@ -5,8 +5,8 @@ import os
 from collections.abc import Collection
 from typing import Any
 
-from gatekeeper.text import bad_file
-from gatekeeper.verdict import GatekeeperError
+from gatekeeper.core.encoding import bad_file
+from gatekeeper.core.verdict import GatekeeperError
 
 _MOST_SECONDS = 24 * 3600
 

@@ -4,11 +4,11 @@ import base64
 import json
 from dataclasses import dataclass
 
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.fields import parse_json
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.verdict import GatekeeperError, Status
 from gatekeeper.workspace.stream import Capture, Stream
 
 GOLD = "oracles/cli"

@@ -1,8 +1,8 @@
 """Keeping secrets out of gold, which gets committed."""
 
-from gatekeeper.oracle.bench import Bench
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.session import Bench
 from gatekeeper.secrets.allowing import how_to_allow, not_allowed
 from gatekeeper.secrets.own import secrets_near
 from gatekeeper.secrets.redaction import holds

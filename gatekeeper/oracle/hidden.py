@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gatekeeper.oracle.globs import matches
-from gatekeeper.oracle.protection import program_words
+from gatekeeper.discovery.argv import program_words
+from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.scenario import Scenario
 
 _PATH = re.compile(r"""[^\s'"`<>(){}|&;,:=@]+""")

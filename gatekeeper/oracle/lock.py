@@ -10,7 +10,7 @@ from gatekeeper.oracle.fields import Fields, parse_json
 from gatekeeper.oracle.gold import Gold, as_file
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.setting_sources import looks_secret
+from gatekeeper.settings.sources import looks_secret
 from gatekeeper.workspace.installs import python_version
 
 LOCK = "oracles/gold.lock"

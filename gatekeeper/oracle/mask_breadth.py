@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.masks import STABLE
 from gatekeeper.oracle.result import Result
-from gatekeeper.words import listed
 
 
 def is_mostly_masked(masked: Result) -> bool:

@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from gatekeeper.oracle.bench import Bench
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import command_for
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.words import listed
+from gatekeeper.oracle.session import Bench
 from gatekeeper.workspace.sandbox.view import is_within
 from gatekeeper.workspace.snapshot import holds_secrets
 

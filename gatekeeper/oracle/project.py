@@ -9,15 +9,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from gatekeeper.core.encoding import bad_file, decode, read_bytes
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import listed
+from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
+from gatekeeper.languages.python.syntax.newer_parser import NewerParser
+from gatekeeper.languages.python.syntax.parsing import fall_back_on
 from gatekeeper.oracle.config import CONFIG, Check, Config, parse_config
 from gatekeeper.oracle.masks import Masks
-from gatekeeper.oracle.protection import CLASSIC_SCRIPT, Protection
+from gatekeeper.oracle.protection import Protection
 from gatekeeper.oracle.scenario import SCENARIOS, Scenario, parse_scenarios
-from gatekeeper.syntax.newer_parser import NewerParser
-from gatekeeper.syntax.parsing import fall_back_on
-from gatekeeper.text import bad_file, decode, read_bytes
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import listed
 from gatekeeper.workspace import files
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.git import Repo

@@ -1,46 +1,17 @@
 """Which files judge a patch, and so can't be changed by one."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from gatekeeper.discovery.argv import commands_in, program_words
+from gatekeeper.discovery.globs import matches
+from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
 from gatekeeper.oracle.config import Config
-from gatekeeper.oracle.globs import matches
 from gatekeeper.oracle.scenario import Scenario
 
-CLASSIC_SCRIPT = "tools/cli_oracle.py"
-
-_RUNS_A_FILE = re.compile(r"(python|pypy|node|ruby|perl|php|lua)[\d.]*|(ba|da|z|k)?sh|env|exec|run|source")
-_SHELL = re.compile(r"(ba|da|z|k)?sh")
-_TAKES_A_VALUE = ("-W", "-X", "-o")
 _TEST_RUNNERS = frozenset({"pytest", "py.test", "unittest", "tox", "nox"})
 _TEST_FILES = "test tests **/test_*.py **/*_test.py **/conftest.py pytest.ini tox.ini noxfile.py".split()
-
-
-def commands_in(argv: Sequence[str]) -> list[list[str]]:
-    """The command itself, or the commands in a shell's `-c` line, as well as a rough split can tell."""
-    for at, word in enumerate(argv[:-2]):
-        if _SHELL.fullmatch(os.path.basename(word)) and re.fullmatch(r"-\w*c", argv[at + 1]):
-            lines = [re.findall(r"""[^\s'"<>()]+""", line) for line in re.split(r"[;&|\n]+", argv[at + 2])]
-            return [*filter(None, lines), ["sh", "-c", *argv[at + 3 :]]]
-    return [list(argv)]
-
-
-def program_words(argv: Sequence[str]) -> set[int]:
-    """The places in `argv` that say what to run, as against what to run it on."""
-    places, expected = set(), True
-    for at, word in enumerate(argv):
-        before = argv[at - 1] if at else ""
-        if expected and (word.startswith("-") or "=" in word or before in _TAKES_A_VALUE) and before != "-c":
-            places.add(at)
-        elif expected:
-            places.add(at)
-            expected = bool(_RUNS_A_FILE.fullmatch(os.path.basename(word))) and before not in ("-m", "-c")
-        elif _RUNS_A_FILE.fullmatch(os.path.basename(word)) and len(places) == 1 and at < 4:
-            places.update(range(at + 1))  # a launcher came first, as in `timeout 5 python x.py`
-            expected = True
-    return places
 
 
 class Protection:

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from gatekeeper.limits import MIB, SCENARIO_FILE_BYTES
-from gatekeeper.oracle.bench import Bench, Progress, open_bench
+from gatekeeper.core.limits import MIB, SCENARIO_FILE_BYTES
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import Drift, Status, Verdict
+from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.gold import Gold, dump_gold, gold_path, orphans
@@ -24,9 +26,8 @@ from gatekeeper.oracle.placeholder import with_placeholder
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.session import Bench, open_bench
 from gatekeeper.oracle.unfit import tells_place, why_unfit
-from gatekeeper.verdict import Drift, Status, Verdict
-from gatekeeper.words import count, listed
 from gatekeeper.workspace.transaction import file_steps, open_transaction
 
 _FLAKY = f"two runs differ. Make the program steady, or add a [[volatile]] pattern with a reason to {CONFIG}"

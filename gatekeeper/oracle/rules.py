@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.oracle.fields import Fields
-from gatekeeper.verdict import GatekeeperError
 
 RULES = {
     "prose-coupling": "A decision hangs on another script's human-readable output or commit messages.",

@@ -7,8 +7,8 @@ and declared files are its result, and a patch must keep every byte of that.
 import os
 from collections.abc import Callable, Mapping
 
+from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.config import Check
-from gatekeeper.oracle.globs import matches
 from gatekeeper.oracle.masks import without
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from gatekeeper.core.encoding import bad_file
 from gatekeeper.oracle.fields import Fields, parse_json
-from gatekeeper.text import bad_file
 from gatekeeper.workspace.scratch import UMASK
 
 SCENARIOS = "oracles/scenarios.json"

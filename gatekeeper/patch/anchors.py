@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Sequence
 
-from gatekeeper.patch.functions import FunctionNode, first_line
+from gatekeeper.languages.python.functions import FunctionNode, first_line
+from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch.source import joined
-from gatekeeper.syntax.parsing import parse
 
 _DEFINITION = re.compile(r"\s*(?:async\s+)?(def|class)\s+(\w+)")
 

@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from gatekeeper.patch.functions import Function, FunctionNode, functions
+from gatekeeper.languages.python.functions import Function, FunctionNode, functions
+from gatekeeper.languages.python.syntax.nodes import unparse
+from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch.hunks import places
 from gatekeeper.patch.refusal import Unreadable
 from gatekeeper.patch.scan import Block
 from gatekeeper.patch.source import joined
 from gatekeeper.patch.splice import Import, Snippet, is_method, splice
-from gatekeeper.syntax.nodes import unparse
-from gatekeeper.syntax.parsing import parse
 
 _PYTHON = ("", "python", "python3", "py")
 _LEFT_OUT = re.compile(

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from gatekeeper.patch.change import Change, FileChange
+from gatekeeper.core.change import Change, FileChange
 
 CONTEXT = 3
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")

@@ -10,17 +10,18 @@ import re
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
-from gatekeeper import limits
+from gatekeeper.core import limits
+from gatekeeper.core.change import FileChange
+from gatekeeper.languages.python.detect import is_python
+from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
 from gatekeeper.patch import names
 from gatekeeper.patch.blocks import apply_blocks, drafts_among
-from gatekeeper.patch.change import FileChange
 from gatekeeper.patch.diff import split_lines, unified_diff
 from gatekeeper.patch.hunks import apply_hunks, apply_replacements
 from gatekeeper.patch.refusal import Refusal, Unreadable, cut_off
 from gatekeeper.patch.scan import Block, Edits, scan
-from gatekeeper.patch.source import Source, is_python, joined
+from gatekeeper.patch.source import Source, joined
 from gatekeeper.patch.unread import find_unread
-from gatekeeper.syntax.parsing import parse, syntax_error
 
 __all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
 

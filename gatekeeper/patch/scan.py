@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch import markers, names
 from gatekeeper.patch.hunks import Hunk, Replacement, places
 from gatekeeper.patch.markers import DIVIDER, REPLACE, SEARCH
 from gatekeeper.patch.refusal import Unreadable, cut_off
 from gatekeeper.patch.source import joined
-from gatekeeper.syntax.parsing import parse
 
 _TAG = r"(?:think|thinking|thought|reasoning)>"
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")

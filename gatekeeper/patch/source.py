@@ -51,11 +51,6 @@ def joined(lines: Sequence[str]) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-def is_python(path: str, data: bytes) -> bool:
-    first = data[:200].partition(b"\n")[0]
-    return path.endswith((".py", ".pyi", ".pyw")) or (first.startswith(b"#!") and b"python" in first)
-
-
 def _encoding(data: bytes) -> str:
     """The declared encoding, if it gives the same bytes back. UTF-8 with escapes always does."""
     try:

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gatekeeper.patch.functions import Function, FunctionNode, first_line, functions
+from gatekeeper.languages.python.functions import Function, FunctionNode, first_line, functions
+from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch.refusal import Unreadable
 from gatekeeper.patch.source import joined
-from gatekeeper.syntax.parsing import parse
 
 Import = ast.Import | ast.ImportFrom
 

@@ -4,14 +4,14 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from gatekeeper import limits
-from gatekeeper.patch.change import FileChange
+from gatekeeper.core import limits
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.wording import listed
+from gatekeeper.languages.python.detect import is_python
+from gatekeeper.languages.python.functions import Function, FunctionNode, functions_in, walk
+from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch.diff import changed_spans, split_lines
-from gatekeeper.patch.functions import Function, FunctionNode, functions_in, walk
 from gatekeeper.patch.refusal import Refusal
-from gatekeeper.patch.source import is_python
-from gatekeeper.syntax.parsing import parse
-from gatekeeper.words import listed
 
 _EMPTY_WORDS = frozenset(
     "a an and bar baz block blocks call case chunk code def do extract extracted fn foo func function "

@@ -2,9 +2,9 @@
 
 import re
 
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.report.notes import as_notes
 from gatekeeper.report.visible import visible
-from gatekeeper.verdict import Verdict
 
 _MOST = 10  # of one level, that a step may leave
 

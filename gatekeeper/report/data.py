@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import Verdict
 
 SCHEMA = 1
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from html import escape
 
+from gatekeeper.core.verdict import FileEvidence, Status, Verdict
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import FileEvidence, Status, Verdict
 
 STYLE = """
 :root { color-scheme: light dark; --good: #1a7f37; --bad: #cf222e; --doubt: #b36b00; --faint: #8888 }

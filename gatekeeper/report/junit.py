@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import Status, Verdict
 
 _JUDGED = (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
 

@@ -4,10 +4,10 @@ import re
 import textwrap
 from dataclasses import replace
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import Status, Verdict
 
 _BLOCK_CHARACTERS = 20_000  # GitHub takes 65,536 in a comment, and there are three blocks
 _SIGNS = {Status.OK: "✅", Status.UNPROVEN: "⚠️"}

@@ -6,10 +6,10 @@ from dataclasses import replace
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.sarif import Note
 from gatekeeper.report.text import as_lines
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import Status, Verdict
 
 
 def as_notes(verdict: Verdict) -> list[Note]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import SCHEMA, as_data
-from gatekeeper.verdict import Status, Verdict
 
 _VERDICT = TypeAdapter(Verdict)
 _COMMON = as_data(Verdict(Status.OK, "", "")).keys()

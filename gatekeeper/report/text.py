@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
+from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Verdict
+from gatekeeper.core.wording import count, listed
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import redacted
-from gatekeeper.verdict import Drift, Evidence, FileEvidence, Verdict
-from gatekeeper.words import count, listed
 
 _DRIFTS_IN_FULL = 5
 _GAPS_SHOWN = 8

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gatekeeper.core.encoding import decode, read_bytes
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.secrets.bare import has_vendor_prefix, is_random
 from gatekeeper.secrets.named import is_stand_in
 from gatekeeper.secrets.secret import Secret, distinct
-from gatekeeper.setting_sources import config_folder, looks_secret
-from gatekeeper.text import decode, read_bytes
-from gatekeeper.verdict import GatekeeperError
+from gatekeeper.settings.sources import config_folder, looks_secret
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import holds_secrets
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from gatekeeper.core.verdict import Difference, Drift, Evidence, Verdict
 from gatekeeper.secrets.allowing import not_allowed
 from gatekeeper.secrets.bare import PRIVATE_KEY, is_random, without_private_keys
 from gatekeeper.secrets.own import own_secrets, secrets_near
 from gatekeeper.secrets.scan import evident_secrets
 from gatekeeper.secrets.secret import Secret
-from gatekeeper.verdict import Difference, Drift, Evidence, Verdict
 
 DIFF_REDACTED = "a secret was taken out of the diff, so it can't be applied as it is shown."
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")  # CI puts it in variables, such as CACHE_KEY

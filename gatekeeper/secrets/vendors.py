@@ -12,7 +12,7 @@ from kingfisher_sdk import Rules, Scanner
 
 from gatekeeper.secrets.named import is_stand_in
 from gatekeeper.secrets.secret import Secret
-from gatekeeper.setting_sources import cache_folder
+from gatekeeper.settings.sources import cache_folder
 
 RULE_CACHE = "KF_RULE_CACHE_DIR"  # Kingfisher's own name for it
 

@@ -15,15 +15,15 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from gatekeeper.bundle.goal import fit_to_store
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.forge.events import is_signed
 from gatekeeper.service import pages
+from gatekeeper.service.auth import WEBHOOK, Guard, as_json, refusal
 from gatekeeper.service.config import Config
-from gatekeeper.service.guard import WEBHOOK, Guard, as_json, refusal
 from gatekeeper.service.metrics import Metrics
 from gatekeeper.service.orders import Command, Order, Propose, Verify
 from gatekeeper.service.runs import Run, Runs
 from gatekeeper.service.webhooks import order_in
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 _LONGEST_GOAL = 4000  # that a stored order can be read back with
 _CODES = {"bad-signature": 401, "unlisted-repo": 403, "no-run": 404, "key-reused": 409, "queue-full": 429}

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gatekeeper import settings
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.forge.client import Forge
 from gatekeeper.oracle.project import Project
 from gatekeeper.secrets.own import secrets_near
 from gatekeeper.secrets.secret import Secret
 from gatekeeper.secrets.vendors import RULE_CACHE
-from gatekeeper.setting_sources import layers
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.settings import schema as settings
+from gatekeeper.settings.sources import layers
 from gatekeeper.workspace import caps
 from gatekeeper.workspace.pool import sandbox_mode
 

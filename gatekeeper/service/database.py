@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 
 # The schema's version is the number of these that have run. Add to the end, and never edit one.
 MIGRATIONS = (

@@ -4,12 +4,12 @@ import logging
 from contextlib import closing, suppress
 from dataclasses import replace
 
+from gatekeeper.core.verdict import GatekeeperError, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.service.config import Config
 from gatekeeper.service.orders import Command, Order, Review
-from gatekeeper.verdict import GatekeeperError, Verdict
 
 
 def tell(config: Config, name: str, order: Order, failure: Verdict) -> None:

@@ -3,12 +3,15 @@
 import base64
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.drafters.client import Client as Model
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client
@@ -17,14 +20,12 @@ from gatekeeper.forge.events import MARK, Pull
 from gatekeeper.history.apply import trailers
 from gatekeeper.history.commits import write_commit
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
 from gatekeeper.report.data import as_data
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.reading import from_data
 from gatekeeper.service.config import Config, Listed
 from gatekeeper.service.judging import Work
 from gatekeeper.service.orders import Command, Order, Propose, Review, Verify
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.workspace import commits, files
 from gatekeeper.workspace.child import Child, Children
 
@@ -44,7 +45,7 @@ class Job:
         judges: Children,
         name: str,
         order: Order,
-        progress: Callable[[str], None],
+        progress: Progress,
         held: ExitStack,
     ) -> None:
         self._config, self._judges, self._held = config, judges, held

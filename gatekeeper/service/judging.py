@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gatekeeper.core.verdict import GatekeeperError, Verdict
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
-from gatekeeper.review import review
 from gatekeeper.secrets.own import own_secrets
 from gatekeeper.secrets.redaction import Redactor
-from gatekeeper.verdict import GatekeeperError, Verdict
-from gatekeeper.verify import verify_range
+from gatekeeper.workflows.review import review
+from gatekeeper.workflows.verify import verify_range
 from gatekeeper.workspace.child import serve
 from gatekeeper.workspace.confinement import Confinement
 
@@ -76,13 +76,13 @@ def main() -> None:
 def _propose(
     project: Project, work: Work, brief: Any, worker: _Worker
 ) -> tuple[Verdict, dict[str, str] | None]:
-    from gatekeeper.baseline import open_baseline
+    from gatekeeper.drafters.chat_api import Answer
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.drafters.model import ModelDrafter
-    from gatekeeper.drafters.protocol import Answer
-    from gatekeeper.propose import Proposer
-    from gatekeeper.settings import Settings
-    from gatekeeper.target import check_target
+    from gatekeeper.oracle.baseline import open_baseline
+    from gatekeeper.settings.schema import Settings
+    from gatekeeper.workflows.propose import Proposer
+    from gatekeeper.workflows.target import check_target
 
     def ask(prompt: str, schema: Mapping[str, object] | None) -> Answer:
         worker.tell(prompt=prompt, schema=schema)

@@ -13,12 +13,12 @@ import sqlalchemy as sa
 from dbos import DBOSClient
 from pydantic import BaseModel, Field
 
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.visible import visible
 from gatekeeper.service.config import Config
 from gatekeeper.service.database import connect
 from gatekeeper.service.orders import ORDER, Order, Review
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 APPLICATION = "gatekeeper"
 QUEUE = WORKFLOW = "runs"

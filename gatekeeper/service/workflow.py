@@ -9,6 +9,7 @@ from functools import partial
 
 from dbos import DBOS
 
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.reading import from_data
 from gatekeeper.service import failures
@@ -16,7 +17,6 @@ from gatekeeper.service.config import Config
 from gatekeeper.service.job import Data, Job, judges_for
 from gatekeeper.service.orders import ORDER
 from gatekeeper.service.runs import WORKFLOW, Runs
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 MOST_STARTS = 5
 ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has broken off

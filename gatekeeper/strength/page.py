@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.util import decode_source
 
 from gatekeeper.report.html import as_text, page
-from gatekeeper.strength.measuring import FileStrength
+from gatekeeper.strength.measure import FileStrength
 from gatekeeper.strength.survey import Survey
 
 _RATINGS = {

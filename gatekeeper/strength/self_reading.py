@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Collection
 
-from gatekeeper.evidence.inputs.model import Input
-from gatekeeper.oracle.globs import matches
-from gatekeeper.strength.gauge import Gauge
+from gatekeeper.discovery.globs import matches
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.strength.project_harness import Gauge
 from gatekeeper.workspace.files import Content
 
 _DEAD = b"\nif False :  import os,sys ; undefined # TODO \n"  # something for any kind of checker to remark on

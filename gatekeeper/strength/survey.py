@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from gatekeeper.baseline import open_baseline
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.wording import count, listed
+from gatekeeper.discovery.globs import matches
+from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.evidence.weigh import seeds
-from gatekeeper.inventory import all_files, is_set_aside
-from gatekeeper.oracle.bench import Progress
-from gatekeeper.oracle.globs import matches
+from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
-from gatekeeper.strength.gauge import python_sources
-from gatekeeper.strength.growing import grow
-from gatekeeper.strength.keeping import keep
-from gatekeeper.strength.masks import mask_warnings
-from gatekeeper.strength.measuring import FileStrength, FunctionStrength, measure
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
-from gatekeeper.words import count, listed
+from gatekeeper.strength.grow.save import keep
+from gatekeeper.strength.grow.select import grow
+from gatekeeper.strength.mask_checks import mask_warnings
+from gatekeeper.strength.measure import FileStrength, FunctionStrength, measure
+from gatekeeper.strength.project_harness import python_sources
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 

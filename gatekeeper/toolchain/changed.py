@@ -6,20 +6,20 @@ import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from gatekeeper.inventory import all_files
-from gatekeeper.oracle.bench import Progress
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.wording import count, listed
+from gatekeeper.discovery.globs import matches
+from gatekeeper.discovery.inventory import all_files
 from gatekeeper.oracle.checking import run_checks, stale
 from gatekeeper.oracle.config import Check
 from gatekeeper.oracle.expected import load_expected
-from gatekeeper.oracle.globs import matches
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.rules import Trigger
 from gatekeeper.oracle.runner import as_scenario
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.toolchain.reach import Reach, is_loaded_unasked
-from gatekeeper.toolchain.scripts import load_toolchain
-from gatekeeper.verdict import Status, Verdict
-from gatekeeper.words import count, listed
+from gatekeeper.toolchain.callgraph.reach import Reach, is_loaded_unasked
+from gatekeeper.toolchain.callgraph.scripts import load_toolchain
 from gatekeeper.workspace import commits, files
 
 

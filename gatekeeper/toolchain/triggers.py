@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.scenario import SCENARIOS
-from gatekeeper.toolchain.coverage import Standing, Survey
-from gatekeeper.toolchain.facts import Script
-from gatekeeper.verdict import Status, Verdict
-from gatekeeper.words import listed
+from gatekeeper.toolchain.callgraph.facts import Script
+from gatekeeper.toolchain.script_coverage import Standing, Survey
 
 _FILLS = {
     "direct": "#b7e4c7",

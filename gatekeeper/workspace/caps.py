@@ -15,8 +15,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from gatekeeper.limits import MIB
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.limits import MIB
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 
 Cap = Literal["memory", "processes", "disk", "depth"]

@@ -4,7 +4,7 @@ import os
 import stat
 from dataclasses import dataclass
 
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import LINK_MODE, Content
 from gatekeeper.workspace.git import Repo

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from gatekeeper.setting_sources import looks_secret
+from gatekeeper.settings.sources import looks_secret
 
 _FIXED = {"TZ": "UTC", "LANG": "C", "PYTHONHASHSEED": "0"}
 _KEPT = "PATH VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONUSERBASE LD_LIBRARY_PATH".split()

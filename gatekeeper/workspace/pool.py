@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from gatekeeper.limits import MIB
-from gatekeeper.setting_sources import cache_folder, config_folder, layers
+from gatekeeper.core.limits import MIB
+from gatekeeper.settings.sources import cache_folder, config_folder, layers
 from gatekeeper.workspace import files, sandbox
 from gatekeeper.workspace.caps import Caps
 from gatekeeper.workspace.confinement import Confinement

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from gatekeeper.limits import OUTPUT_BYTES
+from gatekeeper.core.limits import OUTPUT_BYTES
 from gatekeeper.workspace.caps import Cap
 from gatekeeper.workspace.stream import Capture, Stream
 

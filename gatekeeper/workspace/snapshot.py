@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from gatekeeper.limits import MIB
+from gatekeeper.core.limits import MIB
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo, grep

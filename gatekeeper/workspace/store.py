@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gatekeeper.setting_sources import cache_folder
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.settings.sources import cache_folder
 from gatekeeper.workspace import files
-from gatekeeper.workspace.claims import claim, claim_free
+from gatekeeper.workspace.locks import claim, claim_free
 from gatekeeper.workspace.snapshot import Manifest
 
 _LAYOUT = "trees-1"  # a new layout gets a new name, and so starts afresh

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from gatekeeper.limits import KEPT_OUTPUT_BYTES
+from gatekeeper.core.limits import KEPT_OUTPUT_BYTES
 
 Mask = Callable[[bytes], bytes]
 

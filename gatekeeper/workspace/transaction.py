@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import signals
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.writing import read_if_there, replace_file

@@ -7,11 +7,11 @@ import pytest
 from gatekeeper.bundle.goal import fit_to_store
 from gatekeeper.bundle.prompt import Bundler
 from gatekeeper.bundle.task import Task
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.project import Project
 from gatekeeper.secrets.own import own_secrets
 from gatekeeper.secrets.scan import find_secrets
-from gatekeeper.verdict import GatekeeperError, Status
-from tests.orders import SOURCE, random_key
+from tests.support.orders import SOURCE, random_key
 
 KEY = random_key()
 SCENARIO = {"name": "plain", "argv": ["python3", "m.py"]}

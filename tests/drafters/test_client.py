@@ -7,14 +7,15 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from gatekeeper import limits, network
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.drafters import client
 from gatekeeper.drafters.credentials import key_header
-from gatekeeper.network import retry_after
-from gatekeeper.settings import Endpoint
-from gatekeeper.verdict import GatekeeperError, Status
-from tests.endpoint import Raw, completion, delta, events
-from tests.orders import random_key
+from gatekeeper.settings.schema import Endpoint
+from gatekeeper.transport import http as network
+from gatekeeper.transport.http import retry_after
+from tests.support.endpoint import Raw, completion, delta, events
+from tests.support.orders import random_key
 
 KEY = random_key()
 

@@ -4,8 +4,8 @@ from gatekeeper.bundle.task import Task
 from gatekeeper.drafters.builtin import Blocks
 from gatekeeper.drafters.extract import extract
 from gatekeeper.drafters.naming import name_for
-from gatekeeper.drafters.plan import read_plan
-from tests.orders import SOURCE
+from gatekeeper.drafters.pick_block import read_plan
+from tests.support.orders import SOURCE
 
 ORDERS = Task("orders.py", SOURCE.encode())
 

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatekeeper import limits, network
+from gatekeeper.core import limits
 from gatekeeper.drafters.body import Body
+from gatekeeper.drafters.chat_api import read_answer
 from gatekeeper.drafters.connection import Watch
-from gatekeeper.drafters.protocol import read_answer
-from gatekeeper.network import Failure
+from gatekeeper.transport import http as network
+from gatekeeper.transport.http import Failure
 from tests.drafters.test_client import connect, failure, no_backoff  # noqa: F401
-from tests.endpoint import Raw, completion, delta, events, streamed
-from tests.orders import RIGHT
+from tests.support.endpoint import Raw, completion, delta, events, streamed
+from tests.support.orders import RIGHT
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 STOP = delta(finish="stop")

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.orders import SOURCE
+from tests.support.orders import SOURCE
 
 CHAIN = "def code(x):\n    if x == 0:\n        return 0\n" + "".join(
     f"    elif x == {n}:\n        return {n * 7}\n" for n in range(1, 400)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.pythons import python
+from tests.support.pythons import python
 
 SHOP = """\
 import argparse

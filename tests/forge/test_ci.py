@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import read_pull
-from gatekeeper.verdict import Status, Verdict
-from tests.forge import github, tiny
-from tests.forge.tiny import commit_on
-from tests.orders import random_key
+from tests.support import github, tiny
+from tests.support.orders import random_key
+from tests.support.tiny import commit_on
 
 
 class Workflow:

@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from gatekeeper import network
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.forge.client import Client, Forge
-from gatekeeper.verdict import GatekeeperError
-from tests.forge import github
+from gatekeeper.transport import http as network
+from tests.support import github
 
 SECONDARY = (403, {"x-ratelimit-remaining": "4000"}, "You have exceeded a secondary rate limit.")
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.forge.clone import claim_clone
 from gatekeeper.service.orders import Verify
-from gatekeeper.verdict import GatekeeperError
-from tests.forge import tiny
+from tests.support import tiny
 
 
 @pytest.fixture

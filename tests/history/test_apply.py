@@ -1,10 +1,10 @@
 import pytest
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history.apply import apply
 from gatekeeper.history.undo import undo
 from gatekeeper.oracle.project import Project
-from gatekeeper.patch.change import FileChange
-from gatekeeper.verdict import GatekeeperError, Status, Verdict
 
 OLD, NEW = b"def f(n):\n    return n\n", b"def f(count):\n    return count\n"
 ACCEPTED = Verdict(

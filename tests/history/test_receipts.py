@@ -4,11 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gatekeeper import limits
-from gatekeeper.history import receipts
-from gatekeeper.oracle.project import Project
-from gatekeeper.report.html import as_page
-from gatekeeper.verdict import (
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import (
     Difference,
     Drift,
     Evidence,
@@ -18,7 +15,10 @@ from gatekeeper.verdict import (
     Status,
     Verdict,
 )
-from tests.orders import WRONG
+from gatekeeper.history import receipts
+from gatekeeper.oracle.project import Project
+from gatekeeper.report.html import as_page
+from tests.support.orders import WRONG
 
 VERDICT = Verdict(
     Status.UNPROVEN,

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.orders import RENAMED, RIGHT, SOURCE
+from tests.support.orders import RENAMED, RIGHT, SOURCE
 
 # Real git, and then, once, what an unlucky user would do at that moment. Our worker is its parent.
 GIT = """\

@@ -213,7 +213,7 @@ def test_check_imports_nothing_heavy(project):
     one(project, "print(1)")
     imported = project.run("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     assert "gatekeeper.oracle.checking" in imported
-    for heavy in ("httpx", "pydantic", "rope", "gatekeeper.settings", "fastapi", "kingfisher_sdk"):
+    for heavy in ("httpx", "pydantic", "rope", "gatekeeper.settings.schema", "fastapi", "kingfisher_sdk"):
         assert heavy not in imported
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gatekeeper.core.encoding import decode
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.config import parse_config
-from gatekeeper.oracle.globs import matches
 from gatekeeper.oracle.scenario import parse_scenarios
-from gatekeeper.text import decode
-from gatekeeper.verdict import GatekeeperError, Status
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 GOOD = '[\r\n{"name": "é", "argv": ["true"]}\r\n]'

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from gatekeeper.patch.change import FileChange
+from gatekeeper.core.change import FileChange
 from gatekeeper.patch.diff import unified_diff
 
 LONG = b"".join(b"line %d\n" % n for n in range(40))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from gatekeeper import limits
-from gatekeeper.patch.change import FileChange
+from gatekeeper.core import limits
+from gatekeeper.core.change import FileChange
 from gatekeeper.patch.diff import unified_diff
 from gatekeeper.patch.reply import Refusal, named_paths, read_reply
 

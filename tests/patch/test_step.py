@@ -1,7 +1,7 @@
 import pytest
 
-from gatekeeper import limits
-from gatekeeper.patch.change import FileChange
+from gatekeeper.core import limits
+from gatekeeper.core.change import FileChange
 from gatekeeper.patch.step import longest_function, not_one_step, subject
 
 SUM = "    total = 0\n    for x in xs:\n        total += x\n"

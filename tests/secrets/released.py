@@ -2,7 +2,7 @@
 
 import base64
 
-from tests.orders import random_key
+from tests.support.orders import random_key
 
 
 def key(length, prefix=""):

@@ -7,8 +7,8 @@ from gatekeeper.secrets.allowing import not_allowed
 from gatekeeper.secrets.own import own_secrets
 from gatekeeper.secrets.scan import find_secrets
 from gatekeeper.secrets.vendors import vendor_keys
-from tests.orders import random_key
 from tests.secrets.released import FINGERPRINTS, TEXTS
+from tests.support.orders import random_key
 
 HEX = hashlib.sha1(b"made at run time").hexdigest()
 PASSWORDS = [HEX[:32], random_key("", 16), "Harbour" + "1987!"]

@@ -3,14 +3,14 @@ import os
 
 import pytest
 
+from gatekeeper.core.verdict import Difference, Drift, Status, Verdict
 from gatekeeper.report.html import as_page
 from gatekeeper.report.junit import as_junit
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.notes import as_notes
 from gatekeeper.secrets.own import own_secrets
 from gatekeeper.secrets.redaction import Redactor
-from gatekeeper.verdict import Difference, Drift, Status, Verdict
-from tests.orders import random_key
+from tests.support.orders import random_key
 
 TOKEN = random_key("", 33)
 SCENARIO = {"name": "plain", "argv": ["python3", "m.py"]}

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from benchmarks.service_rig import AS_A_USER, free_port, running, until
-from tests.orders import random_key
+from benchmarks.service_processes import AS_A_USER, free_port, running, until
+from tests.support.orders import random_key
 
 PASSWORD = random_key("p", 20)
 REPO = "owner/shop"

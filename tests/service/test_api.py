@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.service import database
-from gatekeeper.verdict import GatekeeperError
 from tests.conftest import GitProject
-from tests.forge import github, tiny
-from tests.forge.tiny import commit_on
-from tests.orders import random_key
-from tests.service.rig import TOKEN, need, serving, settings, signed
+from tests.service.serving import TOKEN, need, serving, settings, signed
+from tests.support import github, tiny
+from tests.support.orders import random_key
+from tests.support.tiny import commit_on
 
 FORGE_TOKEN = random_key("f", 26)
 

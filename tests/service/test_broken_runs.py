@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.forge import github, tiny
-from tests.service.rig import serving, settings, signed
+from tests.service.serving import serving, settings, signed
+from tests.support import github, tiny
 
 
 @pytest.fixture

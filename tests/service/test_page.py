@@ -5,8 +5,8 @@ import threading
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.forge import tiny
-from tests.service.rig import TOKEN, need, serving, settings
+from tests.service.serving import TOKEN, need, serving, settings
+from tests.support import tiny
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -1,8 +1,8 @@
 import json
 
 from tests.conftest import under
-from tests.orders import random_key
-from tests.service.rig import serving, settings
+from tests.service.serving import serving, settings
+from tests.support.orders import random_key
 
 TOTAL = "    total = 0\n"
 

@@ -3,9 +3,9 @@
 import json
 
 from gatekeeper.service.orders import ORDER
-from tests.forge import tiny
-from tests.service.rig import signed
+from tests.service.serving import signed
 from tests.service.test_broken_runs import api, hub, reason_for  # noqa: F401
+from tests.support import tiny
 
 
 def test_a_merge_queue_gets_its_status(project, api, hub):  # noqa: F811

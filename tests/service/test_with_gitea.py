@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.service_rig import postgres, until, worker
-from tests.forge import tiny
+from benchmarks.service_processes import postgres, until, worker
 from tests.service import gitea
-from tests.service.rig import SECRET, need, serving, settings
+from tests.service.serving import SECRET, need, serving, settings
+from tests.support import tiny
 
 
 class Site:

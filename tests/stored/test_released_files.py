@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.rig import serving, settings
+from tests.service.serving import serving, settings
 from tests.stored.project import TOOL, commit_program
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))

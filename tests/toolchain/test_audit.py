@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatekeeper.toolchain.audit import audit, find_project
-from gatekeeper.toolchain.names import Names
-from gatekeeper.toolchain.shell.reader import read_shell
-from gatekeeper.toolchain.shell.respelling import respellings
+from gatekeeper.languages.shell.grammar_workarounds import respellings
+from gatekeeper.toolchain.audit.run import audit, find_project
+from gatekeeper.toolchain.callgraph.resolve import Names
+from gatekeeper.toolchain.callgraph.shell.reader import read_shell
 
 EXAMPLE = Path(__file__).parents[2] / "examples/toolchain"
 CONFIG = "oracles/gatekeeper.toml"

@@ -1,7 +1,7 @@
 import pytest
 
-from gatekeeper.toolchain.audit import find_project
-from gatekeeper.toolchain.scripts import load_toolchain
+from gatekeeper.toolchain.audit.run import find_project
+from gatekeeper.toolchain.callgraph.scripts import load_toolchain
 
 CALLEES = ("src/lib/net.sh", "src/sbin/app-stop", "src/sbin/podman", "src/steps/one.sh", "src/nvm.sh")
 FUNCTIONS = """

@@ -22,7 +22,7 @@ def command(form: str, as_json: bool) -> None:
 
     Reads shell and Python, and runs nothing. It needs no scenarios.
     """
-    from gatekeeper.toolchain.audit import audit, find_project
+    from gatekeeper.toolchain.audit.run import audit, find_project
 
     found = audit(find_project(Path.cwd()))
     verdict = found.as_verdict()

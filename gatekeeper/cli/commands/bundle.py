@@ -5,9 +5,9 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress, show, write_exactly
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.visible import visible
-from gatekeeper.verdict import Verdict
 
 
 @click.command("bundle")
@@ -20,8 +20,8 @@ def command(target: str, goal: str | None, function: str | None, as_json: bool) 
 
     The prompt alone goes to stdout, so it can be pasted into any chat; `gatekeeper verify` judges the reply.
     """
-    from gatekeeper import settings
-    from gatekeeper.propose import preview
+    from gatekeeper.settings import schema as settings
+    from gatekeeper.workflows.propose import preview
 
     project = Project.find(Path.cwd())
     limit = settings.load(project.root).max_prompt_bytes

@@ -7,9 +7,9 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress
+from gatekeeper.core.verdict import GatekeeperError, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
-from gatekeeper.verdict import GatekeeperError, Verdict
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -4,7 +4,7 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress, reported
-from gatekeeper.verdict import Verdict
+from gatekeeper.core.verdict import Verdict
 
 
 @click.command("doctor")
@@ -15,6 +15,6 @@ def command(base_url: str | None, model: str | None) -> Verdict:
 
     It says how to mend each. The endpoint gets one short question, and none of your code.
     """
-    from gatekeeper.doctor import examine
+    from gatekeeper.workflows.doctor import examine
 
     return examine(Path.cwd(), progress, base_url=base_url, model=model)

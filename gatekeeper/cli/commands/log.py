@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import reported
-from gatekeeper.verdict import Status, Verdict
-from gatekeeper.words import count
+from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.wording import count
 from gatekeeper.workspace.git import Repo
 
 

@@ -6,11 +6,11 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress, reported
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
-from gatekeeper.target import check_target
-from gatekeeper.verdict import Verdict
+from gatekeeper.workflows.target import check_target
 
 _COUNT = click.IntRange(min=1)
 
@@ -49,14 +49,14 @@ def command(
     The commits go on the branch gatekeeper/<your branch>. Your files, index and branch stay as they are,
     so you can go on editing. A later run goes on where this one stopped.
     """
-    from gatekeeper import settings
-    from gatekeeper.baseline import open_baseline
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.history.branch import Branch
     from gatekeeper.history.commits import require_committable
     from gatekeeper.history.tree_state import TreeState
-    from gatekeeper.loop import Budget, Loop
-    from gatekeeper.propose import Proposer
+    from gatekeeper.oracle.baseline import open_baseline
+    from gatekeeper.settings import schema as settings
+    from gatekeeper.workflows.loop import Budget, Loop
+    from gatekeeper.workflows.propose import Proposer
 
     project = Project.find(Path.cwd())
     paths = [project.relative(target) for target in targets]

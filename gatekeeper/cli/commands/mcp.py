@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import progress
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 
 
 @click.command("mcp")
@@ -17,6 +17,6 @@ def command() -> None:
     if not importlib.util.find_spec("mcp"):
         message = "this needs the MCP SDK. Install it with: pip install 'patch-gatekeeper[mcp]'"
         raise GatekeeperError(Status.USAGE, "missing-extra", message)
-    from gatekeeper.mcp_server import build
+    from gatekeeper.mcp.server import build
 
     build(Path.cwd(), progress).run("stdio")

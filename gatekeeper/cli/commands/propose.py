@@ -5,9 +5,9 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress, reported
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
-from gatekeeper.target import check_target
-from gatekeeper.verdict import Verdict
+from gatekeeper.workflows.target import check_target
 
 
 @click.command("propose")
@@ -43,13 +43,13 @@ def command(
     With no model named, the built-in drafter extracts one function. Your files stay as they are unless you
     pass --apply or --commit.
     """
-    from gatekeeper import settings
-    from gatekeeper.baseline import open_baseline
     from gatekeeper.cli.landing import Landing, conclude
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.history.commits import require_committable
     from gatekeeper.history.tree_state import TreeState
-    from gatekeeper.propose import Proposer, preview
+    from gatekeeper.oracle.baseline import open_baseline
+    from gatekeeper.settings import schema as settings
+    from gatekeeper.workflows.propose import Proposer, preview
 
     project = Project.find(Path.cwd())
     target = project.relative(target)

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import progress, reported
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.recording import record
-from gatekeeper.verdict import Verdict
 
 
 @click.command("record")

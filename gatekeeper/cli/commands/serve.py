@@ -6,7 +6,7 @@ import click
 
 from gatekeeper.cli import serving
 from gatekeeper.cli.common import progress
-from gatekeeper.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status
 
 
 @click.command("serve")

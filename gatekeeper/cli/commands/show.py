@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import reported
+from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
-from gatekeeper.verdict import Status, Verdict
 from gatekeeper.workspace.git import Repo
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import progress, reported
-from gatekeeper.verdict import Verdict
+from gatekeeper.core.verdict import Verdict
 
 
 @click.command("strength")

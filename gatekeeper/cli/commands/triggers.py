@@ -22,7 +22,7 @@ def command(form: str, as_json: bool) -> None:
     Reads who calls whom, then runs the scenarios to see which calls really happen.
     """
     from gatekeeper.oracle.project import Project
-    from gatekeeper.toolchain.coverage import survey
+    from gatekeeper.toolchain.script_coverage import survey
     from gatekeeper.toolchain.triggers import as_mermaid, as_verdict
 
     found = survey(Project.find(Path.cwd()), progress)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import reported
-from gatekeeper.verdict import Verdict
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.workspace.git import Repo
 
 

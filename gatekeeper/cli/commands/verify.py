@@ -4,12 +4,12 @@ from typing import BinaryIO
 
 import click
 
-from gatekeeper import limits
 from gatekeeper.cli import options
 from gatekeeper.cli.common import progress, reported
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
-from gatekeeper.target import check_target
-from gatekeeper.verdict import Verdict
+from gatekeeper.workflows.target import check_target
 
 
 @click.command("verify")
@@ -35,11 +35,11 @@ def command(
 
     FILE holds a unified diff, SEARCH/REPLACE blocks, whole functions or a whole file; - reads stdin.
     """
-    from gatekeeper import verify
     from gatekeeper.cli.landing import Landing, conclude
     from gatekeeper.history import receipts
     from gatekeeper.history.commits import require_committable
     from gatekeeper.history.tree_state import TreeState
+    from gatekeeper.workflows import verify
 
     if sum(given is not None for given in (file, receipt, base)) != 1:
         raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")

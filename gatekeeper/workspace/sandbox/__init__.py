@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from gatekeeper.verdict import GatekeeperError, Status
-from gatekeeper.words import listed
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import listed
 from gatekeeper.workspace.sandbox.bubblewrap import Bubblewrap
 from gatekeeper.workspace.sandbox.landlock import Landlock
 from gatekeeper.workspace.sandbox.protocol import Sandbox, Unavailable

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatekeeper.setting_sources import cache_folder, config_folder
+from gatekeeper.settings.sources import cache_folder, config_folder
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import Installs
 from gatekeeper.workspace.snapshot import holds_secrets

@@ -1,0 +1,1 @@
+"""What every other package shares: verdicts, changes, limits and wording. It imports none of them."""

@@ -1,0 +1,85 @@
+"""For a model that can't write an edit: it chooses a block and a name, and rope makes the edit."""
+
+import ast
+import builtins
+import json
+import re
+import textwrap
+from collections.abc import Sequence
+
+from gatekeeper.bundle.task import Task
+from gatekeeper.drafters.builtin import LOOK_AHEAD, Blocks, is_shown
+from gatekeeper.drafters.candidates import Candidate
+from gatekeeper.drafters.naming import VERBS, is_free
+from gatekeeper.languages.python.functions import walk
+from gatekeeper.patch.refusal import Refusal
+from gatekeeper.patch.source import Source, joined
+from gatekeeper.patch.step import is_meaningful, words_of
+
+CHOICES = 3
+_OBJECT = re.compile(r"\{[^{}]*\}")
+
+
+def offer(task: Task, blocks: Blocks, reached: frozenset[int] | None) -> list[Candidate]:
+    """A few blocks that rope can extract, those that the static proof can show first."""
+    shown: list[Candidate] = []
+    others: list[Candidate] = []
+    for candidate in blocks.left(task, reached):
+        if any(candidate.overlaps(other) for other in shown + others):
+            continue
+        if change := blocks.extracted(task, candidate, "_gatekeeper_trial"):
+            (shown if is_shown(change) else others).append(candidate)
+        if len(shown) == CHOICES or len(shown + others) == LOOK_AHEAD:
+            break
+    return (shown + others)[:CHOICES]
+
+
+def text_of(task: Task, candidate: Candidate) -> str:
+    return textwrap.dedent(joined(Source.read(task.source).lines[candidate.first - 1 : candidate.last]))
+
+
+def schema(offered: Sequence[Candidate]) -> dict[str, object]:
+    """Left to itself, a very small model names everything block_one. So it picks from the blocks' words."""
+    verbs, nouns = "|".join(sorted(VERBS)), "|".join(sorted(set().union(*map(_words, offered))) or ["[a-z]+"])
+    return {
+        "type": "object",
+        "properties": {
+            "block": {"type": "integer", "enum": list(range(1, len(offered) + 1))},
+            "name": {"type": "string", "pattern": f"^({verbs})(_({nouns})){{1,2}}$"},
+        },
+        "required": ["block", "name"],
+        "additionalProperties": False,
+    }
+
+
+def _words(candidate: Candidate) -> set[str]:
+    """What the block is about: the words in its variables and attributes."""
+    nodes = list(walk(candidate.statements))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes if node not in called]
+    words = {word for name in names if not hasattr(builtins, name) for word in words_of(name)}
+    return {
+        word for word in words - {"self", "cls"} if len(word) > 2 and word.isascii() and is_meaningful(word)
+    }
+
+
+def read_plan(reply: str, task: Task, offered: Sequence[Candidate]) -> tuple[Candidate, str] | Refusal:
+    """The last object counts, since reasoning may come before it."""
+    try:
+        plan = json.loads(_OBJECT.findall(reply)[-1])
+        number, name = int(plan["block"]), plan["name"]
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return Refusal("bad-plan", 'the reply is not a JSON object with "block" and "name"')
+    if not 1 <= number <= len(offered):
+        return Refusal("bad-plan", f"the block's number is not from 1 to {len(offered)}")
+    if not isinstance(name, str) or not re.fullmatch(r"_?[a-z][a-z0-9_]{1,60}", name):
+        return Refusal("bad-plan", "the name is not in snake_case")
+    words, own = words_of(name), _words(offered[number - 1])
+    foreign = set().union(*map(_words, offered)) - own - VERBS
+    if len(set(words)) < len(words) or (own and own.isdisjoint(words)) or foreign.intersection(words):
+        return Refusal("bad-plan", "the name does not fit the block that was chosen")
+    private = "_" + name.removeprefix("_")
+    text = Source.read(task.source).text
+    if not is_free(private, text) or re.search(rf"\b(def|class) {private[1:]}\b", text):
+        return Refusal("bad-plan", "that name is already in use; another is needed")
+    return offered[number - 1], private

@@ -1,0 +1,1 @@
+"""The fuzzing engine that the gate, `strength` and `init` share."""

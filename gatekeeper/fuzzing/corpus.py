@@ -1,0 +1,106 @@
+"""The inputs tried so far, and which to derive the next ones from."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gatekeeper.fuzzing.harness import Rig, Run
+from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.inputs.mutator import Deriver
+
+_BASES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    given: Input
+    runs: tuple[Run, ...]  # one for each rig
+
+
+def learn_flags(vocabulary: Vocabulary, seeds: Sequence[Input], rig: Rig) -> None:
+    """Read each program's `--help`, and that of the subcommands that the scenarios use."""
+
+    def ask(given: Input, *words: str) -> None:
+        if (key := (given.program, words)) not in asked:
+            asked.add(key)
+            result = rig.run(given.with_arguments(*words, "--help")).result
+            vocabulary.add_help((result.stdout.data + result.stderr.data)[:50_000].decode(errors="replace"))
+
+    asked: set[Hashable] = set()
+    for given in seeds:
+        ask(given)
+        if given.arguments and given.arguments[0] in vocabulary.commands:
+            ask(given, given.arguments[0])
+
+
+class Corpus:
+    """Keeps the inputs that set a new mark, and favours those that come nearest to the `focus` of a rig's plan."""
+
+    def __init__(
+        self, rigs: Sequence[Rig], seeds: Sequence[Trial], deriver: Deriver, sandboxed: bool
+    ) -> None:
+        self.trials: list[Trial] = []
+        self.marks = [rig.at_import for rig in rigs]
+        self._focus = [rig.plan.focus for rig in rigs]
+        self._deriver, self._sandboxed = deriver, sandboxed
+        self.novel: list[Trial] = []
+        self._tried: set[Hashable] = {trial.given.key for trial in seeds}
+        self._known_words = {word for trial in seeds for word in trial.given.arguments}
+        self._banned: set[str] = set()
+        # An input that runs ten times as long as its scenario is given up on.
+        self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[0].seconds for trial in seeds}
+        for trial in seeds:
+            self.add(trial, novel=True)
+        nearest = sorted(seeds, key=self._promise, reverse=True)
+        self._planned: Iterator[Input] = deriver.planned([trial.given for trial in nearest[:_BASES]])
+
+    def _nearness(self, trial: Trial) -> int:
+        return sum(
+            (run.marks & focus).bit_count() for run, focus in zip(trial.runs, self._focus, strict=True)
+        )
+
+    def _promise(self, trial: Trial) -> tuple[int, ...]:
+        """Where nothing comes near the change, a scenario that does real work beats one that prints help."""
+        run = trial.runs[0]
+        return self._nearness(trial), run.marks.bit_count(), not run.result.exit_code, trial.given.size
+
+    def add(self, trial: Trial, novel: bool = False) -> None:
+        self.trials.append(trial)
+        marks = [known | run.marks for known, run in zip(self.marks, trial.runs, strict=True)]
+        if novel or marks != self.marks:
+            self.novel.append(trial)
+        self.marks = marks
+
+    def ban(self, arguments: Iterable[str]) -> None:
+        """Don't try these again, unless a scenario has them: a flag such as `--watch`, say."""
+        self._banned.update(set(arguments) - self._known_words)
+
+    def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
+        """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
+        random = self._deriver.random
+        near = [trial for trial in self.novel if self._nearness(trial)]
+        pools = [each for each in (aimed, aimed, near, near, self.novel) if each]
+
+        def made(turn: int) -> Input:
+            parent = max(random.choices(random.choice(pools), k=2), key=self._nearness)
+            return (next(self._planned, None) if turn % 2 else None) or self._deriver.varied(parent.given)
+
+        return self.unmet(map(made, range(count * 10)), count)
+
+    def unmet(self, offered: Iterable[Input], count: int) -> list[Input]:
+        """The first of these that are new, and fit to run."""
+        taken: list[Input] = []
+        for given in offered:
+            if given.key not in self._tried and self._is_harmless(given):
+                self._tried.add(given.key)
+                taken.append(
+                    given.with_timeout(min(self._patience[given.scenario.name], given.scenario.timeout_sec))
+                )
+            if len(taken) == count:
+                break
+        return taken
+
+    def _is_harmless(self, given: Input) -> bool:
+        new_words = set(given.arguments) - self._known_words
+        leaves_the_tree = any(word.startswith(("/", "~")) or ".." in word for word in new_words)
+        return self._banned.isdisjoint(new_words) and (self._sandboxed or not leaves_the_tree)

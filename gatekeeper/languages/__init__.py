@@ -1,0 +1,1 @@
+"""What Gatekeeper knows about each programming language."""

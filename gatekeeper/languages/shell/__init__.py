@@ -1,0 +1,1 @@
+"""The parser for bash and POSIX sh, which the toolchain's call graph uses."""

@@ -1,0 +1,100 @@
+"""The gate as tools for an agent. A result goes to a model, so it says no more than feedback to one may."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from pathlib import Path
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.types import ToolAnnotations
+
+from gatekeeper.bundle.feedback import feedback
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.oracle.checking import check as check_tree
+from gatekeeper.oracle.project import Project
+from gatekeeper.report.data import SCHEMA
+from gatekeeper.strength.survey import survey
+from gatekeeper.workflows.verify import target_of, verify_reply
+
+HEARTBEAT_SEC = 5.0  # many clients give up on a call that is silent for 60 s
+_INSTRUCTIONS = (
+    "Gatekeeper says whether a refactor keeps a program's behaviour. Call `verify` with an edit before you "
+    "make it, or `check` afterwards. Only an exit_code of 0 is a pass. Never edit oracles/ to get one."
+)
+_PLAIN = ("measured", "bad-target", "no-scenarios", "no-repo", "no-sandbox")  # others may quote a scenario
+
+
+def build(start: Path, progress: Progress) -> MCPServer:
+    """No tool records gold, applies a change or waives evidence: those are the user's to do."""
+    server: MCPServer = MCPServer("gatekeeper", instructions=_INSTRUCTIONS, log_level="WARNING")
+    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+
+    @tool
+    async def check(context: Context) -> dict[str, object]:
+        """Run the project's scenarios on the working tree, and say whether they still match their gold."""
+        return await _attend(context, start, lambda project: check_tree(project, (), progress))
+
+    @tool
+    async def verify(context: Context, patch: str, target: str | None = None) -> dict[str, object]:
+        """Judge an edit of one file, without making it.
+
+        `patch` is a unified diff, SEARCH/REPLACE blocks, whole functions or the whole file. `target` is the
+        file's path from the project root, and may be left out if the patch names it.
+        """
+
+        def judge(project: Project) -> Verdict:
+            reply = patch.encode(errors="replace")
+            path = project.relative(project.root / target) if target else target_of(project, reply)
+            return verify_reply(project, path, reply, progress, drafter="an MCP client")[0]
+
+        return await _attend(context, start, judge, "receipt")
+
+    @tool
+    async def strength(context: Context, paths: list[str] | None = None) -> dict[str, object]:
+        """Say which functions the scenarios see well enough for a rewrite of them to be accepted.
+
+        `paths` are files or folders from the project root. It takes from seconds to minutes, so name few.
+        """
+
+        def measure(project: Project) -> Verdict:
+            named = [project.relative(project.root / path) for path in paths or ()]
+            return survey(project, named, progress, hidden=False).verdict
+
+        return await _attend(context, start, measure, "files")
+
+    return server
+
+
+async def _attend(
+    context: Context, start: Path, run: Callable[[Project], Verdict], *fields: str
+) -> dict[str, object]:
+    """Report progress until there is an answer. Only the time is told: a stage's name may betray what is hidden."""
+    work = asyncio.create_task(asyncio.to_thread(_answer, start, run, *fields))
+    beats = itertools.count()
+    while not work.done():
+        seconds = next(beats) * HEARTBEAT_SEC
+        await context.report_progress(seconds, message=f"running for {seconds:g} s")
+        await asyncio.wait([work], timeout=HEARTBEAT_SEC)
+    return work.result()
+
+
+def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dict[str, object]:
+    """`fields` names the verdict's details that the model may see."""
+    has_hidden = True
+    try:
+        project = Project.find(start)  # afresh, since the agent is editing it
+        has_hidden = any(scenario.hidden for scenario in project.scenarios)
+        verdict = run(project)
+    except GatekeeperError as error:
+        verdict = error.verdict
+    may_be_hidden = has_hidden and verdict.status in (Status.DRIFT, Status.UNPROVEN)
+    return {
+        "schema": SCHEMA,
+        "verdict": verdict.word,
+        "exit_code": int(verdict.status),
+        "reason": verdict.word if may_be_hidden else verdict.reason,
+        "message": verdict.message if verdict.reason in _PLAIN else feedback(verdict, has_hidden),
+        **{name: verdict.details.get(name) for name in fields},
+    }

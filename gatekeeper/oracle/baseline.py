@@ -1,0 +1,167 @@
+"""The baseline: a frozen copy of the tree, on which the oracle is known to be green and steady."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import Drift, GatekeeperError, Status, Verdict
+from gatekeeper.core.wording import count
+from gatekeeper.oracle.checking import (
+    FIX_THE_CAUSE,
+    explain,
+    failed_baseline_checks,
+    failed_checks,
+    named,
+    run_baseline,
+    stale,
+)
+from gatekeeper.oracle.compare import hidden_differences
+from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
+from gatekeeper.oracle.mask_breadth import broad_mask_warnings
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.session import Bench, open_bench
+from gatekeeper.workspace import commits
+from gatekeeper.workspace.confinement import Confinement
+from gatekeeper.workspace.files import Content
+from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.scratch import Overlay
+
+_MASKED = "a mask covers this, but it is the same in every run of the baseline"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`runs` holds the raw results of each scenario, in the order of `expected`."""
+
+    bench: Bench
+    expected: tuple[Expected, ...]
+    runs: tuple[list[Result], ...]
+    of_commits: bool = False
+
+    @property
+    def project(self) -> Project:
+        return self.bench.project
+
+    def read(self, path: str) -> bytes | None:
+        return self.bench.workspace.snapshot.read(self.project.from_top(path))
+
+    def known_results(self) -> list[tuple[Scenario, Result]]:
+        return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
+
+    def has_masked_output(self) -> bool:
+        return any(self.project.masks.masked(runs[0]) != runs[0] for runs in self.runs)
+
+    def mask_warnings(self) -> tuple[str, ...]:
+        if not self.project.config.volatile:
+            return ()
+        return broad_mask_warnings((each.scenario.name, each.gold.result) for each in self.expected)
+
+    def overlay(self, change: Change) -> Overlay:
+        return {
+            self.project.from_top(file.path): None if file.new is None else Content(file.new, file.new_mode)
+            for file in change
+        }
+
+    def advance(self, change: Change) -> None:
+        """Make an accepted change part of the baseline. Its results are the same, so they stand."""
+        self.bench.workspace.rebase(self.overlay(change))
+
+    def drift_of(self, change: Change) -> tuple[Drift, ...]:
+        """Run the oracle on the patched tree: against gold, raw against the baseline, and then the checks."""
+        overlay = self.overlay(change)
+        self.bench.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
+        results = self.bench.run([each.scenario for each in self.expected], overlay)
+        drift = tuple(
+            Drift(each.scenario.name, found, hidden=each.scenario.hidden)
+            for each, result in zip(self.expected, results, strict=True)
+            if (found := each.differences(result))
+        )
+        return drift or self._masked_drift(results) or failed_checks(self.bench, self.project.checks, overlay)
+
+    def _masked_drift(self, results: Sequence[Result]) -> tuple[Drift, ...]:
+        masks = self.project.masks
+        doubted = [
+            at for at, result in enumerate(results) if hidden_differences(masks, self.runs[at], result)
+        ]
+        if doubted:
+            again = self.bench.run_later([self.expected[at].scenario for at in doubted])
+            for at, result in zip(doubted, again, strict=True):
+                self.runs[at].append(result)
+        return tuple(
+            Drift(scenario.name, found, hidden=scenario.hidden, cause=_MASKED)
+            for at, scenario in ((at, self.expected[at].scenario) for at in doubted)
+            if (found := hidden_differences(masks, self.runs[at], results[at]))
+        )
+
+
+@contextmanager
+def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
+    expected = load_expected(project)
+    if edited := stale(expected):
+        raise GatekeeperError.of(edited)
+    with open_bench(project, progress) as bench:
+        progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
+        expected, results = run_baseline(bench, expected, times=2)
+        runs = tuple(results[at :: len(expected)] for at in range(len(expected)))
+        if problem := _unfit_to_judge(bench, expected, runs):
+            raise GatekeeperError.of(replace(problem, sandbox=bench.workspace.sandbox))
+        yield Baseline(bench, expected, runs)
+
+
+def _unfit_to_judge(
+    bench: Bench, expected: Sequence[Expected], runs: Sequence[list[Result]]
+) -> Verdict | None:
+    pairs = list(zip(expected, runs, strict=True))
+    worst = [second if each.differences(second) else first for each, (first, second) in pairs]
+    explanation = explain(bench, expected, worst)
+    drift = explanation.drift or failed_baseline_checks(bench, bench.project.checks)
+    if not drift:
+        return None
+    masked = bench.project.masks.masked
+    if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
+        advice = "Make the program steady, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
+        message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
+        return Verdict(Status.NO_ORACLE, "flaky-baseline", message, drift=drift)
+    advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."
+    if explanation.is_obstructed:
+        advice = FIX_THE_CAUSE
+    return Verdict(
+        Status.NO_ORACLE, "red-baseline", f"{named(drift)} fails before any patch. {advice}", drift=drift
+    )
+
+
+@contextmanager
+def open_range(
+    start: Path, base: str, head: str | None, progress: Progress, confinement: Confinement | None = None
+) -> Iterator[tuple[Baseline, Change]]:
+    """The merge base as the baseline, and what `head`, or else the working tree, changes in it."""
+    repo = Repo.find(start)
+    fork = commits.merge_base(repo, base, head or "HEAD")
+    to_working_tree = commits.edits(repo, fork, None)
+    edits = commits.edits(repo, fork, commits.resolve(repo, head)) if head else to_working_tree
+    for path, edit in (to_working_tree | edits).items():
+        if commits.SUBMODULE_MODE in (edit.old and edit.old.mode, edit.new and edit.new.mode):
+            message = f"the submodule {path} differs from the base, and can't be judged. Move it in a step of its own."
+            raise GatekeeperError(Status.REFUSED, "submodule", message)
+    project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()}, confinement)
+    change = tuple(
+        FileChange(
+            project.from_root(path), _data(edit.old), _data(edit.new), _mode(edit.old), _mode(edit.new)
+        )
+        for path, edit in edits.items()
+    )
+    with open_baseline(project, progress) as baseline:
+        yield replace(baseline, of_commits=True), change
+
+
+def _data(content: Content | None) -> bytes | None:
+    return content.data if content else None
+
+
+def _mode(content: Content | None) -> int | None:
+    return content.mode if content else None

@@ -1,0 +1,82 @@
+"""A project's oracle, ready to run: the workspace is open and the project's `setup` has run."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.oracle.compare import how_it_ended
+from gatekeeper.oracle.config import CHECK_TIMEOUT
+from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.runner import run_scenario
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.workspace.pool import Workspace, open_workspace
+from gatekeeper.workspace.scratch import Command, Overlay, Scratch
+
+
+@dataclass(frozen=True)
+class Bench:
+    project: Project
+    workspace: Workspace
+    progress: Progress
+
+    def run(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
+        """Run the scenarios side by side, on the baseline or with `overlay` on top of it."""
+
+        def run_one(scenario: Scenario, scratch: Scratch) -> Result:
+            scratch.lay(overlay or {})
+            return run_scenario(self.project, scenario, scratch)
+
+        return self.workspace.map(run_one, scenarios)
+
+    def run_later(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
+        """Run them in a later second than all runs so far, so that a timestamp can't be the same by chance."""
+        wait_for_next_second()
+        return self.run(scenarios, overlay)
+
+
+def wait_for_next_second() -> None:
+    time.sleep(1.01 - time.time() % 1)
+
+
+@contextmanager
+def open_bench(project: Project, progress: Progress, also: Sequence[Sequence[str]] = ()) -> Iterator[Bench]:
+    """`also` are commands that will run besides the oracle's own."""
+    config = project.config
+    commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
+    commands += [config.setup, *map(tuple, also)]
+    with open_workspace(
+        project.repo, project.root, commands, config.pass_env, bool(config.setup), project.confinement
+    ) as workspace:
+        workspace.rebase(project.earlier)
+        if config.setup:
+            _set_up(project, workspace, progress)
+        yield Bench(project, workspace, progress)
+
+
+def last_words(result: Result) -> tuple[str, ...]:
+    """The end of what a failed command printed."""
+    text = (result.stderr.data or result.stdout.data).decode(errors="replace")
+    return tuple(line[:200] for line in text.rstrip().splitlines()[-8:])
+
+
+def _set_up(project: Project, workspace: Workspace, progress: Progress) -> None:
+    confinement = project.confinement
+    if confinement and (paths := confinement.cached_setup()) is not None:
+        progress("using the cached setup")
+        workspace.take(confinement.setup_tree, paths)
+        return
+    progress("running the project's setup")
+    with workspace.scratch() as scratch:
+        done = scratch.run(Command(project.config.setup, project.from_top("."), {}, b"", CHECK_TIMEOUT, True))
+        result = Result(done.exit_code, done.stdout, done.stderr, ending=done.ending)
+        if how_it_ended(result) != "0":
+            said = "".join(f"\n  {line}" for line in last_words(result))
+            message = f"`setup` in oracles/gatekeeper.toml failed ({how_it_ended(result)}). Mend it.{said}"
+            raise GatekeeperError(Status.NO_ORACLE, "setup-failed", message)
+        paths = workspace.keep(scratch)
+    if confinement:
+        confinement.cache_setup(workspace.snapshot.path, paths)

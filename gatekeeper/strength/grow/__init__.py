@@ -1,0 +1,1 @@
+"""`strength --grow`: finding inputs that are worth keeping as scenarios."""

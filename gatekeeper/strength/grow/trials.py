@@ -1,0 +1,66 @@
+"""Judging and combining the inputs that might become scenarios."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gatekeeper.fuzzing.corpus import Trial
+from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.inputs.shrinking import shrink
+from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.unfit import why_unfit
+from gatekeeper.strength.project_harness import Gauge
+
+MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
+_MOST_JOINED, _SHRINK_TRIES = 1200, 40
+
+
+def is_readable(given: Input, result: Result) -> bool:
+    printed = sum(len(stream.data) for stream in result.streams().values() if stream)
+    plain = all(
+        b"\0" not in text and text.decode(errors="replace").encode() == text for text in given.texts.values()
+    )
+    crashed = result.crashed or why_unfit(result, "none")
+    return plain and not crashed and given.size <= MOST_INPUT and printed <= _MOST_OUTPUT
+
+
+def watching_files(given: Input) -> Input:
+    """With each file that an argument names as part of its result: `--output x` would else hide it all."""
+    words = (os.path.normpath(word.rpartition("=")[2]) for word in given.arguments)
+    named = [word for word in words if word != "." and not word.startswith(("/", "..")) and "*" not in word]
+    files = tuple(dict.fromkeys([*given.scenario.files, *named]))
+    return replace(given, scenario=replace(given.scenario, files=files))
+
+
+def joined(given: Input, other: Input) -> Input | None:
+    """With the other's text after its own, if that is new and not too long."""
+    first, second = (each.first_text.rstrip(b"\n") for each in (given, other))
+    if second in first or len(first + second) > _MOST_JOINED:
+        return None
+    return given.with_first_text(first + b"\n\n" * bool(first) + second + b"\n")
+
+
+def cut_down(gauge: Gauge, given: Input, marks: int) -> Input:
+    """A smaller input that still sets these marks."""
+
+    def holds(smaller: Input) -> bool:
+        run = gauge.rigs[0].run(smaller)
+        return run.marks & marks == marks and is_readable(smaller, run.result)
+
+    return shrink(given, holds, _SHRINK_TRIES)
+
+
+def gain(trial: Trial, marks: int) -> int:
+    """How many marks it adds to these."""
+    return (trial.runs[0].marks | marks).bit_count() - marks.bit_count()
+
+
+def leaders(trials: Sequence[Trial], most: int) -> list[Trial]:
+    """A few that reach as much as they can between them."""
+    chosen: list[Trial] = []
+    marks = 0
+    while trials and len(chosen) < most:
+        chosen.append(best := max(trials, key=lambda trial: gain(trial, marks)))
+        marks |= best.runs[0].marks
+        trials = [trial for trial in trials if gain(trial, marks)]
+    return chosen

@@ -1,0 +1,1 @@
+"""`gatekeeper audit`, and its rules."""

@@ -1,0 +1,1 @@
+"""Which script calls which, from their source and from traced runs."""

@@ -1,0 +1,1 @@
+"""What the clients of a model's endpoint and of a forge share."""

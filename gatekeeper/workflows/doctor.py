@@ -1,0 +1,82 @@
+"""Trying each thing that a run depends on, for real."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.wording import count, listed
+from gatekeeper.oracle.baseline import open_baseline
+from gatekeeper.oracle.project import Project
+from gatekeeper.settings import schema as settings
+from gatekeeper.workspace import sandbox
+from gatekeeper.workspace.git import Repo, is_tracked
+from gatekeeper.workspace.pool import own_settings, sandbox_mode
+from gatekeeper.workspace.sandbox.protocol import Unavailable
+
+
+def examine(
+    start: Path, progress: Progress, *, base_url: str | None = None, model: str | None = None
+) -> Verdict:
+    root = None
+    with suppress(GatekeeperError):
+        root = Repo.find(start).top
+        root = Project.find(start).root
+    trials: dict[str, Callable[[], str]] = {
+        "git": lambda: _git(start),
+        "sandbox": lambda: _sandbox(root),
+        "oracle": lambda: _oracle(start, progress),
+        "endpoint": lambda: _endpoint(settings.load(root, base_url=base_url, model=model), progress),
+    }
+    checks, listing, broken = [], [], []
+    for name, trial in trials.items():
+        try:
+            ok, reason, message = True, "ok", trial()
+        except GatekeeperError as error:
+            ok, reason, message = False, error.verdict.reason, error.verdict.message
+            broken.append(name)
+        checks.append({"name": name, "ok": ok, "reason": reason, "message": message})
+        listing.append(f"{'ok' if ok else 'MEND':<6}{name:<10}" + message.replace("\n", "\n" + " " * 16))
+    verdict = Verdict(Status.OK, "healthy", "all is in order. Next: gatekeeper propose FILE")
+    if broken:
+        verdict = Verdict(Status.FINDINGS, "findings", f"mend {listed(broken)} as shown, and run this again.")
+    ignored = root and (root / ".env").is_file() and is_tracked(root / ".env")
+    warnings = ("git tracks .env, so its settings are ignored. Untrack it with `git rm --cached .env`.",)
+    return replace(
+        verdict, details={"checks": checks}, listing=tuple(listing), warnings=warnings if ignored else ()
+    )
+
+
+def _git(start: Path) -> str:
+    repo = Repo.find(start)
+    return f"{repo.run('version').decode().strip()}, in {repo.top}"
+
+
+def _sandbox(root: Path | None) -> str:
+    mode = sandbox_mode(own_settings(root))
+    if mode == "off":
+        return "off, as GATEKEEPER_SANDBOX says: drafts and planted faults run with your rights"
+    if mode != "auto":
+        return f"{sandbox.choose(mode).name} works"
+    try:
+        return f"{sandbox.find().name} works"
+    except Unavailable as cause:
+        message = f"there is none, so drafts run with your rights, and only the proof accepts.\n{cause}."
+        raise GatekeeperError(Status.FINDINGS, "no-sandbox", message) from None
+
+
+def _oracle(start: Path, progress: Progress) -> str:
+    with open_baseline(Project.find(start), progress) as baseline:
+        return f"{count(len(baseline.expected), 'scenario')} passed, and gave the same twice"
+
+
+def _endpoint(chosen: settings.Settings, progress: Progress) -> str:
+    if not (endpoint := chosen.endpoint()):
+        return "none is named, so the built-in drafter works; it is no model"
+    from gatekeeper.drafters.client import Client
+
+    progress(f"asking {endpoint.shown}")
+    Client(endpoint, progress).check()
+    return f"{endpoint.model} answers at {endpoint.shown}"

@@ -1,0 +1,161 @@
+"""One step: draft it, judge it, and if it fails, say why and ask again."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from gatekeeper import gate
+from gatekeeper.bundle.scope import is_unreached
+from gatekeeper.bundle.task import Task
+from gatekeeper.core.change import FileChange
+from gatekeeper.core.progress import Progress
+from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.drafters.draft import Draft, Drafter
+from gatekeeper.evidence.reached_lines import reached_lines
+from gatekeeper.history.receipts import Receipt, keep
+from gatekeeper.languages.python.functions import functions_in
+from gatekeeper.oracle.baseline import Baseline, open_baseline
+from gatekeeper.oracle.project import Project
+from gatekeeper.patch.diff import unified_diff
+from gatekeeper.patch.refusal import Refusal
+from gatekeeper.patch.step import longest_function, not_one_step, subject
+from gatekeeper.workflows.target import check_target, source_of
+
+
+@dataclass(frozen=True)
+class Step:
+    """`change` is set only if the verdict accepts it."""
+
+    verdict: Verdict
+    change: FileChange | None = None
+
+
+@dataclass
+class Proposer:
+    """Drafts against one baseline, and keeps the count of a whole run."""
+
+    baseline: Baseline
+    drafter: Drafter
+    progress: Progress
+    allow_unproven: bool = False
+    command: str = "propose"
+    needs_progress: bool = False  # refuse a safe draft that makes nothing better, where nobody is watching
+    history: list[Verdict] = field(default_factory=list)
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    _ruled_out: dict[tuple[str, bytes | None], Verdict] = field(default_factory=dict)
+
+    def task(self, target: str, goal: str | None = None, function: str | None = None) -> Task:
+        return Task(target, source_of(self.baseline, target), goal, function)
+
+    def propose(self, task: Task, attempts: int = 3, spent: Callable[[], object] = bool) -> Step:
+        """The first accepted draft, or else the last verdict. `spent` may end it between two attempts."""
+        last: Verdict | None = None
+        for number in range(1, attempts + 1):
+            self.progress(f"drafting with {self.drafter.name}, attempt {number} of {attempts}")
+            started = time.monotonic()
+            draft = self.drafter.draft(task, self.baseline, last)
+            if isinstance(draft, Verdict):
+                return Step(last or draft)
+            last = self._kept(task, draft, self._judge(task, draft), started)
+            if last.ok and isinstance(draft.outcome, FileChange):
+                return Step(last, draft.outcome)
+            self.progress(f"{last.word}: {last.message.splitlines()[0]}")
+            if last.status not in (Status.DRIFT, Status.REFUSED, Status.UNPROVEN) or spent():
+                break
+        assert last, "there is always one attempt"
+        return Step(last)
+
+    def rule_out(self, path: str, content: bytes | None, why: Refusal) -> None:
+        """Refuse any later draft that would leave the file like this."""
+        self._ruled_out[path, content] = _refused(why)
+
+    def totals(self) -> dict[str, object]:
+        words = Counter(verdict.word for verdict in self.history)
+        return {
+            "drafter": self.drafter.name,
+            "drafts": {word: words[word] for word in ("accepted", "refused", "drift", "unproven")},
+            "tokens": {"prompt": self.prompt_tokens, "reply": self.reply_tokens},
+        }
+
+    def _judge(self, task: Task, draft: Draft) -> Verdict:
+        change = draft.outcome
+        if isinstance(change, Refusal):
+            return _refused(change)
+        if known := self._ruled_out.get((change.path, change.new)):
+            self.progress("that draft has been seen before, and is not judged again")
+            return replace(known, diff=unified_diff((change,)))
+        flaw = None if task.goal else not_one_step(change, task.function)
+        if flaw and (flaw.reason != "no-progress" or self.needs_progress):
+            return replace(_refused(flaw), diff=unified_diff((change,)))
+        self.progress(f"judging: {subject(change)}")
+        verdict = gate.judge((change,), self.baseline, self.allow_unproven)
+        if not verdict.ok:
+            self._ruled_out[change.path, change.new] = verdict
+            return verdict
+        if flaw:
+            verdict = replace(
+                verdict, warnings=(*verdict.warnings, f"this may not be progress: {flaw.message}.")
+            )
+        sizes = {"before": longest_function(task.target, task.source)}
+        sizes["after"] = longest_function(task.target, change.new or b"")
+        details = {**verdict.details, "subject": subject(change), "longest_function": sizes}
+        return replace(verdict, details=details, listing=(*verdict.listing, *size_lines(**sizes)))
+
+    def _kept(self, task: Task, draft: Draft, verdict: Verdict, started: float) -> Verdict:
+        details = {**verdict.details, "target": task.target, "drafter": self.drafter.name}
+        receipt = Receipt(
+            replace(verdict, warnings=verdict.warnings + draft.warnings, details=details),
+            self.command,
+            task.target,
+            round(time.monotonic() - started, 3),
+            drafter=self.drafter.name,
+            goal=task.goal,
+            prompt=draft.prompt,
+            reply=draft.reply,
+            prompt_tokens=draft.prompt_tokens,
+            reply_tokens=draft.reply_tokens,
+            target_digest=hashlib.sha256(task.source).hexdigest(),
+        )
+        self.history.append(keep(self.baseline.project, receipt))
+        self.prompt_tokens += draft.prompt_tokens
+        self.reply_tokens += draft.reply_tokens
+        return self.history[-1]
+
+
+def preview(
+    project: Project,
+    target: str,
+    goal: str | None,
+    function: str | None,
+    max_bytes: int,
+    progress: Progress,
+) -> Verdict:
+    """The first prompt that a model would get. The scenarios run, since it says what they reach."""
+    from gatekeeper.bundle.prompt import Bundler
+
+    check_target(project, target, function)
+    with open_baseline(project, progress) as baseline:
+        task = Task(target, source_of(baseline, target), goal, function)
+        reached = reached_lines(baseline, target)
+        prompt = Bundler(project, max_bytes).edit(task, reached)
+    warnings: tuple[str, ...] = ()
+    if reached is not None and is_unreached(task, functions_in(target, task.source), reached):
+        warnings = (f"no scenario runs {function}, so a rewrite of it will be unproven. Add one that does.",)
+    size = len(prompt.encode())
+    message = f"the prompt is {size:,} bytes, and no secret was found in it. Nothing was sent."
+    details = {"target": target, "prompt": prompt, "bytes": size}
+    return Verdict(Status.OK, "not-sent", message, warnings=warnings, details=details)
+
+
+def size_lines(before: dict[str, object] | None, after: dict[str, object] | None) -> list[str]:
+    shape = "{name} ({lines} lines, complexity {complexity})"
+    return (
+        [f"longest function: {shape.format(**before)} -> {shape.format(**after)}"] if before and after else []
+    )
+
+
+def _refused(refusal: Refusal) -> Verdict:
+    return Verdict(Status.REFUSED, refusal.reason, f"{refusal.message}.")

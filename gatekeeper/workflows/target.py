@@ -1,0 +1,40 @@
+"""Whether a file may be the target of a step."""
+
+from gatekeeper.core import limits
+from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.wording import listed
+from gatekeeper.languages.python.functions import functions_in
+from gatekeeper.oracle.baseline import Baseline
+from gatekeeper.oracle.project import Project
+
+
+def check_target(project: Project, target: str, function: str | None = None) -> None:
+    """Quick, so that a slip is named before any scenario runs. `target` counts from the project root."""
+    if why := project.protects(target):
+        message = (
+            f"{target} can't be a target: {why}. A patch never changes what judges it; name another file."
+        )
+        raise GatekeeperError(Status.REFUSED, "protected", message)
+    source = project.read(target)
+    if source is None:
+        raise bad_target(f"{target} is not a source file of the project. Check the path.")
+    if len(source) > limits.TARGET_BYTES:
+        raise bad_target(f"{target} is over {limits.TARGET_BYTES // limits.MIB} MiB. Split it first.")
+    if b"\0" in source:
+        raise bad_target(f"{target} is binary, or UTF-16. Name a text file.")
+    functions = functions_in(target, source) if function else []
+    if function and not any(each.is_called(function) for each in functions):
+        longest = [each.name for each in sorted(functions, key=lambda each: -each.length)]
+        advice = f"It has {listed(longest)}." if longest else "Drop --function."
+        raise bad_target(f"{target} has no Python function called {function}. {advice}")
+
+
+def source_of(baseline: Baseline, target: str) -> bytes:
+    """The target as the baseline has it, which in a loop is not as the working tree has it."""
+    if (source := baseline.read(target)) is None:
+        raise bad_target(f"{target} is not among the files that scenarios run on. Name another.")
+    return source
+
+
+def bad_target(message: str) -> GatekeeperError:
+    return GatekeeperError(Status.USAGE, "bad-target", message)
