@@ -16,7 +16,7 @@ from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, add_programs_option, environment, set_up
 from gatekeeper.core.change import FileChange
 from gatekeeper.evidence.analyse import read
-from gatekeeper.evidence.differential import Search
+from gatekeeper.evidence.differential import DifferentialFuzzer
 from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.evidence.weigh import open_pair, seeds
 from gatekeeper.fuzzing.inputs.input import Input
@@ -39,9 +39,9 @@ def measure(name: str, folder: Path) -> bool:
     old = (root / script.target).read_text("utf-8")
     change = (FileChange(script.target, old.encode(), script.step(old).encode()),)
     with open_baseline(Project.find(root), lambda _: None) as baseline:
-        reading = read(change, Mentions(baseline, change))
-        with open_pair(change, baseline, reading) as pair:
-            inputs = Search(pair, seeds(baseline), reading.vocabulary).corpus.next_inputs(INPUTS)
+        analysis = read(change, Mentions(baseline, change))
+        with open_pair(change, baseline, analysis) as pair:
+            inputs = DifferentialFuzzer(pair, seeds(baseline), analysis.dictionary).corpus.next_inputs(INPUTS)
             warm, cold = rate(pair.new.run, inputs), rate(pair.new.run_plain, inputs)
     met = warm >= TARGET * cold
     outcome = "met" if met else "MISSED"

@@ -21,26 +21,26 @@ from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, Program, add_programs_option, environment, gatekeeper, set_up
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.python.astdiff.statements import Statement
-from gatekeeper.languages.python.mutators import Fault
+from gatekeeper.languages.python.mutators import Mutant
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
-from gatekeeper.strength.project_harness import all_faults, open_gauge
+from gatekeeper.strength.project_harness import all_mutants, open_project_harness
 from gatekeeper.strength.sampling import is_held_back, shuffled
 
 FAULTS = 500
 
 
-def held_back(statements: Sequence[Statement]) -> list[Fault]:
-    faults = [fault for statement in statements if statement.function for fault in all_faults(statement)]
-    return shuffled([fault for fault in faults if is_held_back(fault) and not fault.is_nudge])[:FAULTS]
+def held_back(statements: Sequence[Statement]) -> list[Mutant]:
+    faults = [fault for statement in statements if statement.function for fault in all_mutants(statement)]
+    return shuffled([fault for fault in faults if is_held_back(fault) and not fault.is_perturbation])[:FAULTS]
 
 
 def noticed(root: Path, sources: dict[str, bytes]) -> int:
     with open_baseline(Project.find(root), lambda _: None) as baseline:
         known = baseline.known_results()
-        with open_gauge(baseline.bench, sources, known, held_back) as gauge:
-            trials = gauge.run([Input(scenario) for scenario, _ in known])
-            return len(gauge.hunt(list(gauge.plan.faults), trials, len(trials)))
+        with open_project_harness(baseline.session, sources, known, held_back) as harness:
+            trials = harness.run([Input(scenario) for scenario, _ in known])
+            return len(harness.try_to_kill(list(harness.plan.faults), trials, len(trials)))
 
 
 def grow_from_nothing(program: Program, root: Path) -> None:

@@ -8,7 +8,7 @@ from gatekeeper.bundle.prompt import Bundler
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.verdict import Verdict
-from gatekeeper.drafters import pick_block as plan
+from gatekeeper.drafters import pick_block
 from gatekeeper.drafters.builtin import Blocks, nothing_left
 from gatekeeper.drafters.chat_api import Answer
 from gatekeeper.drafters.draft import Draft
@@ -73,13 +73,13 @@ class ModelDrafter:
     def _plan(
         self, task: Task, bundler: Bundler, reached: frozenset[int] | None, why: str
     ) -> Draft | Verdict:
-        offered = plan.offer(task, self._blocks, reached)
+        offered = pick_block.offer(task, self._blocks, reached)
         if not offered:
             return nothing_left(task, "This model wrote no usable edit of its own; try a stronger one.")
-        prompt = bundler.plan(task, [plan.text_of(task, candidate) for candidate in offered], why)
-        answer = self._ask(prompt, plan.schema(offered))
+        prompt = bundler.plan(task, [pick_block.text_of(task, candidate) for candidate in offered], why)
+        answer = self._ask(prompt, pick_block.schema(offered))
         self._hit_cap = answer.stopped == "length"
-        choice = _unfinished(answer) or plan.read_plan(answer.text, task, offered)
+        choice = _unfinished(answer) or pick_block.read_plan(answer.text, task, offered)
         if isinstance(choice, Refusal):
             return _draft(choice, prompt, answer)
         self._blocks.cross_off(task, choice[0])

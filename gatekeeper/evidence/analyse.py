@@ -11,27 +11,27 @@ from gatekeeper.core.limits import CHANGED_STATEMENTS
 from gatekeeper.core.verdict import Gap
 from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.fuzzing.harness import Sources
-from gatekeeper.fuzzing.inputs.dictionary import Vocabulary, literals, variables_read, words_in
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary, literals, variables_read, words_in
 from gatekeeper.languages.python.astdiff.matching import Delta, compare
-from gatekeeper.languages.python.astdiff.statements import Function
+from gatekeeper.languages.python.astdiff.statements import FunctionNode
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.probes import Plan, plan_for
 from gatekeeper.languages.python.proof import Proof, prove
 from gatekeeper.languages.python.risks.hazards import hazards, only_reroutes
-from gatekeeper.languages.python.risks.single_token_edits import lookalikes
+from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 from gatekeeper.workspace.files import LINK_MODE
 
 
 @dataclass(frozen=True)
-class Reading:
+class StaticAnalysis:
     """`sources` and `plans` are by side, and cover the Python files, which are the keys of `proofs`."""
 
     sources: Mapping[str, Sources]
     plans: Mapping[str, Plan]
     proofs: Mapping[str, Proof]
     gaps: list[tuple[str, Gap]]  # those that no input can close
-    vocabulary: Vocabulary
+    dictionary: Dictionary
 
     @property
     def paths(self) -> list[str]:
@@ -42,7 +42,7 @@ class Reading:
         return [path for path, proof in self.proofs.items() if not proof.shown]
 
 
-def read(change: Change, mentions: Mentions) -> Reading:
+def read(change: Change, mentions: Mentions) -> StaticAnalysis:
     python = [file for file in change if _is_readable(file)]
     sources = {
         side: {
@@ -66,7 +66,9 @@ def read(change: Change, mentions: Mentions) -> Reading:
         unshown = []
     elif unshown:
         gaps += [
-            (path, gap) for path, gap in (*lookalikes(delta), *hazards(delta, elsewhere)) if path in unshown
+            (path, gap)
+            for path, gap in (*single_token_edits(delta), *hazards(delta, elsewhere))
+            if path in unshown
         ]
         # Two variables may be equal on every input that we try, so a mix-up is not left to the inputs.
         mixed_up = [
@@ -79,9 +81,9 @@ def read(change: Change, mentions: Mentions) -> Reading:
     plans = plan_for(delta, trees, unshown)
     if mentions.baseline.has_masked_output():
         for statement in delta.changed:
-            if statement.path in unshown and not isinstance(statement.node, Function):
+            if statement.path in unshown and not isinstance(statement.node, FunctionNode):
                 plans[statement.side].sampled.add(id(statement.node))
-    return Reading(sources, plans, proofs, gaps, _vocabulary(delta, others))
+    return StaticAnalysis(sources, plans, proofs, gaps, _dictionary(delta, others))
 
 
 def _is_readable(file: FileChange) -> bool:
@@ -96,19 +98,19 @@ def _prove(file: FileChange, mentions: Mentions) -> Proof:
     return prove(file.old, file.new, partial(mentions.outside, [file.path]))
 
 
-def _vocabulary(delta: Delta, others: list[FileChange]) -> Vocabulary:
+def _dictionary(delta: Delta, others: list[FileChange]) -> Dictionary:
     everything = [*delta.new, *delta.old]
     near = [statement for statement in everything if statement.scope in delta.scopes]
-    vocabulary = Vocabulary(
+    dictionary = Dictionary(
         variables=variables_read(near), modules=sorted({PurePath(s.path).stem for s in near})
     )
-    vocabulary.add_families(delta.new)
+    dictionary.add_families(delta.new)
     changed_words = (word for file in others for word in words_in("\n".join(_changed_lines(file))))
-    vocabulary.add_tier([*literals([*delta.changed, *delta.moved], everything), *changed_words])
+    dictionary.add_tier([*literals([*delta.changed, *delta.moved], everything), *changed_words])
     all_words = (word for file in others for word in words_in(_text(file.new)))
-    vocabulary.add_tier([*literals(near, everything), *all_words])
-    vocabulary.add_tier(literals(delta.new))
-    return vocabulary
+    dictionary.add_tier([*literals(near, everything), *all_words])
+    dictionary.add_tier(literals(delta.new))
+    return dictionary
 
 
 def _text(data: bytes | None) -> str:

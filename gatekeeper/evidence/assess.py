@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gatekeeper.core.limits import SEARCH_SECONDS
 from gatekeeper.core.verdict import FileEvidence, Gap
-from gatekeeper.evidence.analyse import Reading
-from gatekeeper.evidence.differential import Search
+from gatekeeper.evidence.analyse import StaticAnalysis
+from gatekeeper.evidence.differential import DifferentialFuzzer
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.python.probes import Need, bit
 from gatekeeper.workspace.pool import Workspace
@@ -14,13 +14,15 @@ from gatekeeper.workspace.pool import Workspace
 _SIDES = ("old", "new")
 
 
-def findings(path: str, reading: Reading, search: Search, workspace: Workspace) -> FileEvidence:
+def findings(
+    path: str, analysis: StaticAnalysis, search: DifferentialFuzzer, workspace: Workspace
+) -> FileEvidence:
     marks = dict(zip(_SIDES, search.corpus.marks, strict=True))
     # A deleted file has no patched copy, so it is the old one that must have been in use.
-    side = "new" if path in reading.plans["new"].loaded else "old"
-    ran = bool(marks[side] & bit(reading.plans[side].loaded[path]))
-    proof = reading.proofs[path]
-    for name, plan in reading.plans.items():
+    side = "new" if path in analysis.plans["new"].loaded else "old"
+    ran = bool(marks[side] & bit(analysis.plans[side].loaded[path]))
+    proof = analysis.proofs[path]
+    for name, plan in analysis.plans.items():
         if path in plan.loaded and marks[name] & bit(plan.loaded[path] + 1):
             message = "the project's Python runs this file, but could not compile our instrumented copy of it"
             return FileEvidence(path, gaps=(Gap("not-instrumented", message),))
@@ -28,28 +30,28 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
         return FileEvidence(
             path, gaps=(Gap("not-run", "no scenario or derived input loads this file from the scratch tree"),)
         )
-    gaps = [*_cut_short(search), *(gap for where, gap in reading.gaps if where == path)]
+    gaps = [*_cut_short(search), *(gap for where, gap in analysis.gaps if where == path)]
     if proof.shown:
         return FileEvidence(path, ran, proof.summary, gaps=tuple(gaps))
-    if not workspace.may_experiment:
+    if not workspace.may_run_generated_inputs:
         message = f"no static proof ({proof.summary}); with no sandbox, derived inputs and planted faults did not run"
         return FileEvidence(path, ran, gaps=(Gap("no-sandbox", message),))
 
     needs = [
-        need for side in _SIDES[::-1] for need in reading.plans[side].needs if need.statement.path == path
+        need for side in _SIDES[::-1] for need in analysis.plans[side].needs if need.statement.path == path
     ]
     unmet = [need for need in needs if not marks[need.statement.side] & bit(need.mark)]
     never_ran = {need.statement for need in unmet if not need.is_branch}
     gaps += [_gap(need) for need in unmet if not need.is_branch or need.statement not in never_ran]
     faults = noticed = 0
-    for side, planting in reversed(list(zip(_SIDES, search.plantings, strict=True))):
-        planted = reading.plans[side].faults
+    for side, mutation_run in reversed(list(zip(_SIDES, search.mutation_runs, strict=True))):
+        planted = analysis.plans[side].faults
         survivors = [
             fault
-            for mark in planting.survivors(marks[side])
+            for mark in mutation_run.survivors(marks[side])
             if (fault := planted[mark]).statement.path == path
         ]
-        found = sum(planted[mark].statement.path == path for mark in planting.noticed)
+        found = sum(planted[mark].statement.path == path for mark in mutation_run.noticed)
         faults, noticed = faults + found + len(survivors), noticed + found
         gaps += [
             Gap("fault-survived", fault.unseen, fault.statement.line, side)
@@ -63,7 +65,7 @@ def findings(path: str, reading: Reading, search: Search, workspace: Workspace) 
         message = f"the changed code handles values that vary from run to run, and a mask hides them: {_shown(given)}"
         gaps.append(Gap("masked", message))
     # A moved statement is one statement, though it must run on both sides.
-    counted = [need for need in needs if need.statement.side == "new" or not need.statement.twin]
+    counted = [need for need in needs if need.statement.side == "new" or not need.statement.counterpart]
     statements, branches = ([need for need in counted if need.is_branch == kind] for kind in (False, True))
     return FileEvidence(
         path,
@@ -87,7 +89,7 @@ def _gap(need: Need) -> Gap:
     return Gap(reason, need.unseen, need.statement.line, need.statement.side)
 
 
-def _cut_short(search: Search) -> Iterator[Gap]:
+def _cut_short(search: DifferentialFuzzer) -> Iterator[Gap]:
     if search.out_of_time:
         yield Gap("out-of-time", f"the search was stopped after {SEARCH_SECONDS} s, at {search.tried} inputs")
     if search.gave_up:

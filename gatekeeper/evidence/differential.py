@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from gatekeeper.core.limits import SEARCH_SECONDS
 from gatekeeper.core.verdict import Drift
 from gatekeeper.evidence.masked import input_with_masked_effect
-from gatekeeper.evidence.pair import Pair
+from gatekeeper.evidence.pair import VersionPair
 from gatekeeper.fuzzing.corpus import Corpus, Trial, learn_flags
-from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.mutator import Deriver
-from gatekeeper.fuzzing.mutation_run import Planting
+from gatekeeper.fuzzing.inputs.mutator import InputMutator
+from gatekeeper.fuzzing.mutation_run import MutationRun
 from gatekeeper.languages.python.probes import bit
 
 _BATCH = 16
@@ -31,16 +31,16 @@ class Budget:
     most: int
 
 
-class Search:
-    def __init__(self, pair: Pair, seeds: Sequence[Input], vocabulary: Vocabulary) -> None:
+class DifferentialFuzzer:
+    def __init__(self, pair: VersionPair, seeds: Sequence[Input], dictionary: Dictionary) -> None:
         baseline = pair.baseline
-        self._pair, self._progress = pair, baseline.bench.progress
+        self._pair, self._progress = pair, baseline.session.progress
         self._started = self._spoke = time.monotonic()
         self._timeouts = {given.scenario.name: given.scenario.timeout_sec for given in seeds}
-        self._rigs = (pair.old, pair.new)
-        self.plantings = [
-            Planting(rig, side, baseline.project.masks, rig.plan.faults)
-            for side, rig in enumerate(self._rigs)
+        self._harnesses = (pair.old, pair.new)
+        self.mutation_runs = [
+            MutationRun(harness, side, baseline.project.masks, harness.plan.faults)
+            for side, harness in enumerate(self._harnesses)
         ]
         self.drift: Drift | None = None
         self.inner_difference: Input | None = None  # the output agrees on it, but not the values within
@@ -48,10 +48,10 @@ class Search:
         self.tried = self.agreed = self._false_alarms = self._state_alarms = 0
         self.out_of_time = False
         trials = self._run(seeds)
-        if baseline.bench.workspace.may_experiment:
-            learn_flags(vocabulary, seeds, pair.old)
-        sandboxed = baseline.bench.workspace.confines
-        self.corpus = Corpus(self._rigs, trials, Deriver(vocabulary, seeds), sandboxed)
+        if baseline.session.workspace.may_run_generated_inputs:
+            learn_flags(dictionary, seeds, pair.old)
+        sandboxed = baseline.session.workspace.confines
+        self.corpus = Corpus(self._harnesses, trials, InputMutator(dictionary, seeds), sandboxed)
         for trial in trials:
             self._compare_states(trial)
 
@@ -70,14 +70,14 @@ class Search:
         gains: list[int] = []
         while self._is_open():
             self._pair.both(
-                lambda rig: self.plantings[rig is self._pair.new].hunt(
+                lambda harness: self.mutation_runs[harness is self._pair.new].try_to_kill(
                     self.corpus.trials, _TRIES_A_ROUND, self._in_time
                 )
             )
             before = self.tried
             gains.append(
                 sum(marks.bit_count() for marks in self.corpus.marks)
-                + sum(len(p.noticed) for p in self.plantings)
+                + sum(len(p.noticed) for p in self.mutation_runs)
             )
             if gains.count(gains[-1]) > _IDLE_ROUNDS:
                 return
@@ -97,18 +97,22 @@ class Search:
     def _aims(self) -> list[Trial] | None:
         """The smallest inputs that reach the surviving faults; None if more inputs could show nothing more."""
         aimed, is_open = [], False
-        for rig, planting, marks in zip(self._rigs, self.plantings, self.corpus.marks, strict=True):
-            is_open |= any(not marks & bit(need.mark) for need in rig.plan.needs)
-            for mark in planting.survivors(marks):
-                if not planting.has_tries_left(mark):
+        for harness, mutation_run, marks in zip(
+            self._harnesses, self.mutation_runs, self.corpus.marks, strict=True
+        ):
+            is_open |= any(not marks & bit(need.mark) for need in harness.plan.needs)
+            for mark in mutation_run.survivors(marks):
+                if not mutation_run.has_tries_left(mark):
                     return None
                 is_open = True
-                aimed += sorted(planting.reaching(mark, self.corpus.trials), key=lambda t: t.given.size)[:8]
+                aimed += sorted(mutation_run.reaching(mark, self.corpus.trials), key=lambda t: t.given.size)[
+                    :8
+                ]
         return aimed if is_open else None
 
     def _run(self, inputs: Sequence[Input]) -> list[Trial]:
         runs = self._pair.both(
-            lambda rig: [rig.run(given) for given in inputs if self._in_time() or not self.tried]
+            lambda harness: [harness.run(given) for given in inputs if self._in_time() or not self.tried]
         )
         return [Trial(given, (old, new)) for given, old, new in zip(inputs, *runs, strict=False)]
 

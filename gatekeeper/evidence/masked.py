@@ -6,9 +6,9 @@ input whose masked text differs from run to run too.
 
 from collections.abc import Sequence
 
-from gatekeeper.evidence.pair import Pair
+from gatekeeper.evidence.pair import VersionPair
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import Run
+from gatekeeper.fuzzing.harness import Execution
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.oracle.session import wait_for_next_second
 
@@ -16,7 +16,7 @@ _MOST_INPUTS = 3
 _RUNS = 4  # so that even a coin toss most likely falls both ways on one of the two sides
 
 
-def input_with_masked_effect(pair: Pair, trials: Sequence[Trial]) -> Input | None:
+def input_with_masked_effect(pair: VersionPair, trials: Sequence[Trial]) -> Input | None:
     masks = pair.baseline.project.masks
     inputs = []
     for trial in trials:
@@ -35,5 +35,5 @@ def input_with_masked_effect(pair: Pair, trials: Sequence[Trial]) -> Input | Non
     return None
 
 
-def _run_cold(pair: Pair, given: Input) -> list[Run]:
-    return pair.both(lambda rig: rig.run(given, cold=True))
+def _run_cold(pair: VersionPair, given: Input) -> list[Execution]:
+    return pair.both(lambda harness: harness.run(given, cold=True))

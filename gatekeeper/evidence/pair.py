@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from gatekeeper.core.verdict import Difference, Drift
-from gatekeeper.fuzzing.harness import Rig
+from gatekeeper.fuzzing.harness import Harness
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.reproducer import newly_named, self_contained
 from gatekeeper.fuzzing.inputs.shrinking import shrink
 from gatekeeper.oracle.baseline import Baseline
-from gatekeeper.oracle.compare import differences, hidden_differences
+from gatekeeper.oracle.compare import differences, masked_differences
 from gatekeeper.oracle.result import Result
 
 Done = TypeVar("Done")
@@ -19,15 +19,15 @@ _SHRINK_TRIES = 80
 
 
 @dataclass(frozen=True)
-class Pair:
+class VersionPair:
     baseline: Baseline
-    old: Rig
-    new: Rig
+    old: Harness
+    new: Harness
 
-    def both(self, work: Callable[[Rig], Done]) -> list[Done]:
-        return self.baseline.bench.workspace.at_once(work, (self.old, self.new))
+    def both(self, work: Callable[[Harness], Done]) -> list[Done]:
+        return self.baseline.session.workspace.at_once(work, (self.old, self.new))
 
-    def steady_difference(self, run: Callable[[Rig], Result], times: int) -> tuple[Difference, ...]:
+    def steady_difference(self, run: Callable[[Harness], Result], times: int) -> tuple[Difference, ...]:
         """How the versions differ, if each gives the same result every time and the old one always ends."""
         masks = self.baseline.project.masks
         olds: list[Result] = []
@@ -40,20 +40,20 @@ class Pair:
             unsteady = any(masks.masked(runs[0]) != masks.masked(runs[-1]) for runs in (olds, news))
             if unsteady or old.ending != "exited":
                 return ()
-            found = differences(masks.masked(old), masks.masked(new)) or hidden_differences(masks, olds, new)
+            found = differences(masks.masked(old), masks.masked(new)) or masked_differences(masks, olds, new)
             if not found:
                 break
         return found
 
     def differ_warm(self, given: Input, times: int) -> bool:
-        return bool(self.steady_difference(lambda rig: rig.run(given).result, times))
+        return bool(self.steady_difference(lambda harness: harness.run(given).result, times))
 
     def differ_cold(self, given: Input, times: int = 3) -> tuple[Difference, ...]:
-        return self.steady_difference(lambda rig: rig.run_plain(given), times)
+        return self.steady_difference(lambda harness: harness.run_plain(given), times)
 
     def states_differ(self, given: Input, cold: bool) -> bool:
         """Whether the watched statements steadily see other values in the new version."""
-        first, second = (self.both(lambda rig: rig.run(given, cold=cold).state) for _ in range(2))
+        first, second = (self.both(lambda harness: harness.run(given, cold=cold).state) for _ in range(2))
         return first == second and first[0] != first[1]
 
     def counterexample(self, given: Input, timeout: float, hangs: bool) -> Drift | None:

@@ -1,6 +1,6 @@
 """Which statements of a file the scenarios run."""
 
-from gatekeeper.fuzzing.harness import open_rig
+from gatekeeper.fuzzing.harness import open_harness
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.python.astdiff.statements import flatten
 from gatekeeper.languages.python.detect import is_python
@@ -19,10 +19,10 @@ def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> fro
     plan.cover([path], statements)
     marks = 0
     with (
-        baseline.bench.workspace.scratch() as scratch,
-        open_rig(baseline.project, scratch, {}, {path: (source, tree)}, plan) as rig,
+        baseline.session.workspace.scratch() as scratch,
+        open_harness(baseline.project, scratch, {}, {path: (source, tree)}, plan) as harness,
     ):
         for each in baseline.expected:
             if hidden or not each.scenario.hidden:
-                marks |= rig.run(Input(each.scenario)).marks
+                marks |= harness.run(Input(each.scenario)).marks
     return frozenset(s.line for s in statements if marks & bit(plan.ran.get(id(s.node), 0)))

@@ -9,12 +9,12 @@ from functools import partial
 
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Gap
-from gatekeeper.evidence.analyse import Reading, read
+from gatekeeper.evidence.analyse import StaticAnalysis, read
 from gatekeeper.evidence.assess import findings
-from gatekeeper.evidence.differential import Budget, Search
+from gatekeeper.evidence.differential import Budget, DifferentialFuzzer
 from gatekeeper.evidence.mentions import PROSE, Mentions
-from gatekeeper.evidence.pair import Pair
-from gatekeeper.fuzzing.harness import open_rig
+from gatekeeper.evidence.pair import VersionPair
+from gatekeeper.fuzzing.harness import open_harness
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.oracle.baseline import Baseline
 
@@ -26,26 +26,26 @@ _FOR_COLD_RUNS = Budget(96, 96)
 
 def weigh(change: Change, baseline: Baseline) -> Evidence | Drift:
     mentions = Mentions(baseline, change)
-    reading = read(change, mentions)
-    others = {file.path: _weigh_other(file, mentions) for file in change if file.path not in reading.paths}
-    with open_pair(change, baseline, reading) as pair:
-        search = Search(pair, seeds(baseline), reading.vocabulary)
-        if baseline.bench.workspace.may_experiment:
-            baseline.bench.progress("comparing old and new on derived inputs")
-            search.run(_budget(reading))
+    analysis = read(change, mentions)
+    others = {file.path: _weigh_other(file, mentions) for file in change if file.path not in analysis.paths}
+    with open_pair(change, baseline, analysis) as pair:
+        search = DifferentialFuzzer(pair, seeds(baseline), analysis.dictionary)
+        if baseline.session.workspace.may_run_generated_inputs:
+            baseline.session.progress("comparing old and new on derived inputs")
+            search.run(_budget(analysis))
     if search.drift:
         return search.drift
     found = others | {
-        path: findings(path, reading, search, baseline.bench.workspace) for path in reading.paths
+        path: findings(path, analysis, search, baseline.session.workspace) for path in analysis.paths
     }
     files = tuple(found[file.path] for file in change)
     return Evidence(len(baseline.expected), len(baseline.project.checks), search.agreed, files)
 
 
-def _budget(reading: Reading) -> Budget:
-    if not reading.paths:
+def _budget(analysis: StaticAnalysis) -> Budget:
+    if not analysis.paths:
         return _FOR_COLD_RUNS
-    return _FOR_THE_DOUBTED if reading.gaps else _FOR_THE_REST if reading.unshown else _FOR_THE_SHOWN
+    return _FOR_THE_DOUBTED if analysis.gaps else _FOR_THE_REST if analysis.unshown else _FOR_THE_SHOWN
 
 
 def seeds(baseline: Baseline) -> list[Input]:
@@ -56,20 +56,20 @@ def seeds(baseline: Baseline) -> list[Input]:
 
 
 @contextmanager
-def open_pair(change: Change, baseline: Baseline, reading: Reading) -> Iterator[Pair]:
-    workspace, project = baseline.bench.workspace, baseline.project
+def open_pair(change: Change, baseline: Baseline, analysis: StaticAnalysis) -> Iterator[VersionPair]:
+    workspace, project = baseline.session.workspace, baseline.project
     with (
         workspace.scratch() as one,
         workspace.scratch() as other,
-        open_rig(project, one, {}, reading.sources["old"], reading.plans["old"]) as old,
-        open_rig(
-            project, other, baseline.overlay(change), reading.sources["new"], reading.plans["new"]
+        open_harness(project, one, {}, analysis.sources["old"], analysis.plans["old"]) as old,
+        open_harness(
+            project, other, baseline.overlay(change), analysis.sources["new"], analysis.plans["new"]
         ) as new,
         workspace.stopping_on_error(),
     ):
-        pair = Pair(baseline, old, new)
-        if workspace.may_experiment:
-            pair.both(lambda rig: rig.warm(baseline.known_results()))
+        pair = VersionPair(baseline, old, new)
+        if workspace.may_run_generated_inputs:
+            pair.both(lambda harness: harness.warm(baseline.known_results()))
         yield pair
 
 
@@ -80,8 +80,10 @@ def _weigh_other(file: FileChange, mentions: Mentions) -> FileEvidence:
     broken = replace(file, new=(shebang[0] if shebang else b"") + b") broken on purpose (\n")
     overlay = baseline.overlay(tuple(broken if each is file else each for each in mentions.change))
     # Without a sandbox, a script that goes on past a broken part could do harm.
-    may_break = file.new is not None and (baseline.bench.workspace.may_experiment or is_prose)
-    results = baseline.bench.run([each.scenario for each in baseline.expected], overlay) if may_break else []
+    may_break = file.new is not None and (baseline.session.workspace.may_run_generated_inputs or is_prose)
+    results = (
+        baseline.session.run([each.scenario for each in baseline.expected], overlay) if may_break else []
+    )
     ran = any(each.differences(result) for each, result in zip(baseline.expected, results, strict=False))
     if baseline.of_commits and is_prose and not ran:
         readers = (

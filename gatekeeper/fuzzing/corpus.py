@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gatekeeper.fuzzing.harness import Rig, Run
-from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.harness import Execution, Harness
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.mutator import Deriver
+from gatekeeper.fuzzing.inputs.mutator import InputMutator
 
 _BASES = 3
 
@@ -14,22 +14,22 @@ _BASES = 3
 @dataclass(frozen=True, eq=False)
 class Trial:
     given: Input
-    runs: tuple[Run, ...]  # one for each rig
+    runs: tuple[Execution, ...]  # one for each rig
 
 
-def learn_flags(vocabulary: Vocabulary, seeds: Sequence[Input], rig: Rig) -> None:
+def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness) -> None:
     """Read each program's `--help`, and that of the subcommands that the scenarios use."""
 
     def ask(given: Input, *words: str) -> None:
         if (key := (given.program, words)) not in asked:
             asked.add(key)
-            result = rig.run(given.with_arguments(*words, "--help")).result
-            vocabulary.add_help((result.stdout.data + result.stderr.data)[:50_000].decode(errors="replace"))
+            result = harness.run(given.with_arguments(*words, "--help")).result
+            dictionary.add_help((result.stdout.data + result.stderr.data)[:50_000].decode(errors="replace"))
 
     asked: set[Hashable] = set()
     for given in seeds:
         ask(given)
-        if given.arguments and given.arguments[0] in vocabulary.commands:
+        if given.arguments and given.arguments[0] in dictionary.commands:
             ask(given, given.arguments[0])
 
 
@@ -37,12 +37,12 @@ class Corpus:
     """Keeps the inputs that set a new mark, and favours those that come nearest to the `focus` of a rig's plan."""
 
     def __init__(
-        self, rigs: Sequence[Rig], seeds: Sequence[Trial], deriver: Deriver, sandboxed: bool
+        self, harnesses: Sequence[Harness], seeds: Sequence[Trial], mutator: InputMutator, sandboxed: bool
     ) -> None:
         self.trials: list[Trial] = []
-        self.marks = [rig.at_import for rig in rigs]
-        self._focus = [rig.plan.focus for rig in rigs]
-        self._deriver, self._sandboxed = deriver, sandboxed
+        self.marks = [harness.at_import for harness in harnesses]
+        self._focus = [harness.plan.focus for harness in harnesses]
+        self._mutator, self._sandboxed = mutator, sandboxed
         self.novel: list[Trial] = []
         self._tried: set[Hashable] = {trial.given.key for trial in seeds}
         self._known_words = {word for trial in seeds for word in trial.given.arguments}
@@ -52,7 +52,7 @@ class Corpus:
         for trial in seeds:
             self.add(trial, novel=True)
         nearest = sorted(seeds, key=self._promise, reverse=True)
-        self._planned: Iterator[Input] = deriver.planned([trial.given for trial in nearest[:_BASES]])
+        self._planned: Iterator[Input] = mutator.planned([trial.given for trial in nearest[:_BASES]])
 
     def _nearness(self, trial: Trial) -> int:
         return sum(
@@ -77,13 +77,13 @@ class Corpus:
 
     def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
         """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
-        random = self._deriver.random
+        random = self._mutator.random
         near = [trial for trial in self.novel if self._nearness(trial)]
         pools = [each for each in (aimed, aimed, near, near, self.novel) if each]
 
         def made(turn: int) -> Input:
             parent = max(random.choices(random.choice(pools), k=2), key=self._nearness)
-            return (next(self._planned, None) if turn % 2 else None) or self._deriver.varied(parent.given)
+            return (next(self._planned, None) if turn % 2 else None) or self._mutator.mutate(parent.given)
 
         return self.unmet(map(made, range(count * 10)), count)
 

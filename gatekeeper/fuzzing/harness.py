@@ -37,7 +37,7 @@ _ADDRESS = re.compile(rb" at 0x[0-9a-fA-F]{6,}")
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
     result: Result
     marks: int
     state: int  # a sum over the values that the watched statements read
@@ -58,7 +58,7 @@ def comparable(result: Result) -> Result:
     )
 
 
-class Rig:
+class Harness:
     def __init__(
         self, project: Project, scratch: Scratch, overlay: Overlay, sources: Sources, plan: Plan
     ) -> None:
@@ -119,7 +119,7 @@ class Rig:
         if server := self._servers.pop(program, None):
             server.close()
 
-    def run(self, given: Input, *, cold: bool = False, fault: int = 0, cpu_seconds: float = 0) -> Run:
+    def run(self, given: Input, *, cold: bool = False, fault: int = 0, cpu_seconds: float = 0) -> Execution:
         self._scratch.lay(self._instrumented)
         program = _program(given.scenario)
         if self._servers and program not in self._met:  # a derived input has set a variable
@@ -137,7 +137,9 @@ class Rig:
         self._scratch.lay({**self._plain, **(on_top or {})})
         return self._run(given, None).result
 
-    def _run(self, given: Input, server: ForkServer | None, fault: int = 0, cpu_seconds: float = 0) -> Run:
+    def _run(
+        self, given: Input, server: ForkServer | None, fault: int = 0, cpu_seconds: float = 0
+    ) -> Execution:
         def start(command: Command, mask: Mask) -> Outcome:
             # Whatever the scenarios may reach, a made-up input or a planted fault gets no network.
             return (server or self._scratch).run(replace(command, network=False), mask)
@@ -146,7 +148,7 @@ class Rig:
         self._scratch.feed({self._project.from_top(path): data for path, data in given.fixtures})
         started = time.monotonic()
         result = run_scenario(self._project, given.scenario, self._scratch, start)
-        return Run(comparable(result), *self._read(), time.monotonic() - started)
+        return Execution(comparable(result), *self._read(), time.monotonic() - started)
 
     def _clear(self, fault: int, cpu_seconds: float) -> None:
         header = _HEADER.pack(fault, int(cpu_seconds * 1000), 0, 0, 0, 0)
@@ -164,11 +166,11 @@ def _program(scenario: Scenario) -> Hashable:
 
 
 @contextmanager
-def open_rig(
+def open_harness(
     project: Project, scratch: Scratch, overlay: Overlay, sources: Sources, plan: Plan
-) -> Iterator[Rig]:
-    rig = Rig(project, scratch, overlay, sources, plan)
+) -> Iterator[Harness]:
+    harness = Harness(project, scratch, overlay, sources, plan)
     try:
-        yield rig
+        yield harness
     finally:
-        rig.close()
+        harness.close()

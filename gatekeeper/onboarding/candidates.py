@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gatekeeper.discovery.entrypoints import EntryPoint
-from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.scenario import Scenario
@@ -46,10 +46,10 @@ def basics(entry: EntryPoint, examples: Sequence[tuple[tuple[str, ...], bytes]])
     yield Candidate.of(entry, "no_arguments")
 
 
-def with_inputs(entry: EntryPoint, vocabulary: Vocabulary, samples: Sequence[Sample]) -> Iterator[Candidate]:
+def with_inputs(entry: EntryPoint, dictionary: Dictionary, samples: Sequence[Sample]) -> Iterator[Candidate]:
     """Each way to hand it each sample: as an operand, on stdin, and after a flag that asks for a file."""
-    commands = [(command,) for command in vocabulary.commands[:_MOST_COMMANDS]]
-    takers = [(flag.name,) for flag in vocabulary.flags if re.search(r"^--(file|input|in)$", flag.name)]
+    commands = [(command,) for command in dictionary.commands[:_MOST_COMMANDS]]
+    takers = [(flag.name,) for flag in dictionary.flags if re.search(r"^--(file|input|in)$", flag.name)]
     yield Candidate.of(entry, "missing_file", "no-such-file")
     for before in [(), *commands]:
         role = "_".join(before)
@@ -67,11 +67,11 @@ def with_inputs(entry: EntryPoint, vocabulary: Vocabulary, samples: Sequence[Sam
                 yield Candidate.of(entry, f"{role}_stdin".lstrip("_"), *before, *dash, stdin=sample.data)
 
 
-def with_flags(entry: EntryPoint, vocabulary: Vocabulary, best: Candidate) -> Iterator[Candidate]:
+def with_flags(entry: EntryPoint, dictionary: Dictionary, best: Candidate) -> Iterator[Candidate]:
     """A command that works, with each flag from `--help` added."""
     words = best.given.scenario.argv[len(entry.argv) :]
-    at = vocabulary.after_command(words)
-    long_flags = [flag for flag in vocabulary.flags if flag.name.startswith("--")] or vocabulary.flags
+    at = dictionary.after_command(words)
+    long_flags = [flag for flag in dictionary.flags if flag.name.startswith("--")] or dictionary.flags
     for flag in (flag for flag in long_flags[:_MOST_FLAGS] if flag.name not in words):
         for value in [(value,) for value in (*flag.values[:8], "2")] if flag.takes_value else [()]:
             argv = (*entry.argv, *words[:at], flag.name, *value, *words[at:])

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gatekeeper.discovery.entrypoints import EntryPoint
-from gatekeeper.fuzzing.harness import Run
-from gatekeeper.fuzzing.inputs.dictionary import Vocabulary
+from gatekeeper.fuzzing.harness import Execution
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.onboarding.candidates import Candidate, basics, with_flags, with_inputs
 from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.oracle.unfit import tells_place, why_unfit
-from gatekeeper.strength.project_harness import Gauge
+from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.strength.self_reading import reads_source
 
 _FEWEST, _MOST = 3, 7
@@ -26,7 +26,7 @@ _ERRORS = ("bad_option", "missing_file", "no_arguments")
 @dataclass(frozen=True)
 class Tried:
     candidate: Candidate
-    run: Run
+    run: Execution
 
     @property
     def argv(self) -> tuple[str, ...]:
@@ -59,7 +59,7 @@ class Tried:
 
 
 def choose(
-    gauge: Gauge,
+    harness: ProjectHarness,
     entry: EntryPoint,
     examples: Sequence[tuple[tuple[str, ...], bytes]],
     samples: Sequence[Sample],
@@ -73,23 +73,23 @@ def choose(
         while (batch := candidates[len(done) : len(done) + _BATCH]) and (
             time.monotonic() < deadline or not done
         ):
-            trials = gauge.run([candidate.given for candidate in batch])
+            trials = harness.run([candidate.given for candidate in batch])
             done += [Tried(candidate, trial.runs[0]) for candidate, trial in zip(batch, trials, strict=True)]
         return done
 
     first = tried(list(basics(entry, examples)))
     asked = first[0].run.result
-    if problem := why_unfit(asked, gauge.bench.workspace.sandbox):
+    if problem := why_unfit(asked, harness.session.workspace.sandbox):
         return problem
-    vocabulary = Vocabulary()
-    vocabulary.add_families(gauge.statements)
-    vocabulary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
+    dictionary = Dictionary()
+    dictionary.add_families(harness.statements)
+    dictionary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
     # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
     is_deaf = len({each.outcome for each in first}) == 1 or any(
         each.run.result.ending != "exited" for each in first[:2]
     )
-    pool = first + tried(list(with_inputs(entry, vocabulary, samples[-1:] if is_deaf else samples)))
-    picker = _Picker(gauge, [each for each in pool if _is_fit(each, gauge.bench)])
+    pool = first + tried(list(with_inputs(entry, dictionary, samples[-1:] if is_deaf else samples)))
+    picker = _Picker(harness, [each for each in pool if _is_fit(each, harness.session)])
     picker.take(lambda each: each.candidate.role == "help" and not each.crashed)
     picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
     picker.take(lambda each: not each.is_error and not each.is_fed and _says_something(each))
@@ -101,8 +101,8 @@ def choose(
         best = max(working, key=lambda each: each.run.marks.bit_count())
         picker.pool += [
             each
-            for each in tried(list(with_flags(entry, vocabulary, best.candidate)))
-            if _is_fit(each, gauge.bench)
+            for each in tried(list(with_flags(entry, dictionary, best.candidate)))
+            if _is_fit(each, harness.session)
         ]
     while len(picker.taken) < _MOST and picker.take(lambda each: not each.crashed and picker.gain(each) > 0):
         pass
@@ -110,28 +110,28 @@ def choose(
         pass
     if picker.self_read and not picker.taken:
         return "its output depends on the project's own source. Write one that runs it on a folder of samples"
-    chosen = (_not_as_code(each, gauge) for each in picker.taken)
+    chosen = (_not_as_code(each, harness) for each in picker.taken)
     return [settled(each.candidate, each.run.result) for each in chosen]
 
 
-def _not_as_code(tried: Tried, gauge: Gauge) -> Tried:
+def _not_as_code(tried: Tried, harness: ProjectHarness) -> Tried:
     """With a `.py` sample named `.txt`, if that runs the same: the repo's linters and formatters would go for it."""
     given = tried.candidate.given
     for path, data in (fixture for fixture in given.fixtures if fixture[0].endswith(".py")):
         text = path.removesuffix(".py") + ".txt"
         renamed = replace(given.with_arguments(*given.arguments_with(text)), fixtures=((text, data),))
-        [run] = gauge.run([renamed])[0].runs
+        [run] = harness.run([renamed])[0].runs
         printed = run.result.stdout.data.replace(os.fsencode(text), os.fsencode(path))
         if run.marks == tried.run.marks and printed == tried.run.result.stdout.data:
             return Tried(replace(tried.candidate, given=renamed), run)
     return tried
 
 
-def _is_fit(tried: Tried, bench: Bench) -> bool:
+def _is_fit(tried: Tried, session: Session) -> bool:
     result = tried.run.result
-    if why_unfit(result, bench.workspace.sandbox) or tells_place(result, bench.project.repo.top):
+    if why_unfit(result, session.workspace.sandbox) or tells_place(result, session.project.repo.top):
         return False
-    if obstacle(bench, tried.candidate.given.scenario, result):
+    if obstacle(session, tried.candidate.given.scenario, result):
         return False
     return len(result.stdout.data) <= _LONGEST_OUTPUT
 
@@ -141,8 +141,8 @@ def _says_something(tried: Tried) -> bool:
 
 
 class _Picker:
-    def __init__(self, gauge: Gauge, pool: list[Tried]) -> None:
-        self._gauge, self.pool = gauge, pool
+    def __init__(self, harness: ProjectHarness, pool: list[Tried]) -> None:
+        self._harness, self.pool = harness, pool
         self.taken: list[Tried] = []
         self._marks = 0
         self.self_read: set[object] = set()  # outcomes that came of reading the source
@@ -158,7 +158,7 @@ class _Picker:
         read = (each for each in self.pool if not each.is_fed or (each.argv, each.outcome) not in unfed)
         fresh = [each for each in read if each.outcome not in seen and is_wanted(each)]
         for best in sorted(fresh, key=self.gain, reverse=True):
-            if best.outcome in self.self_read or reads_source(self._gauge, best.candidate.given):
+            if best.outcome in self.self_read or reads_source(self._harness, best.candidate.given):
                 self.self_read.add(best.outcome)
             else:
                 self.taken.append(best)

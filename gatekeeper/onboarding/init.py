@@ -19,13 +19,13 @@ from gatekeeper.onboarding.samples import find_samples, readme_commands
 from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.config import CONFIG
-from gatekeeper.oracle.hidden import open_files
+from gatekeeper.oracle.hidden import files_not_hidden
 from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
-from gatekeeper.oracle.session import Bench, open_bench
+from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.unfit import why_unfit
-from gatekeeper.strength.project_harness import open_gauge, python_sources
+from gatekeeper.strength.project_harness import open_project_harness, python_sources
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.transaction import file_steps, open_transaction, recover
@@ -69,20 +69,20 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
     if not entries and not typed:
         return Verdict(Status.NO_ORACLE, "no-entry-point", _LIBRARY, warnings=tuple(warnings))
     proposal = _Proposal(warnings=warnings)
-    files = open_files(project.root, project.scenarios, files)
+    files = files_not_hidden(project.root, project.scenarios, files)
     waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
-    with open_bench(project, progress, [*(entry.argv for entry in waiting), typed]) as bench:
+    with open_session(project, progress, [*(entry.argv for entry in waiting), typed]) as session:
         if typed:
             _add_typed(
-                bench, proposal, Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
+                session, proposal, Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
             )
-        elif waiting and not (bench.workspace.may_experiment or may_run()):
-            _add_untried(bench, proposal, waiting, files)
+        elif waiting and not (session.workspace.may_run_generated_inputs or may_run()):
+            _add_untried(session, proposal, waiting, files)
         elif waiting:
-            bench.workspace.may_experiment = True
-            _add_tried(bench, proposal, waiting, files, programs)
-        if typed or bench.workspace.may_experiment:
-            _steady(bench, proposal)
+            session.workspace.may_run_generated_inputs = True
+            _add_tried(session, proposal, waiting, files, programs)
+        if typed or session.workspace.may_run_generated_inputs:
+            _steady(session, proposal)
     named = {word for scenario in proposal.scenarios for word in scenario.argv}
     contents = {path: data for path, data in proposal.samples.items() if path in named}
     if proposal.scenarios:
@@ -91,7 +91,7 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
     with open_transaction(project.repo) as transaction:
         transaction.run(file_steps(project.root, contents))
-    return replace(_verdict(project, entries, proposal), sandbox=bench.workspace.sandbox)
+    return replace(_verdict(project, entries, proposal), sandbox=session.workspace.sandbox)
 
 
 def _project(start: Path) -> Project:
@@ -113,70 +113,74 @@ def _has_scenario(entry: EntryPoint, project: Project) -> bool:
     return any(os.path.normpath(word) in names for each in project.scenarios for word in Input(each).program)
 
 
-def _add_typed(bench: Bench, proposal: _Proposal, scenario: Scenario) -> None:
+def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> None:
     if any(
         (each.argv, each.cwd, each.stdin) == (scenario.argv, scenario.cwd, b"")
-        for each in bench.project.scenarios
+        for each in session.project.scenarios
     ):
         return
     given = Input(replace(scenario, files=("**",)))
-    [result] = bench.run([given.scenario])
-    if problem := why_unfit(result, bench.workspace.sandbox) or obstacle(bench, scenario, result):
+    [result] = session.run([given.scenario])
+    if problem := why_unfit(result, session.workspace.sandbox) or obstacle(session, scenario, result):
         raise GatekeeperError(Status.NO_ORACLE, "unfit-result", f"the command was not added: {problem}.")
     words = [Path(word).stem for word in given.arguments[:3]]
     proposal.add(
-        bench.project, Path(given.program[-1][:40]).stem, settled(Candidate("_".join(words), given), result)
+        session.project, Path(given.program[-1][:40]).stem, settled(Candidate("_".join(words), given), result)
     )
 
 
 def _add_tried(
-    bench: Bench,
+    session: Session,
     proposal: _Proposal,
     entries: Sequence[EntryPoint],
     files: Sequence[str],
     programs: Sequence[str],
 ) -> None:
-    root = bench.project.root
+    root = session.project.root
     samples, sources = find_samples(root, files), python_sources(root, programs)[0]
     helps = [next(basics(entry, ())).given.scenario for entry in entries]
-    with open_gauge(bench, sources, list(zip(helps, bench.run(helps), strict=True))) as gauge:
+    with open_project_harness(session, sources, list(zip(helps, session.run(helps), strict=True))) as harness:
         for entry in entries:
-            bench.progress(f"trying {shlex.join(entry.argv)[:80]}")
-            chosen = choose(gauge, entry, list(dict.fromkeys(readme_commands(root, files, entry))), samples)
+            session.progress(f"trying {shlex.join(entry.argv)[:80]}")
+            chosen = choose(harness, entry, list(dict.fromkeys(readme_commands(root, files, entry))), samples)
             if isinstance(chosen, str):
                 proposal.warnings.append(f"{entry.name} has no scenarios: {chosen}.")
                 continue
             for candidate in chosen:
-                proposal.add(bench.project, entry.name, candidate)
+                proposal.add(session.project, entry.name, candidate)
 
 
 def _add_untried(
-    bench: Bench, proposal: _Proposal, entries: Sequence[EntryPoint], files: Sequence[str]
+    session: Session, proposal: _Proposal, entries: Sequence[EntryPoint], files: Sequence[str]
 ) -> None:
     for entry in entries:
-        examples = list(dict.fromkeys(readme_commands(bench.project.root, files, entry)))[:4]
+        examples = list(dict.fromkeys(readme_commands(session.project.root, files, entry)))[:4]
         candidates = [
             replace(each, given=Input(replace(each.given.scenario, files=())))
             for each in basics(entry, examples)
         ]
-        asked = bench.run([candidates[0].given.scenario]) if entry.takes_help else []
+        asked = session.run([candidates[0].given.scenario]) if entry.takes_help else []
         if asked and (problem := why_unfit(asked[0], "none")):
             proposal.warnings.append(f"{entry.name} has no scenarios: {problem}.")
             continue
         for candidate in candidates:
-            proposal.add(bench.project, entry.name, candidate)
+            proposal.add(session.project, entry.name, candidate)
     proposal.warnings.append(
         "with no sandbox, nothing but `--help` was run. `record` will run these scenarios for real, so read them "
         "first. For better ones, get a sandbox (see `gatekeeper doctor`) or pass --yes, before there are any."
     )
 
 
-def _steady(bench: Bench, proposal: _Proposal) -> None:
+def _steady(session: Session, proposal: _Proposal) -> None:
     """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would mend."""
-    project, scenarios = bench.project, list(proposal.scenarios)
-    bench.workspace.rebase({project.from_top(path): Content(data) for path, data in proposal.samples.items()})
+    project, scenarios = session.project, list(proposal.scenarios)
+    session.workspace.rebase(
+        {project.from_top(path): Content(data) for path, data in proposal.samples.items()}
+    )
     runs = [
-        list(map(project.masks.masked, run(scenarios))) for run in (bench.run, bench.run_later) if scenarios
+        list(map(project.masks.masked, run(scenarios)))
+        for run in (session.run, session.run_later)
+        if scenarios
     ]
     needs: dict[str, list[str]] = {}
     for scenario, first, second in zip(scenarios, *runs, strict=True):

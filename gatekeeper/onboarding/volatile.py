@@ -46,11 +46,11 @@ def _shape(word: str, twin: str) -> str:
     if pieces[1::2] != others[1::2]:
         return r"[\w.:-]+"
     # Two runs can't show which digits will vary later, so every number in the word is masked.
-    varied = [(a, b) if a != b or a.isdigit() else None for a, b in zip(pieces, others, strict=True)]
-    is_hex = any(pair and re.search("[a-f]", "".join(pair)) for pair in varied)
+    mutate = [(a, b) if a != b or a.isdigit() else None for a, b in zip(pieces, others, strict=True)]
+    is_hex = any(pair and re.search("[a-f]", "".join(pair)) for pair in mutate)
     return "".join(
         next((shape for shape in _SHAPES[is_hex:] if all(re.fullmatch(shape, each) for each in pair)), r"\S+")
         if pair
         else re.escape(piece)
-        for piece, pair in zip(pieces, varied, strict=True)
+        for piece, pair in zip(pieces, mutate, strict=True)
     )

@@ -18,13 +18,13 @@ from gatekeeper.oracle.checking import (
     run_baseline,
     stale,
 )
-from gatekeeper.oracle.compare import hidden_differences
+from gatekeeper.oracle.compare import masked_differences
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
 from gatekeeper.oracle.mask_breadth import broad_mask_warnings
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.session import Bench, open_bench
+from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.workspace import commits
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.files import Content
@@ -38,17 +38,17 @@ _MASKED = "a mask covers this, but it is the same in every run of the baseline"
 class Baseline:
     """`runs` holds the raw results of each scenario, in the order of `expected`."""
 
-    bench: Bench
+    session: Session
     expected: tuple[Expected, ...]
     runs: tuple[list[Result], ...]
     of_commits: bool = False
 
     @property
     def project(self) -> Project:
-        return self.bench.project
+        return self.session.project
 
     def read(self, path: str) -> bytes | None:
-        return self.bench.workspace.snapshot.read(self.project.from_top(path))
+        return self.session.workspace.snapshot.read(self.project.from_top(path))
 
     def known_results(self) -> list[tuple[Scenario, Result]]:
         return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
@@ -69,33 +69,35 @@ class Baseline:
 
     def advance(self, change: Change) -> None:
         """Make an accepted change part of the baseline. Its results are the same, so they stand."""
-        self.bench.workspace.rebase(self.overlay(change))
+        self.session.workspace.rebase(self.overlay(change))
 
     def drift_of(self, change: Change) -> tuple[Drift, ...]:
         """Run the oracle on the patched tree: against gold, raw against the baseline, and then the checks."""
         overlay = self.overlay(change)
-        self.bench.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
-        results = self.bench.run([each.scenario for each in self.expected], overlay)
+        self.session.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
+        results = self.session.run([each.scenario for each in self.expected], overlay)
         drift = tuple(
             Drift(each.scenario.name, found, hidden=each.scenario.hidden)
             for each, result in zip(self.expected, results, strict=True)
             if (found := each.differences(result))
         )
-        return drift or self._masked_drift(results) or failed_checks(self.bench, self.project.checks, overlay)
+        return (
+            drift or self._masked_drift(results) or failed_checks(self.session, self.project.checks, overlay)
+        )
 
     def _masked_drift(self, results: Sequence[Result]) -> tuple[Drift, ...]:
         masks = self.project.masks
         doubted = [
-            at for at, result in enumerate(results) if hidden_differences(masks, self.runs[at], result)
+            at for at, result in enumerate(results) if masked_differences(masks, self.runs[at], result)
         ]
         if doubted:
-            again = self.bench.run_later([self.expected[at].scenario for at in doubted])
+            again = self.session.run_later([self.expected[at].scenario for at in doubted])
             for at, result in zip(doubted, again, strict=True):
                 self.runs[at].append(result)
         return tuple(
             Drift(scenario.name, found, hidden=scenario.hidden, cause=_MASKED)
             for at, scenario in ((at, self.expected[at].scenario) for at in doubted)
-            if (found := hidden_differences(masks, self.runs[at], results[at]))
+            if (found := masked_differences(masks, self.runs[at], results[at]))
         )
 
 
@@ -104,25 +106,25 @@ def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
     expected = load_expected(project)
     if edited := stale(expected):
         raise GatekeeperError.of(edited)
-    with open_bench(project, progress) as bench:
+    with open_session(project, progress) as session:
         progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
-        expected, results = run_baseline(bench, expected, times=2)
+        expected, results = run_baseline(session, expected, times=2)
         runs = tuple(results[at :: len(expected)] for at in range(len(expected)))
-        if problem := _unfit_to_judge(bench, expected, runs):
-            raise GatekeeperError.of(replace(problem, sandbox=bench.workspace.sandbox))
-        yield Baseline(bench, expected, runs)
+        if problem := _unfit_to_judge(session, expected, runs):
+            raise GatekeeperError.of(replace(problem, sandbox=session.workspace.sandbox))
+        yield Baseline(session, expected, runs)
 
 
 def _unfit_to_judge(
-    bench: Bench, expected: Sequence[Expected], runs: Sequence[list[Result]]
+    session: Session, expected: Sequence[Expected], runs: Sequence[list[Result]]
 ) -> Verdict | None:
     pairs = list(zip(expected, runs, strict=True))
     worst = [second if each.differences(second) else first for each, (first, second) in pairs]
-    explanation = explain(bench, expected, worst)
-    drift = explanation.drift or failed_baseline_checks(bench, bench.project.checks)
+    explanation = explain(session, expected, worst)
+    drift = explanation.drift or failed_baseline_checks(session, session.project.checks)
     if not drift:
         return None
-    masked = bench.project.masks.masked
+    masked = session.project.masks.masked
     if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
         advice = "Make the program steady, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"

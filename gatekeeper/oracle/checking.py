@@ -14,7 +14,7 @@ from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import as_scenario
-from gatekeeper.oracle.session import Bench, last_words, open_bench
+from gatekeeper.oracle.session import Session, last_words, open_session
 from gatekeeper.oracle.unfit import cannot_start, why_unfit
 from gatekeeper.workspace.caps import SETTINGS
 from gatekeeper.workspace.environment import own_umask, withheld_variables
@@ -35,12 +35,12 @@ def run_checks(
     triggers: Sequence[Check],
     progress: Progress,
 ) -> Verdict:
-    with open_bench(project, progress, also=[trigger.argv for trigger in triggers]) as bench:
+    with open_session(project, progress, also=[trigger.argv for trigger in triggers]) as session:
         progress(f"running {count(len(expected), 'scenario')}")
-        expected, results = run_baseline(bench, expected)
-        explanation = explain(bench, expected, results)
-        drift = explanation.drift + failed_baseline_checks(bench, checks)
-        drift += failed_baseline_checks(bench, triggers, kind="trigger")
+        expected, results = run_baseline(session, expected)
+        explanation = explain(session, expected, results)
+        drift = explanation.drift + failed_baseline_checks(session, checks)
+        drift += failed_baseline_checks(session, triggers, kind="trigger")
     if drift:
         advice = f"If that is meant, accept it with {RECORD_AGAIN}."
         if explanation.is_obstructed:
@@ -60,7 +60,7 @@ def run_checks(
         if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data and verdict.ok
     )
     details = {"scenarios": [each.scenario.name for each in expected]}
-    return replace(verdict, sandbox=bench.workspace.sandbox, warnings=warnings, details=details)
+    return replace(verdict, sandbox=session.workspace.sandbox, warnings=warnings, details=details)
 
 
 def named(drift: Sequence[Drift]) -> str:
@@ -75,46 +75,48 @@ def stale(expected: Sequence[Expected]) -> Verdict | None:
 
 
 def failed_checks(
-    bench: Bench, checks: Sequence[Check], overlay: Overlay | None = None, kind: str = "check"
+    session: Session, checks: Sequence[Check], overlay: Overlay | None = None, kind: str = "check"
 ) -> tuple[Drift, ...]:
     if checks:
-        bench.progress(f"running {count(len(checks), kind)}")
+        session.progress(f"running {count(len(checks), kind)}")
     return tuple(
         Drift(check.name, (Difference("exit_code", f"its exit code (0 -> {end})", last_words(result)),), kind)
-        for check, result in zip(checks, bench.run(list(map(as_scenario, checks)), overlay), strict=True)
+        for check, result in zip(checks, session.run(list(map(as_scenario, checks)), overlay), strict=True)
         if (end := how_it_ended(result)) != "0"
     )
 
 
-def failed_baseline_checks(bench: Bench, checks: Sequence[Check], kind: str = "check") -> tuple[Drift, ...]:
-    failed = failed_checks(bench, checks, kind=kind)
-    if failed and bench.workspace.copy_large_paths():
-        return failed_checks(bench, checks, kind=kind)
+def failed_baseline_checks(
+    session: Session, checks: Sequence[Check], kind: str = "check"
+) -> tuple[Drift, ...]:
+    failed = failed_checks(session, checks, kind=kind)
+    if failed and session.workspace.copy_large_paths():
+        return failed_checks(session, checks, kind=kind)
     return failed
 
 
 def run_baseline(
-    bench: Bench, expected: Sequence[Expected], times: int = 1
+    session: Session, expected: Sequence[Expected], times: int = 1
 ) -> tuple[tuple[Expected, ...], list[Result]]:
     """Run the scenarios on the unpatched tree. If one fails, first rule out the way in which we ran it.
 
     It may need to write to a path that was lent read-only. Or its gold may have been recorded, by an earlier
     version or a classic script, under the caller's own umask; the scenario then keeps that umask.
     """
-    results = bench.run([each.scenario for each in expected] * times)
+    results = session.run([each.scenario for each in expected] * times)
     failing = [at for at, each in enumerate(expected) if each.differences(results[at])]
     if not failing:
         return tuple(expected), results
-    copied = bench.workspace.copy_large_paths()
+    copied = session.workspace.copy_large_paths()
     adapted = list(expected)
     umask = own_umask()
     if umask != UMASK:
         scenarios = [replace(expected[at].scenario, umask=umask) for at in failing]
-        for at, scenario, result in zip(failing, scenarios, bench.run(scenarios), strict=True):
+        for at, scenario, result in zip(failing, scenarios, session.run(scenarios), strict=True):
             if not expected[at].differences(result):
                 adapted[at] = replace(expected[at], scenario=scenario)
     if copied or adapted != list(expected):
-        results = bench.run([each.scenario for each in adapted] * times)
+        results = session.run([each.scenario for each in adapted] * times)
     return tuple(adapted), results
 
 
@@ -126,40 +128,40 @@ class Explanation:
     is_obstructed: bool  # the machine or the sandbox caused some of it, so recording again would be wrong
 
 
-def explain(bench: Bench, expected: Sequence[Expected], results: Sequence[Result]) -> Explanation:
+def explain(session: Session, expected: Sequence[Expected], results: Sequence[Result]) -> Explanation:
     drift: list[Drift] = []
     is_obstructed = False
     for each, result in zip(expected, results, strict=True):
         found = each.differences(result)
         if not found:
             continue
-        obstruction = _obstruction(bench, each, result)
+        obstruction = _obstruction(session, each, result)
         is_obstructed |= bool(obstruction)
-        cause = each.tampering() or each.changed_environment(bench.workspace.setting.env)
+        cause = each.tampering() or each.changed_environment(session.workspace.config.env)
         cause = cause or each.recorded_elsewhere(result)
         if not cause and len(drift) < _DIAGNOSED and result.ending in ("exited", "missing"):
-            cause = _missing_variables(bench, each)
+            cause = _missing_variables(session, each)
         cause = ". Also, ".join(filter(None, (obstruction, cause)))
         drift.append(Drift(each.scenario.name, found, hidden=each.scenario.hidden, cause=cause or None))
     return Explanation(tuple(drift), is_obstructed)
 
 
-def _obstruction(bench: Bench, expected: Expected, result: Result) -> str | None:
+def _obstruction(session: Session, expected: Expected, result: Result) -> str | None:
     if result.ending in SETTINGS:
-        return why_unfit(result, bench.workspace.sandbox)
-    cause = obstacle(bench, expected.scenario, result)
-    if cause and not obstacle(bench, expected.scenario, expected.gold.result):
+        return why_unfit(result, session.workspace.sandbox)
+    cause = obstacle(session, expected.scenario, result)
+    if cause and not obstacle(session, expected.scenario, expected.gold.result):
         return cause
-    return cannot_start(result, bench.workspace.sandbox)
+    return cannot_start(result, session.workspace.sandbox)
 
 
-def _missing_variables(bench: Bench, expected: Expected) -> str | None:
+def _missing_variables(session: Session, expected: Expected) -> str | None:
     """Find the fewest of the caller's variables with which classic gold passes. Ours never saw them."""
-    scenario, withheld = expected.scenario, withheld_variables(bench.workspace.setting.env)
+    scenario, withheld = expected.scenario, withheld_variables(session.workspace.config.env)
 
     def passes(names: Sequence[str]) -> bool:
         env = {**{name: withheld[name] for name in names}, **scenario.env}
-        return not expected.differences(bench.run([replace(scenario, env=env)])[0])
+        return not expected.differences(session.run([replace(scenario, env=env)])[0])
 
     def fewest(kept: list[str], names: list[str]) -> list[str]:
         if len(names) == 1:
@@ -174,5 +176,5 @@ def _missing_variables(bench: Bench, expected: Expected) -> str | None:
     if expected.recorded_by_us or not withheld or not passes(list(withheld)) or passes([]):
         return None
     needed = fewest([], list(withheld))
-    line = f"pass_env = {json.dumps([*bench.project.config.pass_env, *needed])}"
+    line = f"pass_env = {json.dumps([*session.project.config.pass_env, *needed])}"
     return f"it passes only with {listed(needed)} from your environment. Put this in {CONFIG}: {line}"

@@ -38,7 +38,7 @@ def differences(old: Result, new: Result) -> tuple[Difference, ...]:
     return tuple(found)
 
 
-def hidden_differences(masks: Masks, olds: Sequence[Result], new: Result) -> tuple[Difference, ...]:
+def masked_differences(masks: Masks, olds: Sequence[Result], new: Result) -> tuple[Difference, ...]:
     """What the masks hide although it is the same in all of `olds`. Masked, the results must be equal."""
     found = []
     for key, stream in new.streams().items():

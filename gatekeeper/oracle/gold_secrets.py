@@ -2,16 +2,16 @@
 
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.secrets.allowing import how_to_allow, not_allowed
 from gatekeeper.secrets.own import secrets_near
 from gatekeeper.secrets.redaction import holds
 from gatekeeper.secrets.scan import certain_secrets
 
 
-def secret_in(bench: Bench, result: Result) -> str | None:
+def secret_in(session: Session, result: Result) -> str | None:
     """Why the masked result can't be gold, if it holds a secret."""
-    project, passed = bench.project, bench.workspace.setting.env.values()
+    project, passed = session.project, session.workspace.config.env.values()
     # A program that was not given the password "postgres" prints that word for another reason.
     own = [
         secret for secret in secrets_near(project.root) if secret.value in passed or not secret.is_plain_word

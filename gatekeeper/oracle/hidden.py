@@ -14,7 +14,7 @@ from gatekeeper.oracle.scenario import Scenario
 _PATH = re.compile(r"""[^\s'"`<>(){}|&;,:=@]+""")
 
 
-def open_files(root: Path, scenarios: Sequence[Scenario], files: Sequence[str]) -> list[str]:
+def files_not_hidden(root: Path, scenarios: Sequence[Scenario], files: Sequence[str]) -> list[str]:
     """Those of `files` that no hidden scenario may name. In doubt a file is left out, which costs little."""
     top = os.path.realpath(root)
     named = {

@@ -16,7 +16,7 @@ from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import command_for
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.workspace.sandbox.view import is_within
 from gatekeeper.workspace.snapshot import holds_secrets
 
@@ -30,39 +30,39 @@ _SHOW_IT = "Add it to GATEKEEPER_SANDBOX_PATHS, or copy it into the repo"
 _LINES_READ = 50  # from the end of each stream, where an error is
 
 
-def obstacle(bench: Bench, scenario: Scenario, result: Result) -> str | None:
+def obstacle(session: Session, scenario: Scenario, result: Result) -> str | None:
     """What of ours made this run fail, and what to do about it."""
     if not result.exit_code and not result.stderr.data:
         return None
     lines = os.fsdecode(result.stderr.data).splitlines()[-_LINES_READ:]
     if result.exit_code:
         lines += os.fsdecode(result.stdout.data).splitlines()[-_LINES_READ:]
-    folder = bench.project.root / scenario.cwd
-    if not bench.project.confinement:  # a stranger's repo must not learn which files the machine has
+    folder = session.project.root / scenario.cwd
+    if not session.project.confinement:  # a stranger's repo must not learn which files the machine has
         words = [word for line in lines if _MISSING.search(line) for word in _PATH.findall(line)]
         if result.exit_code:
             words += [word.rpartition("=")[2] for word in (*scenario.argv[1:], *scenario.env.values())]
         for word in dict.fromkeys(words):
-            if cause := _why_hidden(bench, folder, word):
+            if cause := _why_hidden(session, folder, word):
                 return cause
-    if not bench.workspace.confines:
+    if not session.workspace.confines:
         return None
     for line in lines:
-        if cause := _refusal(bench, folder, line):
+        if cause := _refusal(session, folder, line):
             return cause
     return None
 
 
-def _why_hidden(bench: Bench, folder: Path, word: str) -> str | None:
+def _why_hidden(session: Session, folder: Path, word: str) -> str | None:
     if not os.path.exists(folder / word):
         return None
     real = Path(os.path.realpath(folder / word))
-    view = bench.workspace.setting.view
+    view = session.workspace.config.view
     if real.is_relative_to(view.top) and holds_secrets(real.name) and real.is_file():
         return f"it needs {word}, which is never copied. Name the variables that it needs in pass_env in {CONFIG}"
     # The folders above the repo, and /tmp, are there in some form.
     if (
-        not bench.workspace.confines
+        not session.workspace.confines
         or view.shows(real)
         or view.top.is_relative_to(real)
         or real == Path("/tmp")
@@ -73,17 +73,17 @@ def _why_hidden(bench: Bench, folder: Path, word: str) -> str | None:
     return f"{word} leads to {real}, which the sandbox does not show. {_SHOW_IT}"
 
 
-def _refusal(bench: Bench, folder: Path, line: str) -> str | None:
-    workspace = bench.workspace
-    if any(text in line for text in _NO_NETWORK) and not bench.project.config.network:
+def _refusal(session: Session, folder: Path, line: str) -> str | None:
+    workspace = session.workspace
+    if any(text in line for text in _NO_NETWORK) and not session.project.config.network:
         return f"it needs the network, which the sandbox denies. Set `network = true` in {CONFIG}"
-    mounts = workspace.setting.sandbox.abilities.mounts_tree
+    mounts = workspace.config.sandbox.abilities.mounts_tree
     if (_READ_ONLY if mounts else _DENIED) not in line:
         return None
     words = _PATH.findall(line)
-    for path in workspace.setting.view.lent:
+    for path in workspace.config.view.lent:
         if any(Path(os.path.normpath(folder / word)).is_relative_to(path) for word in words):
-            shown = bench.project.from_root(str(path))
+            shown = session.project.from_root(str(path))
             return f"it writes to {shown}, which is too large to copy and so is read-only. Clear that out"
     said = line.strip()[:200]
     if mounts:
@@ -100,37 +100,37 @@ def _refusal(bench: Bench, folder: Path, line: str) -> str | None:
     return None
 
 
-def needed_links(bench: Bench, scenario: Scenario, links: Mapping[str, Path]) -> str | None:
+def needed_links(session: Session, scenario: Scenario, links: Mapping[str, Path]) -> str | None:
     """Whether it goes through a link to somewhere that the sandbox hides, even if it says nothing of that.
 
     This runs the program with those places shown, so it is only for `record`, which runs the user's own code.
     The runs have no network, and nothing of them is kept or printed.
     """
-    command = replace(command_for(bench.project, scenario), network=False)
+    command = replace(command_for(session.project, scenario), network=False)
     results = []
-    with bench.workspace.scratch() as scratch:
+    with session.workspace.scratch() as scratch:
         for shown in ((), tuple(links.values())):
             done = scratch.run(replace(command, also_shown=shown))
             scratch.reset()
-            results.append(bench.project.masks.masked(Result(done.exit_code, done.stdout, done.stderr)))
+            results.append(session.project.masks.masked(Result(done.exit_code, done.stdout, done.stderr)))
     if results[0] == results[1]:
         return None
     places = listed([f"{link} -> {real}" for link, real in links.items()], 3)
     return f"it follows a link to somewhere that the sandbox does not show ({places}). {_SHOW_IT}"
 
 
-def hidden_links(bench: Bench) -> dict[str, Path]:
+def hidden_links(session: Session) -> dict[str, Path]:
     """The repo's links to places that the sandbox does not show."""
     links: dict[str, Path] = {}
-    view = bench.workspace.setting.view
-    if not bench.workspace.confines or bench.project.confinement:
+    view = session.workspace.config.view
+    if not session.workspace.confines or session.project.confinement:
         return links
-    for path in bench.workspace.snapshot.manifest:
+    for path in session.workspace.snapshot.manifest:
         link = view.top / path
         if not os.path.islink(link) or not os.path.exists(link):
             continue
         real = link.resolve()
         is_private = is_within(real, view.private) or holds_secrets(real.name)
         if not view.shows(real) and not is_private and not view.top.is_relative_to(real):
-            links[bench.project.from_root(path)] = real
+            links[session.project.from_root(path)] = real
     return links

@@ -26,7 +26,7 @@ from gatekeeper.oracle.placeholder import with_placeholder
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.session import Bench, open_bench
+from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.workspace.transaction import file_steps, open_transaction
 
@@ -43,20 +43,20 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
     problems: list[str] = []
     flaky: list[Drift] = []
     steady: list[tuple[Scenario, Result]] = []
-    with open_bench(project, progress) as bench:
+    with open_session(project, progress) as session:
         if wanted:
             progress(f"running {count(len(wanted), 'scenario')}, twice")
-            bench.workspace.copy_large_paths()  # a program may fail to write there, and not say so
-        links = hidden_links(bench)
-        for scenario, result, problem, drift in try_twice(bench, wanted):
+            session.workspace.copy_large_paths()  # a program may fail to write there, and not say so
+        links = hidden_links(session)
+        for scenario, result, problem, drift in try_twice(session, wanted):
             if links and not problem:
-                problem = needed_links(bench, scenario, links)
+                problem = needed_links(session, scenario, links)
             if problem:
                 problems.append(f'"{scenario.name}" was not recorded: {problem}.')
                 flaky += [drift] if drift else []
             else:
                 steady.append((scenario, result))
-        store(bench, steady, reason or "first recording")
+        store(session, steady, reason or "first recording")
     recorded = [scenario.name for scenario, _ in steady]
     message = (
         f"recorded {count(len(recorded), 'scenario')}. Read the gold in oracles/cli/, and commit oracles/."
@@ -74,7 +74,7 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         "flaky" if flaky else "unfit-result" if problems else "recorded",
         "\n".join(problems) or message,
         drift=tuple(flaky),
-        sandbox=bench.workspace.sandbox,
+        sandbox=session.workspace.sandbox,
         warnings=tuple(warnings),
         details={"recorded": recorded, "kept": kept},
         listing=tuple(f"{gold_path(s.name)}: exit code {result.exit_code}" for s, result in steady),
@@ -82,19 +82,19 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
 
 
 def try_twice(
-    bench: Bench, scenarios: Sequence[Scenario]
+    session: Session, scenarios: Sequence[Scenario]
 ) -> Iterator[tuple[Scenario, Result, str | None, Drift | None]]:
     """Each scenario with its masked result, why that can't be gold, and how two runs differ."""
-    masked = bench.project.masks.masked
-    firsts = list(map(masked, bench.run(scenarios)))
+    masked = session.project.masks.masked
+    firsts = list(map(masked, session.run(scenarios)))
     problems = [
-        obstacle(bench, scenario, result)
-        or why_unfit(result, bench.workspace.sandbox)
-        or secret_in(bench, result)
+        obstacle(session, scenario, result)
+        or why_unfit(result, session.workspace.sandbox)
+        or secret_in(session, result)
         for scenario, result in zip(scenarios, firsts, strict=True)
     ]
     fit = [scenario for scenario, problem in zip(scenarios, problems, strict=True) if not problem]
-    seconds = iter(bench.run_later(fit) if fit else ())
+    seconds = iter(session.run_later(fit) if fit else ())
     for scenario, first, problem in zip(scenarios, firsts, problems, strict=True):
         if problem:
             yield scenario, first, problem, None
@@ -107,7 +107,7 @@ def try_twice(
 
 
 def store(
-    bench: Bench,
+    session: Session,
     results: Sequence[tuple[Scenario, Result]],
     reason: str,
     other_files: Mapping[str, bytes] | None = None,
@@ -115,7 +115,7 @@ def store(
     """Write the gold, the lock and `other_files`: all of them, or none."""
     if not results:
         return
-    project = bench.project
+    project = session.project
     with open_transaction(project.repo) as transaction:  # another `record` may be adding to the lock too
         names = {scenario.name for scenario in project.scenarios}
         lock = {name: entry for name, entry in load_lock(project).items() if name in names}
@@ -125,7 +125,7 @@ def store(
             contents[gold_path(scenario.name)] = dump_gold(scenario.name, gold)
             digests = scenario_digest(scenario), gold_digest(gold)
             if not (before := lock.get(scenario.name)) or (before.scenario, before.gold) != digests:
-                facts = environment_of(project, scenario, bench.workspace.setting.env)
+                facts = environment_of(project, scenario, session.workspace.config.env)
                 lock[scenario.name] = Entry(*digests, reason, facts)
         contents[LOCK] = dump_lock(lock)
         transaction.run(file_steps(project.root, contents))

@@ -18,7 +18,7 @@ from gatekeeper.workspace.scratch import Command, Overlay, Scratch
 
 
 @dataclass(frozen=True)
-class Bench:
+class Session:
     project: Project
     workspace: Workspace
     progress: Progress
@@ -43,7 +43,9 @@ def wait_for_next_second() -> None:
 
 
 @contextmanager
-def open_bench(project: Project, progress: Progress, also: Sequence[Sequence[str]] = ()) -> Iterator[Bench]:
+def open_session(
+    project: Project, progress: Progress, also: Sequence[Sequence[str]] = ()
+) -> Iterator[Session]:
     """`also` are commands that will run besides the oracle's own."""
     config = project.config
     commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
@@ -54,7 +56,7 @@ def open_bench(project: Project, progress: Progress, also: Sequence[Sequence[str
         workspace.rebase(project.earlier)
         if config.setup:
             _set_up(project, workspace, progress)
-        yield Bench(project, workspace, progress)
+        yield Session(project, workspace, progress)
 
 
 def last_words(result: Result) -> tuple[str, ...]:

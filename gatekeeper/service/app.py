@@ -21,7 +21,7 @@ from gatekeeper.service import pages
 from gatekeeper.service.auth import WEBHOOK, Guard, as_json, refusal
 from gatekeeper.service.config import Config
 from gatekeeper.service.metrics import Metrics
-from gatekeeper.service.orders import Command, Order, Propose, Verify
+from gatekeeper.service.orders import CommentCommand, Order, Propose, Verify
 from gatekeeper.service.runs import Run, Runs
 from gatekeeper.service.webhooks import order_in
 
@@ -116,7 +116,7 @@ def _api(config: Config, runs: Runs) -> APIRouter:
 
 def _submit(config: Config, runs: Runs, order: Order, key: str | None) -> tuple[Run, bool]:
     stored = {"repo": config.listed(order.repo).name}
-    if isinstance(order, Propose | Command) and order.goal:
+    if isinstance(order, Propose | CommentCommand) and order.goal:
         stored["goal"] = fit_to_store(order.goal, config.own_secrets, _LONGEST_GOAL)
     return runs.submit(order.model_copy(update=stored), key)
 

@@ -9,12 +9,12 @@ from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.service.config import Config
-from gatekeeper.service.orders import Command, Order, Review
+from gatekeeper.service.orders import CommentCommand, Order, Review
 
 
 def tell(config: Config, name: str, order: Order, failure: Verdict) -> None:
     """It needs no step's result, may be done twice, and raises nothing."""
-    if not isinstance(order, Review | Command):
+    if not isinstance(order, Review | CommentCommand):
         return
     try:
         with closing(Client(config.forge, config.listed(order.repo).name)) as client:

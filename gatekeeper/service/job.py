@@ -25,7 +25,7 @@ from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.reading import from_data
 from gatekeeper.service.config import Config, Listed
 from gatekeeper.service.judging import Work
-from gatekeeper.service.orders import Command, Order, Propose, Review, Verify
+from gatekeeper.service.orders import CommentCommand, Order, Propose, Review, Verify
 from gatekeeper.workspace import commits, files
 from gatekeeper.workspace.child import Child, Children
 
@@ -66,7 +66,7 @@ class Job:
                 return {"pull": asdict(pull), "verdict": as_data(bot.NOT_MARKED)}
             bot.announce(self._forge, order.head, self._link)
             return {"pull": asdict(pull), "waived_by": bot.waiver(self._forge, pull, order.labeller)}
-        if not isinstance(order, Command):
+        if not isinstance(order, CommentCommand):
             return {}
         if not self._forge.can_write(order.author):
             message = f"{order.author} may not write to {order.repo}. Ask someone who may."
@@ -129,7 +129,7 @@ class Job:
         order, verdict = self._order, from_data(outcome["verdict"])
         if isinstance(order, Review) and "pull" in address:
             verdict = self._publish(order, Pull(**address["pull"]), verdict, address.get("waived_by"))
-        elif isinstance(order, Command) and "branch" in address:
+        elif isinstance(order, CommentCommand) and "branch" in address:
             reply = as_markdown(verdict, with_diff=True)
             if work and outcome.get("new"):
                 verdict = self._open_pull(order, address["branch"], work["base"], verdict, outcome["new"])
@@ -145,7 +145,9 @@ class Job:
             self._progress("the request has moved on, so its comment was left as it is")
         return verdict
 
-    def _open_pull(self, order: Command, base: str, parent: str, verdict: Verdict, new: Data) -> Verdict:
+    def _open_pull(
+        self, order: CommentCommand, base: str, parent: str, verdict: Verdict, new: Data
+    ) -> Verdict:
         clone, branch = self._clone, f"gatekeeper/{self._name[:12]}"
         clone.require(parent)
         clone.check_out(parent)

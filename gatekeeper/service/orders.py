@@ -64,7 +64,7 @@ class Review(_Order):
         return f"review #{self.number} at {self.head[:10]}"
 
 
-class Command(_Order):
+class CommentCommand(_Order):
     """From a comment: propose a step, and open a pull request with it."""
 
     kind: Literal["command"]
@@ -79,5 +79,5 @@ class Command(_Order):
         return f"propose {self.target}, for #{self.number}"
 
 
-Order = Annotated[Verify | Propose | Review | Command, Field(discriminator="kind")]
+Order = Annotated[Verify | Propose | Review | CommentCommand, Field(discriminator="kind")]
 ORDER: TypeAdapter[Order] = TypeAdapter(Order)

@@ -4,10 +4,10 @@ import json
 from urllib.parse import parse_qs
 
 from gatekeeper.forge.events import read_comment, read_merge_group, read_pull_event, well_formed
-from gatekeeper.service.orders import Command, Review
+from gatekeeper.service.orders import CommentCommand, Review
 
 
-def order_in(event_name: str, body: bytes) -> tuple[Review | Command, str] | None:
+def order_in(event_name: str, body: bytes) -> tuple[Review | CommentCommand, str] | None:
     """None for an event that asks nothing of us. A replay has a new delivery id, so that is no part of the key."""
     if event_name not in ("pull_request", "issue_comment", "merge_group"):
         return None
@@ -17,7 +17,7 @@ def order_in(event_name: str, body: bytes) -> tuple[Review | Command, str] | Non
         if event_name == "issue_comment":
             if not (comment := read_comment(data)):
                 return None
-            command = Command(
+            command = CommentCommand(
                 kind="command",
                 repo=comment.repo,
                 number=comment.number,

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.strength.project_harness import Known
 
 _CONSTANT_WORD = re.compile(r"[^\W\d]{3,}")
 
 
-def mask_warnings(bench: Bench, known: Known) -> Iterator[str]:
-    if not (patterns := bench.project.config.volatile):
+def mask_warnings(session: Session, known: Known) -> Iterator[str]:
+    if not (patterns := session.project.config.volatile):
         return
-    runs = [result for _, result in known], bench.run_later([scenario for scenario, _ in known])
+    runs = [result for _, result in known], session.run_later([scenario for scenario, _ in known])
     for pattern in patterns:
         first, second = (
             [match[0] for text in _texts(results) for match in pattern.finditer(text)] for results in runs

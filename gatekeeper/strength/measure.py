@@ -9,12 +9,12 @@ from gatekeeper.core.wording import count
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.python.astdiff.statements import Statement
 from gatekeeper.languages.python.probes import bit
-from gatekeeper.oracle.session import Bench
-from gatekeeper.strength.project_harness import Gauge, Known, open_gauge
+from gatekeeper.oracle.session import Session
+from gatekeeper.strength.project_harness import Known, ProjectHarness, open_project_harness
 from gatekeeper.strength.sampling import sample
 
 TOP_LEVEL = "(top level)"
-_MOST_FAULTS = 600
+_MOST_MUTANTS = 600
 
 
 @dataclass(frozen=True)
@@ -45,42 +45,46 @@ class FileStrength:
     functions: tuple[FunctionStrength, ...]
 
 
-def measure(bench: Bench, sources: Mapping[str, bytes], known: Known) -> tuple[FileStrength, ...]:
+def measure(session: Session, sources: Mapping[str, bytes], known: Known) -> tuple[FileStrength, ...]:
     inputs = [Input(scenario) for scenario, _ in known]
-    bench.progress(f"tracing {count(len(inputs), 'scenario')}")
-    with open_gauge(bench, sources, known) as gauge:
-        marks = gauge.marks_of(gauge.run(inputs))
-        ran = {statement.order for statement in gauge.statements if gauge.ran(statement, marks)}
-        if not bench.workspace.may_experiment:
-            return _files(gauge, marks, {})
-    with open_gauge(bench, sources, known, partial(sample, ran=ran, most=_MOST_FAULTS)) as gauge:
-        trials = gauge.run(inputs)
-        marks = gauge.marks_of(trials)
+    session.progress(f"tracing {count(len(inputs), 'scenario')}")
+    with open_project_harness(session, sources, known) as harness:
+        marks = harness.marks_of(harness.run(inputs))
+        ran = {statement.order for statement in harness.statements if harness.ran(statement, marks)}
+        if not session.workspace.may_run_generated_inputs:
+            return _files(harness, marks, {})
+    with open_project_harness(
+        session, sources, known, partial(sample, ran=ran, most=_MOST_MUTANTS)
+    ) as harness:
+        trials = harness.run(inputs)
+        marks = harness.marks_of(trials)
         planted = [
-            mark for mark, fault in gauge.plan.faults.items() if marks & bit(mark) or not fault.is_nudge
+            mark
+            for mark, fault in harness.plan.faults.items()
+            if marks & bit(mark) or not fault.is_perturbation
         ]
-        bench.progress(f"planting {count(len(planted), 'fault')}")
-        noticed = gauge.hunt(planted, trials, len(trials))
-        return _files(gauge, marks, {mark: mark in noticed for mark in planted})
+        session.progress(f"planting {count(len(planted), 'fault')}")
+        noticed = harness.try_to_kill(planted, trials, len(trials))
+        return _files(harness, marks, {mark: mark in noticed for mark in planted})
 
 
-def _files(gauge: Gauge, marks: int, noticed: Mapping[int, bool]) -> tuple[FileStrength, ...]:
+def _files(harness: ProjectHarness, marks: int, noticed: Mapping[int, bool]) -> tuple[FileStrength, ...]:
     faults: dict[Statement, list[PlantedFault]] = defaultdict(list)
     for mark, was_noticed in noticed.items():
-        fault = gauge.plan.faults[mark]
+        fault = harness.plan.faults[mark]
         faults[fault.statement].append(PlantedFault(fault.statement.line, was_noticed, fault.unseen))
     branches: dict[Statement, list[bool]] = defaultdict(list)
-    for need in gauge.plan.needs:
+    for need in harness.plan.needs:
         branches[need.statement].append(bool(marks & bit(need.mark)))
-    grouped: dict[str, dict[str, list[Statement]]] = {path: defaultdict(list) for path in gauge.plan.loaded}
-    for statement in gauge.statements:
-        if id(statement.node) in gauge.plan.ran:
+    grouped: dict[str, dict[str, list[Statement]]] = {path: defaultdict(list) for path in harness.plan.loaded}
+    for statement in harness.statements:
+        if id(statement.node) in harness.plan.ran:
             grouped[statement.path][".".join(statement.scope) if statement.function else TOP_LEVEL].append(
                 statement
             )
 
     def function(name: str, statements: Sequence[Statement]) -> FunctionStrength:
-        missed = {s.line for s in statements if not gauge.ran(s, marks)}
+        missed = {s.line for s in statements if not harness.ran(s, marks)}
         run = {s.line for s in statements} - missed
         taken = [way for statement in statements for way in branches[statement]]
         planted = tuple(fault for statement in statements for fault in faults[statement])
@@ -94,7 +98,7 @@ def _files(gauge: Gauge, marks: int, noticed: Mapping[int, bool]) -> tuple[FileS
 
     return tuple(
         FileStrength(
-            path, bool(marks & bit(gauge.plan.loaded[path])), tuple(map(function, found, found.values()))
+            path, bool(marks & bit(harness.plan.loaded[path])), tuple(map(function, found, found.values()))
         )
         for path, found in grouped.items()
     )

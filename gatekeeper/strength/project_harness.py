@@ -9,24 +9,24 @@ from pathlib import Path
 
 from gatekeeper.core.limits import TARGET_BYTES
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import Rig, open_rig
+from gatekeeper.fuzzing.harness import Harness, open_harness
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.mutation_run import Planting
-from gatekeeper.languages.python.astdiff.shared_expressions import Kept
-from gatekeeper.languages.python.astdiff.statements import Statement, flatten, is_docstring
+from gatekeeper.fuzzing.mutation_run import MutationRun
+from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
+from gatekeeper.languages.python.astdiff.statements import Statement, flatten, is_bare_constant
 from gatekeeper.languages.python.detect import is_python
-from gatekeeper.languages.python.mutators import Fault, faults_in
+from gatekeeper.languages.python.mutators import Mutant, mutants_in
 from gatekeeper.languages.python.probes import Plan, bit
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.workspace.installs import head
 
-Chooser = Callable[[Sequence[Statement]], list[Fault]]
+Chooser = Callable[[Sequence[Statement]], list[Mutant]]
 Known = Sequence[tuple[Scenario, Result]]
 
-_NOTHING_KEPT = Kept(())
+_NOTHING_SHARED = SharedExpressions(())
 
 
 def python_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
@@ -42,60 +42,64 @@ def python_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], 
     return sources, warnings
 
 
-def all_faults(statement: Statement) -> list[Fault]:
-    return faults_in(statement, _NOTHING_KEPT)
+def all_mutants(statement: Statement) -> list[Mutant]:
+    return mutants_in(statement, _NOTHING_SHARED)
 
 
 @dataclass(frozen=True)
-class Gauge:
+class ProjectHarness:
     """Two rigs with the same marks. `statements` and `plan` are those of the first."""
 
-    bench: Bench
-    rigs: tuple[Rig, ...]
+    session: Session
+    harnesses: tuple[Harness, ...]
     statements: Sequence[Statement]
     ways: Mapping[Statement, int]  # the marks of the ways in which each can go
 
     @property
     def plan(self) -> Plan:
-        return self.rigs[0].plan
+        return self.harnesses[0].plan
 
     def ran(self, statement: Statement, marks: int) -> bool:
         return bool(marks & bit(self.plan.ran.get(id(statement.node), 0)))
 
     def marks_of(self, trials: Sequence[Trial]) -> int:
-        marks = self.rigs[0].at_import
+        marks = self.harnesses[0].at_import
         for trial in trials:
             marks |= trial.runs[0].marks
         return marks
 
     def run(self, inputs: Sequence[Input]) -> list[Trial]:
-        halves = self.bench.workspace.at_once(lambda n: list(map(self.rigs[n].run, inputs[n::2])), (0, 1))
+        halves = self.session.workspace.at_once(
+            lambda n: list(map(self.harnesses[n].run, inputs[n::2])), (0, 1)
+        )
         return [Trial(given, (halves[at % 2][at // 2],)) for at, given in enumerate(inputs)]
 
-    def hunt(self, marks: Sequence[int], trials: Sequence[Trial], tries: int) -> dict[int, Trial]:
+    def try_to_kill(self, marks: Sequence[int], trials: Sequence[Trial], tries: int) -> dict[int, Trial]:
         """Each of these faults that one of `trials` notices, with that trial."""
 
         def half(number: int) -> dict[int, Trial]:
-            planting = Planting(self.rigs[number], 0, self.bench.project.masks, marks[number::2])
-            planting.hunt(trials, tries, lambda: True, confirm=False)
-            return planting.noticed
+            mutation_run = MutationRun(
+                self.harnesses[number], 0, self.session.project.masks, marks[number::2]
+            )
+            mutation_run.try_to_kill(trials, tries, lambda: True, confirm=False)
+            return mutation_run.noticed
 
-        first, second = self.bench.workspace.at_once(half, (0, 1))
+        first, second = self.session.workspace.at_once(half, (0, 1))
         return first | second
 
 
 @contextmanager
-def open_gauge(
-    bench: Bench, sources: Mapping[str, bytes], known: Known, choose: Chooser = lambda _: []
-) -> Iterator[Gauge]:
+def open_project_harness(
+    session: Session, sources: Mapping[str, bytes], known: Known, choose: Chooser = lambda _: []
+) -> Iterator[ProjectHarness]:
     """`known` are scenarios with their results. `choose` must pick the same faults each time it is asked."""
-    workspace = bench.workspace
-    rigs: list[Rig] = []
+    workspace = session.workspace
+    harnesses: list[Harness] = []
     with ExitStack() as stack:
         for _ in range(2):
             trees = {path: tree_of(data) for path, data in sources.items()}
             statements = [
-                statement for statement in flatten(trees, "new") if not is_docstring(statement.node)
+                statement for statement in flatten(trees, "new") if not is_bare_constant(statement.node)
             ]
             plan = Plan()
             plan.cover(trees, statements)
@@ -103,11 +107,11 @@ def open_gauge(
             plan.plant(choose(statements))
             parsed = {path: (data, trees[path]) for path, data in sources.items()}
             scratch = stack.enter_context(workspace.scratch())
-            rigs.insert(0, stack.enter_context(open_rig(bench.project, scratch, {}, parsed, plan)))
+            harnesses.insert(0, stack.enter_context(open_harness(session.project, scratch, {}, parsed, plan)))
         stack.enter_context(workspace.stopping_on_error())
-        if workspace.may_experiment:
-            workspace.at_once(lambda rig: rig.warm(known), rigs)
-        yield Gauge(bench, tuple(rigs), statements, ways)
+        if workspace.may_run_generated_inputs:
+            workspace.at_once(lambda harness: harness.warm(known), harnesses)
+        yield ProjectHarness(session, tuple(harnesses), statements, ways)
 
 
 def _mark_ways(plan: Plan, statements: Sequence[Statement]) -> Iterator[tuple[Statement, int]]:

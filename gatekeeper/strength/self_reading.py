@@ -9,36 +9,36 @@ from collections.abc import Collection
 
 from gatekeeper.discovery.globs import matches
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.strength.project_harness import Gauge
+from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.workspace.files import Content
 
 _DEAD = b"\nif False :  import os,sys ; undefined # TODO \n"  # something for any kind of checker to remark on
 
 
-def naming_source(gauge: Gauge, given: Input) -> list[str]:
+def naming_source(harness: ProjectHarness, given: Input) -> list[str]:
     """The arguments that name a measured file, or a folder that holds one. An empty word may mean `.`."""
     named = {word: os.path.join(given.scenario.cwd, word.rpartition("=")[2]) for word in given.arguments}
-    return [word for word, name in named.items() if any(matches(path, name) for path in gauge.plan.loaded)]
+    return [word for word, name in named.items() if any(matches(path, name) for path in harness.plan.loaded)]
 
 
-def reads_source(gauge: Gauge, given: Input) -> bool:
+def reads_source(harness: ProjectHarness, given: Input) -> bool:
     """A name alone is not enough, since a subcommand may be called as a folder is."""
-    paths = naming_source(gauge, given)
-    return (bool(paths) and _takes_as_paths(gauge, given, paths)) or _minds_an_addition(gauge, given)
+    paths = naming_source(harness, given)
+    return (bool(paths) and _takes_as_paths(harness, given, paths)) or _minds_an_addition(harness, given)
 
 
-def _takes_as_paths(gauge: Gauge, given: Input, paths: Collection[str]) -> bool:
+def _takes_as_paths(harness: ProjectHarness, given: Input, paths: Collection[str]) -> bool:
     """It runs the same code with `./` before them. This spots a linter that has nothing to say of its source."""
     respelt = (re.sub("^(.*=)?", r"\1./", word) if word in paths else word for word in given.arguments)
-    one, other = (trial.runs[0] for trial in gauge.run([given, given.with_arguments(*respelt)]))
+    one, other = (trial.runs[0] for trial in harness.run([given, given.with_arguments(*respelt)]))
     return (one.marks, one.result.exit_code) == (other.marks, other.result.exit_code)
 
 
-def _minds_an_addition(gauge: Gauge, given: Input) -> bool:
+def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:
     """Its result is steady, and becomes another when each source file gets a last line that never runs."""
-    rig, project = gauge.rigs[0], gauge.bench.project
+    first, project = harness.harnesses[0], harness.session.project
     longer = {
-        project.from_top(path): Content((project.read(path) or b"") + _DEAD) for path in gauge.plan.loaded
+        project.from_top(path): Content((project.read(path) or b"") + _DEAD) for path in harness.plan.loaded
     }
-    results = (project.masks.masked(rig.run_plain(given, laid)) for laid in ({}, longer, {}))
+    results = (project.masks.masked(first.run_plain(given, laid)) for laid in ({}, longer, {}))
     return (plain := next(results)) != next(results) and plain == next(results)

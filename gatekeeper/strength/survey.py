@@ -38,10 +38,10 @@ def survey(
             for scenario, result in baseline.known_results()
             if hidden or not scenario.hidden
         ]
-        workspace = baseline.bench.workspace
-        warnings += mask_warnings(baseline.bench, known)
-        files = measure(baseline.bench, sources, known)
-    if not workspace.may_experiment:
+        workspace = baseline.session.workspace
+        warnings += mask_warnings(baseline.session, known)
+        files = measure(baseline.session, sources, known)
+    if not workspace.may_run_generated_inputs:
         warnings.append(f"no faults were planted, since there is no sandbox. {NO_SANDBOX}")
     functions = [function for file in files for function in file.functions]
     safe = sum(function.rating == "safe" for function in functions)
@@ -83,10 +83,10 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
 
 def _grow(project: Project, sources: dict[str, bytes], progress: Progress) -> list[str]:
     with open_baseline(project, progress) as baseline:
-        if not baseline.bench.workspace.may_experiment:
+        if not baseline.session.workspace.may_run_generated_inputs:
             raise GatekeeperError(Status.USAGE, "no-sandbox", f"--grow runs made-up inputs. {NO_SANDBOX}")
-        grown = grow(baseline.bench, sources, baseline.known_results(), seeds(baseline))
-        return [scenario.name for scenario in keep(baseline.bench, grown)]
+        grown = grow(baseline.session, sources, baseline.known_results(), seeds(baseline))
+        return [scenario.name for scenario in keep(baseline.session, grown)]
 
 
 def _figures(functions: Sequence[FunctionStrength]) -> str:

@@ -11,7 +11,7 @@ from gatekeeper.discovery.inventory import all_files
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.rules import Trigger
-from gatekeeper.oracle.session import open_bench
+from gatekeeper.oracle.session import open_session
 from gatekeeper.toolchain.audit.findings import Finding, unparsed, waive
 from gatekeeper.toolchain.callgraph.facts import Script
 from gatekeeper.toolchain.callgraph.scripts import Toolchain, load_toolchain
@@ -21,7 +21,7 @@ Coverage = Literal["direct", "inherited", "own", "on-paper", "orphan"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class ScriptCoverage:
     script: Script
     coverage: Coverage
     via: tuple[str, ...] = ()  # the callers, from the one that a scenario starts
@@ -29,8 +29,8 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Survey:
-    standings: tuple[Standing, ...]
+class ScriptSurvey:
+    standings: tuple[ScriptCoverage, ...]
     ran: frozenset[Edge]
     never_ran: Mapping[Edge, int]  # each with the line of the call
     unparsed: tuple[Finding, ...]
@@ -45,11 +45,11 @@ def covers(trigger: Trigger, path: str, toolchain: Toolchain) -> bool:
     return path in start.targets and start.way != "installed"
 
 
-def survey(project: Project, progress: Progress) -> Survey:
+def survey_scripts(project: Project, progress: Progress) -> ScriptSurvey:
     toolchain, triggers = load_toolchain(project.repo, project.root), project.config.triggers
-    with open_bench(project, progress) as bench:
+    with open_session(project, progress) as session:
         progress(f"tracing {count(len(project.scenarios), 'scenario')}")
-        traces = trace(bench, toolchain, project.scenarios)
+        traces = trace(session, toolchain, project.scenarios)
     ran = frozenset(edge for each in traces for edge in each.edges)
     started = {callee for _, callee in ran}
     never_ran = {
@@ -62,23 +62,23 @@ def survey(project: Project, progress: Progress) -> Survey:
     }
     chains, called = [_chains(each.edges) for each in traces], {callee for _, callee in never_ran}
 
-    def standing(path: str, script: Script) -> Iterator[Standing]:
+    def standing(path: str, script: Script) -> Iterator[ScriptCoverage]:
         if starters := tuple(each.scenario.name for each in traces if (SCENARIO, path) in each.edges):
-            yield Standing(script, "direct", by=starters)
+            yield ScriptCoverage(script, "direct", by=starters)
         elif found := [chain[path] for chain in chains if path in chain]:
-            yield Standing(script, "inherited", min(found, key=len))
+            yield ScriptCoverage(script, "inherited", min(found, key=len))
         elif own := tuple(each.name for each in triggers if covers(each, path, toolchain)):
-            yield Standing(script, "own", by=own)
+            yield ScriptCoverage(script, "own", by=own)
         elif not script.empty:
-            yield Standing(script, "on-paper" if path in called else "orphan")
+            yield ScriptCoverage(script, "on-paper" if path in called else "orphan")
 
-    return Survey(
+    return ScriptSurvey(
         standings=tuple(each for item in toolchain.scripts.items() for each in standing(*item)),
         ran=ran,
         never_ran=never_ran,
         unparsed=waive(unparsed(toolchain.scripts.values()), project.config.waivers)[0],
         warnings=tuple(_warnings(project, traces)),
-        sandbox=bench.workspace.sandbox,
+        sandbox=session.workspace.sandbox,
     )
 
 

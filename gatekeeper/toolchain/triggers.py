@@ -11,7 +11,7 @@ from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.scenario import SCENARIOS
 from gatekeeper.toolchain.callgraph.facts import Script
-from gatekeeper.toolchain.script_coverage import Standing, Survey
+from gatekeeper.toolchain.script_coverage import ScriptCoverage, ScriptSurvey
 
 _FILLS = {
     "direct": "#b7e4c7",
@@ -23,14 +23,17 @@ _FILLS = {
 _UNCOVERED = ("on-paper", "orphan")
 
 
-def as_verdict(survey: Survey) -> Verdict:
-    bare = [each.script for each in survey.standings if each.coverage in _UNCOVERED]
-    notes, rules = list(_notes(survey)), [_rule(script) for script in bare]
-    width = min(48, max((len(each.script.path) for each in survey.standings), default=0))
+def as_verdict(survey_scripts: ScriptSurvey) -> Verdict:
+    bare = [each.script for each in survey_scripts.standings if each.coverage in _UNCOVERED]
+    notes, rules = list(_notes(survey_scripts)), [_rule(script) for script in bare]
+    width = min(48, max((len(each.script.path) for each in survey_scripts.standings), default=0))
     listing = [
-        *(f"{s.coverage:9}  {s.script.path:{width}}  {_why(s, survey)}" for s in survey.standings),
+        *(
+            f"{s.coverage:9}  {s.script.path:{width}}  {_why(s, survey_scripts)}"
+            for s in survey_scripts.standings
+        ),
         *(f"note: {note}" for note in notes),
-        *map(str, survey.unparsed),
+        *map(str, survey_scripts.unparsed),
         *(
             ["", f"# For {CONFIG}. Make each argv a command that fails when the script is broken."]
             if bare
@@ -40,11 +43,12 @@ def as_verdict(survey: Survey) -> Verdict:
     ]
     details = {
         "files": [
-            {"path": s.script.path, "coverage": s.coverage, "via": list(s.via)} for s in survey.standings
+            {"path": s.script.path, "coverage": s.coverage, "via": list(s.via)}
+            for s in survey_scripts.standings
         ],
         "notes": notes,
         "rules": rules,
-        "unparsed": list(map(asdict, survey.unparsed)),
+        "unparsed": list(map(asdict, survey_scripts.unparsed)),
     }
     if bare:
         status, reason = Status.FINDINGS, "uncovered"
@@ -52,11 +56,13 @@ def as_verdict(survey: Survey) -> Verdict:
             f"nothing re-verifies {listed([script.path for script in bare], 4)} after an edit. For each, add a "
             f"scenario that reaches it to {SCENARIOS}, or a [[trigger]] to {CONFIG}."
         )
-    elif survey.unparsed:
+    elif survey_scripts.unparsed:
         status, reason = Status.FINDINGS, "unparsed"
-        message = f"{listed([each.path for each in survey.unparsed])} can't be parsed. Mend or waive that."
+        message = (
+            f"{listed([each.path for each in survey_scripts.unparsed])} can't be parsed. Mend or waive that."
+        )
     else:
-        tally = Counter(each.coverage for each in survey.standings)
+        tally = Counter(each.coverage for each in survey_scripts.standings)
         status, reason = Status.OK, "clean"
         kinds = listed([f"{tally[kind]} {kind}" for kind in ("direct", "inherited", "own") if tally[kind]])
         message = f"something re-verifies every script: {kinds}." if tally else "there is no script here."
@@ -64,14 +70,14 @@ def as_verdict(survey: Survey) -> Verdict:
         status,
         reason,
         message,
-        sandbox=survey.sandbox,
-        warnings=survey.warnings,
+        sandbox=survey_scripts.sandbox,
+        warnings=survey_scripts.warnings,
         details=details,
         listing=tuple(listing),
     )
 
 
-def _why(standing: Standing, survey: Survey) -> str:
+def _why(standing: ScriptCoverage, survey_scripts: ScriptSurvey) -> str:
     names = listed([f'"{name}"' for name in standing.by], 3)
     match standing.coverage:
         case "direct":
@@ -81,20 +87,22 @@ def _why(standing: Standing, survey: Survey) -> str:
         case "own":
             return f"trigger {names}"
         case "on-paper":
-            return f"no scenario took the call at {listed(_idle_calls(standing, survey), 3)}"
+            return f"no scenario took the call at {listed(_idle_calls(standing, survey_scripts), 3)}"
     return "no caller and no trigger"
 
 
-def _idle_calls(standing: Standing, survey: Survey) -> list[str]:
+def _idle_calls(standing: ScriptCoverage, survey_scripts: ScriptSurvey) -> list[str]:
     return [
-        f"{caller}:{line}" for (caller, to), line in survey.never_ran.items() if to == standing.script.path
+        f"{caller}:{line}"
+        for (caller, to), line in survey_scripts.never_ran.items()
+        if to == standing.script.path
     ]
 
 
-def _notes(survey: Survey) -> Iterator[str]:
-    for standing in survey.standings:
+def _notes(survey_scripts: ScriptSurvey) -> Iterator[str]:
+    for standing in survey_scripts.standings:
         has_run = standing.coverage in ("direct", "inherited")
-        if has_run and not standing.script.empty and (idle := _idle_calls(standing, survey)):
+        if has_run and not standing.script.empty and (idle := _idle_calls(standing, survey_scripts)):
             calls = "that call never ran" if len(idle) == 1 else "those calls never ran"
             yield f"{standing.script.path} is also called at {listed(idle, 5)}, and {calls}."
 
@@ -108,16 +116,16 @@ def _rule(script: Script) -> str:
     return f"[[trigger]]\npath = {path}\nargv = {argv}"
 
 
-def as_mermaid(survey: Survey) -> str:
+def as_mermaid(survey_scripts: ScriptSurvey) -> str:
     """A solid arrow is a call that ran; a dotted one never did."""
-    ids = {each.script.path: f"n{number}" for number, each in enumerate(survey.standings)}
+    ids = {each.script.path: f"n{number}" for number, each in enumerate(survey_scripts.standings)}
     lines = []
-    for each in survey.standings:
+    for each in survey_scripts.standings:
         label = re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", each.script.path)
         lines.append(
             f'{ids[each.script.path]}["{label}<br>{each.coverage}"]:::{each.coverage.replace("-", "_")}'
         )
-    for arrow, edges in (("-->", survey.ran), ("-.->", survey.never_ran)):
+    for arrow, edges in (("-->", survey_scripts.ran), ("-.->", survey_scripts.never_ran)):
         lines += [f"{ids[a]} {arrow} {ids[b]}" for a, b in sorted(edges) if a in ids and b in ids]
     lines += [f"classDef {name.replace('-', '_')} fill:{fill},color:#000" for name, fill in _FILLS.items()]
     return "flowchart LR" + "".join(f"\n  {line}" for line in lines)

@@ -25,7 +25,7 @@ from gatekeeper.workflows.target import check_target, source_of
 
 
 @dataclass(frozen=True)
-class Step:
+class Proposal:
     """`change` is set only if the verdict accepts it."""
 
     verdict: Verdict
@@ -50,7 +50,7 @@ class Proposer:
     def task(self, target: str, goal: str | None = None, function: str | None = None) -> Task:
         return Task(target, source_of(self.baseline, target), goal, function)
 
-    def propose(self, task: Task, attempts: int = 3, spent: Callable[[], object] = bool) -> Step:
+    def propose(self, task: Task, attempts: int = 3, spent: Callable[[], object] = bool) -> Proposal:
         """The first accepted draft, or else the last verdict. `spent` may end it between two attempts."""
         last: Verdict | None = None
         for number in range(1, attempts + 1):
@@ -58,15 +58,15 @@ class Proposer:
             started = time.monotonic()
             draft = self.drafter.draft(task, self.baseline, last)
             if isinstance(draft, Verdict):
-                return Step(last or draft)
+                return Proposal(last or draft)
             last = self._kept(task, draft, self._judge(task, draft), started)
             if last.ok and isinstance(draft.outcome, FileChange):
-                return Step(last, draft.outcome)
+                return Proposal(last, draft.outcome)
             self.progress(f"{last.word}: {last.message.splitlines()[0]}")
             if last.status not in (Status.DRIFT, Status.REFUSED, Status.UNPROVEN) or spent():
                 break
         assert last, "there is always one attempt"
-        return Step(last)
+        return Proposal(last)
 
     def rule_out(self, path: str, content: bytes | None, why: Refusal) -> None:
         """Refuse any later draft that would leave the file like this."""

@@ -58,7 +58,7 @@ def _first_to_drift(baseline: Baseline, fork: str, head: str, derived: bool) -> 
     for commit in earlier[:COMMITS_TRIED]:
         if not (change := _change_up_to(baseline, fork, commit)):
             continue
-        baseline.bench.progress(f"trying commit {commit[:10]}")
+        baseline.session.progress(f"trying commit {commit[:10]}")
         if gate.judge(change, baseline).drift if derived else baseline.drift_of(change):
             return commit
     return head if len(earlier) <= COMMITS_TRIED else None

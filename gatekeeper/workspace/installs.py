@@ -22,7 +22,9 @@ class Installs:
     twins: tuple[tuple[Path, Path], ...]  # a package or module of the repo, and a wheel's copy of it
 
 
-def survey(top: Path, root: Path, commands: Iterable[Sequence[str]], env: Mapping[str, str]) -> Installs:
+def find_installs(
+    top: Path, root: Path, commands: Iterable[Sequence[str]], env: Mapping[str, str]
+) -> Installs:
     """Read the installs from their files. Asking each interpreter would cost more than most scenarios do."""
     search = [Path(folder) for folder in env.get("PATH", "").split(":") if os.path.isabs(folder)]
     named = {word for argv in commands for word in argv[:2] if len(word) < 4096} | {"python", "python3"}

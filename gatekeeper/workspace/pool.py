@@ -16,11 +16,11 @@ from gatekeeper.workspace.caps import Caps
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.environment import scenario_environment
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.installs import Installs, survey
+from gatekeeper.workspace.installs import Installs, find_installs
 from gatekeeper.workspace.process import Supervisor
 from gatekeeper.workspace.sandbox.bubblewrap import mounted_objects
 from gatekeeper.workspace.sandbox.view import View
-from gatekeeper.workspace.scratch import Overlay, Scratch, Setting
+from gatekeeper.workspace.scratch import Overlay, Scratch, ScratchConfig
 from gatekeeper.workspace.snapshot import Listing, Snapshot, list_tree
 from gatekeeper.workspace.store import Store, open_store
 
@@ -33,11 +33,11 @@ _MOST_COPIED_ENTRIES, _MOST_COPIED_BYTES = 50_000, 500 * MIB
 
 
 class Workspace:
-    def __init__(self, store: Store, setting: Setting, consent: bool, large: Sequence[str]) -> None:
-        self._store, self.setting, self.snapshot = store, setting, setting.snapshot
-        self.sandbox = setting.sandbox.name
-        self.confines = setting.sandbox.abilities.confines
-        self.may_experiment = self.confines or consent
+    def __init__(self, store: Store, config: ScratchConfig, consent: bool, large: Sequence[str]) -> None:
+        self._store, self.config, self.snapshot = store, config, config.snapshot
+        self.sandbox = config.sandbox.name
+        self.confines = config.sandbox.abilities.confines
+        self.may_run_generated_inputs = self.confines or consent
         self.large = list(large)  # the ignored paths that are lent read-only for their size
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         small = len(self.snapshot.manifest) < _SMALL_REPO
@@ -56,7 +56,7 @@ class Workspace:
         try:
             if number not in self._open:
                 stale = self._store.stale.pop(number, None)
-                self._open[number] = Scratch(str(self._store.folder / str(number)), self.setting, stale)
+                self._open[number] = Scratch(str(self._store.folder / str(number)), self.config, stale)
             yield self._open[number]
         finally:
             self._free.put(number)
@@ -81,7 +81,7 @@ class Workspace:
             raise
 
     def _stop(self) -> None:
-        self.setting.supervisor.stop()
+        self.config.supervisor.stop()
         self._threads.shutdown(cancel_futures=True)
 
     def rebase(self, overlay: Overlay) -> None:
@@ -101,7 +101,7 @@ class Workspace:
 
     def copy_large_paths(self) -> bool:
         """Copy what was lent for its size, as far as that is affordable, so that programs can write there."""
-        top = self.setting.top
+        top = self.config.top
         entries, size = 0, 0
         chosen = []
         for path in self.large:
@@ -114,7 +114,7 @@ class Workspace:
                 chosen.append(path)
         for path in chosen:
             self.large.remove(path)
-            self.setting.view.lent.remove(top / path)
+            self.config.view.lent.remove(top / path)
         self.snapshot.take(str(top), chosen, skip_secrets=True)
         self._spread(set(chosen))
         return bool(chosen)
@@ -163,7 +163,11 @@ def open_workspace(
     env = scenario_environment(pass_env)
     # The repo's files and commands name folders for the sandbox to show, so a confined one is not asked.
     nowhere = Path(os.devnull)
-    installs = survey(nowhere, nowhere, (), env) if confinement else survey(repo.top, root, commands, env)
+    installs = (
+        find_installs(nowhere, nowhere, (), env)
+        if confinement
+        else find_installs(repo.top, root, commands, env)
+    )
     with open_store(repo.top, box.name) as store:
         listing = list_tree(
             repo,
@@ -186,8 +190,8 @@ def open_workspace(
         ]
         private = [confinement.private] if confinement else []
         view = View.of(repo, installs, listing.lent, extra, private)
-        setting = Setting(repo.top, snapshot, box, view, caps, Supervisor(), env, installs.import_roots)
-        workspace = Workspace(store, setting, consent=mode == "off", large=listing.large)
+        config = ScratchConfig(repo.top, snapshot, box, view, caps, Supervisor(), env, installs.import_roots)
+        workspace = Workspace(store, config, consent=mode == "off", large=listing.large)
         tidy = True
         try:
             yield workspace

@@ -41,7 +41,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Setting:
+class ScratchConfig:
     """What all the scratch trees of one run share."""
 
     top: Path
@@ -55,22 +55,22 @@ class Setting:
 
 
 class Scratch:
-    def __init__(self, folder: str, setting: Setting, stale: Collection[str] | None) -> None:
+    def __init__(self, folder: str, config: ScratchConfig, stale: Collection[str] | None) -> None:
         """`stale` are the paths in which a tree left by an earlier run differs; None if there is no tree."""
-        self.setting = setting
-        self._is_mounted = setting.sandbox.abilities.mounts_tree
-        self.tree = os.path.join(folder, "tree", setting.top.name)
+        self.config = config
+        self._is_mounted = config.sandbox.abilities.mounts_tree
+        self.tree = os.path.join(folder, "tree", config.top.name)
         self.run_folder = os.path.join(folder, "run")
         self.overlay: Overlay = {}
         self._overlay_bytecode: set[str] = set()
         if stale is None or not files.is_folder(self.tree):
             files.remove(folder)
             os.makedirs(self.tree)
-            stale = os.listdir(setting.snapshot.path)
+            stale = os.listdir(config.snapshot.path)
         files.remove(self.run_folder)
         self._clear_home()
         self._restore(stale)
-        self._watch = Watch(self.tree, len(setting.snapshot.manifest))
+        self._watch = Watch(self.tree, len(config.snapshot.manifest))
 
     def seen_as(self, name: str) -> str:
         """The path by which a program reaches a file in the run folder."""
@@ -106,7 +106,7 @@ class Scratch:
                     for p, s in files.walk(tree, top)
                     if not stat.S_ISDIR(s.st_mode)
                 }
-                for tree in (self.setting.snapshot.path, self.tree)
+                for tree in (self.config.snapshot.path, self.tree)
             )
             yield from sorted({path for path, _ in before.items() ^ after.items()})
 
@@ -143,22 +143,22 @@ class Scratch:
     def capture(self, mask: Mask) -> Capture:
         if self._is_mounted:
             return Capture(mask)
-        renames = {self.tree: str(self.setting.top), self.run_folder: RUN}
+        renames = {self.tree: str(self.config.top), self.run_folder: RUN}
         return Capture(mask, {os.fsencode(old): os.fsencode(new) for old, new in renames.items()})
 
     def localise(self, command: Command) -> tuple[list[str], str, dict[str, str]]:
         """The argv, folder and environment as the program will see them."""
-        setting = self.setting
-        cwd = os.path.normpath(os.path.join(setting.top if self._is_mounted else self.tree, command.cwd))
+        config = self.config
+        cwd = os.path.normpath(os.path.join(config.top if self._is_mounted else self.tree, command.cwd))
         own = {"HOME": self.seen_as("home"), "TMPDIR": self.seen_as("tmp"), "PWD": cwd}
-        env = {**own, **setting.env, **command.env}
+        env = {**own, **config.env, **command.env}
         if self._is_mounted:
             return list(command.argv), cwd, env
         # Nothing can be mounted, so whatever names the repo must name the scratch tree instead.
-        if setting.import_roots:
-            roots = [*filter(None, [env.get("PYTHONPATH")]), *map(str, setting.import_roots)]
+        if config.import_roots:
+            roots = [*filter(None, [env.get("PYTHONPATH")]), *map(str, config.import_roots)]
             env["PYTHONPATH"] = ":".join(roots)
-        repo = re.compile(rf"(?<![\w./-]){re.escape(str(setting.top))}(?![^/:\s'\"])")
+        repo = re.compile(rf"(?<![\w./-]){re.escape(str(config.top))}(?![^/:\s'\"])")
         moved = partial(repo.sub, lambda _: self.tree)
         return list(map(moved, command.argv)), cwd, {name: moved(value) for name, value in env.items()}
 
@@ -172,8 +172,8 @@ class Scratch:
         if status_fd is not None:
             keep = [*keep, status_fd]
         with ExitStack() as open_files:
-            launch = self.setting.sandbox.wrap(program, self.setting.view, open_files)
-            return self.setting.supervisor.start(
+            launch = self.config.sandbox.wrap(program, self.config.view, open_files)
+            return self.config.supervisor.start(
                 launch.argv,
                 launch.cwd,
                 launch.env,
@@ -189,13 +189,13 @@ class Scratch:
         def written() -> list[tuple[str, str]]:
             return [(self.run_folder, ""), *((self.tree, path) for path in self.touched())]
 
-        return Watchdog(self.setting.caps, leader, written, self.setting.sandbox.memory_folders)
+        return Watchdog(self.config.caps, leader, written, self.config.sandbox.memory_folders)
 
     def run(self, command: Command, mask: Mask = bytes) -> Outcome:
         captures = self.capture(mask), self.capture(mask)
         with process.pipes() as pipes, ExitStack() as stack:
             status = None
-            if self.setting.sandbox.abilities.confines:
+            if self.config.sandbox.abilities.confines:
                 status = stack.enter_context(tempfile.TemporaryFile()).fileno()
             try:
                 child = self.start(command, pipes.theirs, status_fd=status)
@@ -208,7 +208,7 @@ class Scratch:
                 captures,
                 command.timeout,
                 lambda patience: process.has_exited(child, patience),
-                lambda: self.setting.supervisor.end(child.pid),
+                lambda: self.config.supervisor.end(child.pid),
                 watchdog.look,
             )
             code = child.wait()
@@ -228,7 +228,7 @@ class Scratch:
             os.chmod(folder, 0o777 & ~UMASK)
 
     def _restore(self, paths: Collection[str]) -> list[str]:
-        source = self.setting.snapshot.path
+        source = self.config.snapshot.path
         # An overlay may need folders that the snapshot lacks; they come and go with it.
         tops = files.outermost(files.first_missing(source, path) for path in paths)
         for top in tops:
@@ -255,7 +255,7 @@ class Scratch:
 
     def _aim_link(self, path: str) -> None:
         """Away from the repo's own path, a link must still lead to this tree's file, or to the same outside."""
-        link, top = os.path.join(self.tree, path), self.setting.top
+        link, top = os.path.join(self.tree, path), self.config.top
         aim = os.readlink(link)
         named = Path(os.path.normpath(top / os.path.dirname(path) / aim))
         inside = named.is_relative_to(top) and named != top / path  # a lent folder links to its own name

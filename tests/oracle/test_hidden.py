@@ -1,6 +1,6 @@
 import pytest
 
-from gatekeeper.oracle.hidden import open_files
+from gatekeeper.oracle.hidden import files_not_hidden
 from gatekeeper.oracle.scenario import Scenario
 
 PRIVATE, OTHERS = "data/own/my case.txt", ["data/plain.txt", "tool/tests/test_it.py"]
@@ -40,9 +40,9 @@ def root(tmp_path):
 )
 def test_a_file_is_closed_however_a_hidden_scenario_names_it(root, fields):
     files = [PRIVATE, *OTHERS]
-    assert open_files(root, [Scenario("s", hidden=True, **fields)], files) == OTHERS
-    assert open_files(root, [Scenario("s", **fields)], files) == files
+    assert files_not_hidden(root, [Scenario("s", hidden=True, **fields)], files) == OTHERS
+    assert files_not_hidden(root, [Scenario("s", **fields)], files) == files
 
 
 def test_an_absolute_path_counts_too(root):
-    assert open_files(root, [Scenario("s", (*TOOL, str(root / PRIVATE)), hidden=True)], [PRIVATE]) == []
+    assert files_not_hidden(root, [Scenario("s", (*TOOL, str(root / PRIVATE)), hidden=True)], [PRIVATE]) == []

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from benchmarks import service_processes as service_rig
+from benchmarks import service_processes
 from benchmarks.service_processes import until
 from tests.support.orders import random_key
 
@@ -49,7 +49,7 @@ class Api(httpx.Client):
 def serving(folder, env, *options):
     need()
     with (
-        service_rig.serve(folder, env, *options) as (process, url),
+        service_processes.serve(folder, env, *options) as (process, url),
         Api(base_url=url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False) as api,
     ):
         api.process, api.url = process, url

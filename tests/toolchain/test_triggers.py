@@ -7,7 +7,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples/toolchain"
 CONFIG = "oracles/gatekeeper.toml"
 
 
-def survey(project, files, *commands):
+def survey_scripts(project, files, *commands):
     for path, source in files.items():
         project.write(path, source).chmod(0o755)
     project.scenarios([{"name": f"s{n}", "argv": argv} for n, argv in enumerate(commands)])
@@ -53,7 +53,7 @@ def test_the_chain_is_true_across_languages_and_a_bare_environment(either):
         "lib.sh": "go() { false; exec ./d.sh $?; }\n",
         "d.sh": '#!/bin/sh\necho "$1 $LINENO"\n',
     }
-    coverage, notes = survey(either, files, ["./a.sh"])
+    coverage, notes = survey_scripts(either, files, ["./a.sh"])
     assert coverage["d.sh"] == "inherited a.sh b.py c.sh lib.sh"
     assert notes == ["d.sh is also called at a.sh:3, and that call never ran."]
 
@@ -65,7 +65,7 @@ def test_of_two_callers_in_one_process_the_one_that_called_is_known(project):
         "two.sh": "second() { ./x.sh; }\n",
         "x.sh": "#!/bin/sh\n# says so\necho x\n",
     }
-    coverage, notes = survey(project, files, ["bash", "a.sh"], ["sh", "a.sh"])
+    coverage, notes = survey_scripts(project, files, ["bash", "a.sh"], ["sh", "a.sh"])
     assert coverage["x.sh"] == "inherited a.sh two.sh"
     assert notes == ["x.sh is also called at one.sh:1, and that call never ran."]
 
@@ -80,7 +80,7 @@ def test_imports_count_only_where_they_ran(project):
         "pkg/shared.py": "try:\n    import sys\nfinally:\n    print(sys._getframe().f_lineno)\n",
         "pkg/lazy.py": "X = 1\n",
     }
-    coverage, notes = survey(project, files, ["python", "-m", "pkg"])
+    coverage, notes = survey_scripts(project, files, ["python", "-m", "pkg"])
     assert coverage["pkg/__main__.py"] == "direct"
     assert coverage["pkg/shared.py"] == "inherited pkg/__main__.py pkg/a.py"
     assert coverage["pkg/lazy.py"] == "on-paper"
@@ -96,7 +96,7 @@ def test_computed_calls_and_other_languages_are_followed(project):
         "x.awk": "#!/usr/bin/awk -f\n{ print }\n",
         "said.sh": "echo never\n",
     }
-    coverage, _ = survey(project, files, ["sh", "-c", "echo in | sh a.sh b; cat said.sh >/dev/null"])
+    coverage, _ = survey_scripts(project, files, ["sh", "-c", "echo in | sh a.sh b; cat said.sh >/dev/null"])
     assert coverage == {
         "a.sh": "direct",
         "b": "inherited a.sh",
@@ -199,11 +199,11 @@ def test_who_tells_a_function_to_load_a_script_is_its_caller(project):
         "c.sh": "echo c\n",
         "d.sh": "echo d\n",
     }
-    coverage, notes = survey(project, files, ["bash", "a.sh"])
+    coverage, notes = survey_scripts(project, files, ["bash", "a.sh"])
     assert [coverage[name] for name in ("b.sh", "c.sh", "d.sh")] == [*["inherited a.sh"] * 2, "on-paper"]
     assert notes == []
 
 
 def test_a_call_of_an_installed_copy_does_not_verify_the_projects_file(project):
     files = {"a.sh": "/opt/none/bin/b.pl 2>/dev/null\n", "bin/b.pl": "#!/usr/bin/perl\n"}
-    assert survey(project, files, ["bash", "a.sh"])[0]["bin/b.pl"] == "on-paper"
+    assert survey_scripts(project, files, ["bash", "a.sh"])[0]["bin/b.pl"] == "on-paper"

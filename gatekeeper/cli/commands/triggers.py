@@ -22,10 +22,10 @@ def command(form: str, as_json: bool) -> None:
     Reads who calls whom, then runs the scenarios to see which calls really happen.
     """
     from gatekeeper.oracle.project import Project
-    from gatekeeper.toolchain.script_coverage import survey
+    from gatekeeper.toolchain.script_coverage import survey_scripts
     from gatekeeper.toolchain.triggers import as_mermaid, as_verdict
 
-    found = survey(Project.find(Path.cwd()), progress)
+    found = survey_scripts(Project.find(Path.cwd()), progress)
     verdict = as_verdict(found)
     if form == "mermaid":
         verdict = replace(verdict, listing=(), details={**verdict.details, "mermaid": as_mermaid(found)})

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from gatekeeper.languages.python.astdiff.statements import Statement, is_docstring
+from gatekeeper.languages.python.astdiff.statements import Statement, is_bare_constant
 from gatekeeper.languages.python.regex_samples import samples
 
 _OPTION = re.compile(
@@ -25,7 +25,7 @@ class Flag:
 
 
 @dataclass
-class Vocabulary:
+class Dictionary:
     """`tiers` holds words from the changed statements, then from their functions, then from the whole file."""
 
     tiers: list[list[str]] = field(default_factory=list)
@@ -104,7 +104,7 @@ def literals(statements: Sequence[Statement], everything: Sequence[Statement] = 
     for statement in (*statements, *constants):
         for node in statement.nodes:
             match node:
-                case ast.Constant(str(text)) if is_docstring(statement.node):
+                case ast.Constant(str(text)) if is_bare_constant(statement.node):
                     yield from filter(None, map(str.strip, text.splitlines()))
                 case ast.Constant(str(text)):
                     yield from (*samples(text, random), text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from gatekeeper.fuzzing.inputs.dictionary import Flag, Vocabulary
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary, Flag
 from gatekeeper.fuzzing.inputs.input import Input
 
 _ODD = [
@@ -60,32 +60,32 @@ def _cycled(items: Sequence[str], count: int) -> list[str]:
     return [items[at % len(items)] for at in range(count)]
 
 
-class Deriver:
-    def __init__(self, vocabulary: Vocabulary, seeds: Sequence[Input], seed: int = 0) -> None:
+class InputMutator:
+    def __init__(self, dictionary: Dictionary, seeds: Sequence[Input], seed: int = 0) -> None:
         self.random = Random(seed)
-        self._vocabulary = vocabulary
+        self._dictionary = dictionary
         self._texts = [_text(data) for given in seeds for data in given.texts.values() if data]
         self._arguments = [word for given in seeds for word in given.arguments]
 
     def planned(self, bases: Sequence[Input]) -> Iterator[Input]:
         """What is worth trying for certain: each near literal in each place, each flag, and the odd values."""
-        vocabulary = self._vocabulary
-        closest, near = [*vocabulary.tiers, [], []][:2]
+        dictionary = self._dictionary
+        closest, near = [*dictionary.tiers, [], []][:2]
 
         def placed(words: Sequence[str], most: int) -> list[Input]:
             made = [each for word in words[:60] for base in bases for each in self._placings(base, word)]
             return self.random.sample(made, min(most, len(made)))
 
         flagged = [
-            self._with_flag(bases[at % len(bases)], flag) for at, flag in enumerate(vocabulary.flags[:60])
+            self._with_flag(bases[at % len(bases)], flag) for at, flag in enumerate(dictionary.flags[:60])
         ]
-        flagged += [_with_argument(bases[0], 0, command) for command in vocabulary.commands[:20]]
+        flagged += [_with_argument(bases[0], 0, command) for command in dictionary.commands[:20]]
         flagged += [
-            self._with_variable(bases[0], name, value) for name in vocabulary.variables for value in "01"
+            self._with_variable(bases[0], name, value) for name in dictionary.variables for value in "01"
         ]
-        valued = [(flag, value) for flag in vocabulary.flags if flag.takes_value for value in flag.values]
+        valued = [(flag, value) for flag in dictionary.flags if flag.takes_value for value in flag.values]
         chosen = self.random.sample(valued, min(200, len(valued)))
-        chosen += [(flag, name) for flag in self._valued_flags()[:12] for name in vocabulary.modules[:2]]
+        chosen += [(flag, name) for flag in self._valued_flags()[:12] for name in dictionary.modules[:2]]
         choices = [self._with_flag(bases[0], replace(flag, values=(value,)), odd=0) for flag, value in chosen]
         groups = [placed(closest, 120), flagged, choices, placed(near, 120), placed(_ODD, 60)]
         while any(groups):
@@ -93,8 +93,8 @@ class Deriver:
 
     def guesses(self, given: Input) -> list[Input]:
         """Each flag that takes a value, with each of the closest names and with one word of each family."""
-        vocabulary = self._vocabulary
-        words = [*vocabulary.tiers[0], *(family[0] for family in vocabulary.families.values())]
+        dictionary = self._dictionary
+        words = [*dictionary.tiers[0], *(family[0] for family in dictionary.families.values())]
         names = [word for word in dict.fromkeys(words) if word.isidentifier()]
         pairs = [(flag, name) for flag in self._valued_flags() for name in names]
         chosen = self.random.sample(pairs, min(len(pairs), 2000))
@@ -102,7 +102,7 @@ class Deriver:
 
     def spelt_out(self, given: Input) -> Iterator[Input]:
         """Each of the closest words in the plainest places: as a flag; or as the text, and as its last line."""
-        for word in self._vocabulary.tiers[0]:
+        for word in self._dictionary.tiers[0]:
             if re.fullmatch(r"--?\w[\w-]*", word):
                 yield given.with_arguments(word, *given.arguments)
             for before in (b"", given.first_text.rstrip(b"\n") + b"\n"):
@@ -110,13 +110,13 @@ class Deriver:
 
     def flagged(self, given: Input) -> Iterator[Input]:
         """With each flag that it lacks; if that takes a value, with a known one and with a number."""
-        arguments, at = given.arguments, self._vocabulary.after_command(given.arguments)
-        for flag in (flag for flag in self._vocabulary.flags if flag.name not in arguments):
+        arguments, at = given.arguments, self._dictionary.after_command(given.arguments)
+        for flag in (flag for flag in self._dictionary.flags if flag.name not in arguments):
             values = self.random.choice(flag.values or _ODD), self.random.choice(("2", "20"))
             for rest in [[value] for value in values] if flag.takes_value else [[]]:
                 yield given.with_arguments(*arguments[:at], flag.name, *rest, *arguments[at:])
 
-    def peppered(self, given: Input, groups: Sequence[Sequence[str]]) -> Input:
+    def with_tokens_inserted(self, given: Input, groups: Sequence[Sequence[str]]) -> Input:
         """A few lines of its text, with marks and words of these groups inside or in place of its own words.
 
         One run then tries many words, which pays where a word opens a branch only beside some flag. Each group
@@ -133,13 +133,13 @@ class Deriver:
         return _with_text(given, next(iter(given.texts)), text)
 
     def _valued_flags(self) -> list[Flag]:
-        flags = [flag for flag in self._vocabulary.flags if flag.takes_value]
+        flags = [flag for flag in self._dictionary.flags if flag.takes_value]
         return [flag for flag in flags if flag.name.startswith("--")] or flags
 
     def siblings(self, given: Input) -> Iterator[Input]:
         """With each argument replaced by each word that the code lists beside it."""
         for at, word in enumerate(given.arguments):
-            yield from (_with_argument(given, at, other) for other in self._vocabulary.families.get(word, ()))
+            yield from (_with_argument(given, at, other) for other in self._dictionary.families.get(word, ()))
 
     def _placings(self, given: Input, word: str) -> Iterator[Input]:
         """The word as each argument and in each text; and, for a number, things of that length."""
@@ -165,7 +165,7 @@ class Deriver:
                 )
                 yield _with_text(given, name, " ".join(_cycled(text.split() or ["a"], length)) + "\n")
 
-    def varied(self, given: Input) -> Input:
+    def mutate(self, given: Input) -> Input:
         """One to three random edits."""
         random = self.random
         for _ in range(random.choice((1, 1, 1, 2, 2, 3))):
@@ -178,26 +178,26 @@ class Deriver:
         return given
 
     def _word(self) -> str:
-        tiers = [tier for tier in (*self._vocabulary.tiers, _ODD, _MARKS) if tier]
+        tiers = [tier for tier in (*self._dictionary.tiers, _ODD, _MARKS) if tier]
         return self.random.choice(self.random.choice(tiers))
 
     def _other_arguments(self, given: Input) -> Input:
-        random, vocabulary, values = self.random, self._vocabulary, _values(given)
+        random, dictionary, values = self.random, self._dictionary, _values(given)
         roll = random.random()
-        if roll < 0.45 and vocabulary.flags:
-            return self._with_flag(given, random.choice(vocabulary.flags))
+        if roll < 0.45 and dictionary.flags:
+            return self._with_flag(given, random.choice(dictionary.flags))
         if roll < 0.85 and values:
             at = random.choice(values)
             known = [
                 word
-                for flag in vocabulary.flags
+                for flag in dictionary.flags
                 if flag.name == given.arguments[at - 1]
                 for word in flag.values
             ]
             others = (
                 known
-                or vocabulary.families.get(given.arguments[at])
-                or (vocabulary.commands if given.arguments[at] in vocabulary.commands else self._arguments)
+                or dictionary.families.get(given.arguments[at])
+                or (dictionary.commands if given.arguments[at] in dictionary.commands else self._arguments)
             )
             words = (
                 self._word(),
@@ -223,7 +223,7 @@ class Deriver:
                 *arguments[:at], *words[: 2 * flag.takes_value], *arguments[at + len(words) :]
             )
         # Some parsers take flags only before the operands, and a subcommand's only after its name.
-        at = random.choice((0, len(arguments), self._vocabulary.after_command(arguments)))
+        at = random.choice((0, len(arguments), self._dictionary.after_command(arguments)))
         return given.with_arguments(*arguments[:at], *words, *arguments[at:])
 
     @staticmethod

@@ -64,7 +64,7 @@ def _by_shebang(program: str, folder: str, search: str) -> Launch | None:
 
 def _sweep(scratch: Scratch) -> str:
     """How the server ends what a run has left. Only a sandbox finds what has left the server's own group."""
-    abilities = scratch.setting.sandbox.abilities
+    abilities = scratch.config.sandbox.abilities
     if abilities.has_pid_namespace:
         return "namespace"
     return "group" if abilities.confines else "none"
@@ -130,7 +130,7 @@ class ForkServer:
         return Outcome("timeout" if late else ending, code, captures[0].finish(), captures[1].finish())
 
     def close(self) -> None:
-        self._scratch.setting.supervisor.end(self._process.pid)
+        self._scratch.config.supervisor.end(self._process.pid)
         self._process.wait()
         self._socket.close()
         os.close(self._output)

@@ -12,8 +12,8 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from gatekeeper.languages.python.astdiff.statements import BLOCKS, Node, is_docstring
-from gatekeeper.languages.python.mutators import Fault
+from gatekeeper.languages.python.astdiff.statements import BLOCKS, Node, is_bare_constant
+from gatekeeper.languages.python.mutators import Mutant
 from gatekeeper.languages.python.probes import Plan
 from gatekeeper.languages.python.syntax import flat_tree
 
@@ -27,7 +27,7 @@ def runtime_source(name: str) -> str:
 
 def instrument(path: str, source: bytes, tree: ast.Module, plan: Plan, board: str, scratch: str) -> bytes:
     """Consumes `tree`. `board` is the file that marks are set in; `scratch` is the tree's own path."""
-    start = 1 if tree.body and is_docstring(tree.body[0]) else 0
+    start = 1 if tree.body and is_bare_constant(tree.body[0]) else 0
     while start < len(tree.body) and getattr(tree.body[start], "module", "") == "__future__":
         start += 1
     opening, rest = tree.body[:start], _Instrumenter(plan).block(tree.body[start:])
@@ -64,7 +64,7 @@ def _yields_a_value(node: ast.AST) -> bool:
 class _Instrumenter(ast.NodeTransformer):
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._faults: dict[int, list[tuple[int, Fault]]] = defaultdict(list)
+        self._faults: dict[int, list[tuple[int, Mutant]]] = defaultdict(list)
         for mark, fault in plan.faults.items():
             self._faults[id(fault.anchor)].append((mark, fault))
         self._busy = {id(need.statement.node) for need in plan.needs} | plan.watched.keys()
@@ -76,7 +76,9 @@ class _Instrumenter(ast.NodeTransformer):
 
     def block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
         done = [line for node in nodes for line in self._statement(node)]
-        if nodes and is_docstring(nodes[0]) and nodes[0] in done:  # it is a docstring only while it is first
+        if (
+            nodes and is_bare_constant(nodes[0]) and nodes[0] in done
+        ):  # it is a docstring only while it is first
             done.remove(nodes[0])
             done.insert(0, nodes[0])
         return done
@@ -126,7 +128,7 @@ class _Instrumenter(ast.NodeTransformer):
             if fault.replacement:
                 done = ast.IfExp(_probe("on", mark), fault.replacement, done)
             else:
-                done = _probe("nudge", mark, done)
+                done = _probe("perturb", mark, done)
         if mark := self._plan.operands.get(id(node), 0):
             done = _probe("way", mark, done)
         if member := self._plan.members.get(id(node)):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from gatekeeper.languages.python.astdiff.shared_expressions import OPPOSITES, Kept, quote
-from gatekeeper.languages.python.astdiff.statements import Statement, called_name, children, is_docstring
+from gatekeeper.languages.python.astdiff.shared_expressions import OPPOSITES, SharedExpressions, quote
+from gatekeeper.languages.python.astdiff.statements import Statement, called_name, children, is_bare_constant
 from gatekeeper.languages.python.syntax.nodes import TemplateStr, unparse
 
 _SYMBOLS: dict[type[ast.AST], str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -36,7 +36,7 @@ _DELETABLE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Fault:
+class Mutant:
     """`anchor` gives way to `replacement`. With none, a statement is skipped, and a value is put slightly off."""
 
     statement: Statement
@@ -45,7 +45,7 @@ class Fault:
     unseen: str  # what to say if it survives
 
     @property
-    def is_nudge(self) -> bool:
+    def is_perturbation(self) -> bool:
         return self.replacement is None and isinstance(self.anchor, ast.expr)
 
 
@@ -61,26 +61,26 @@ def conditions(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def faults_in(statement: Statement, kept: Kept) -> list[Fault]:
-    planter = _Planter(statement, kept)
+def mutants_in(statement: Statement, shared: SharedExpressions) -> list[Mutant]:
+    mutator = _Mutator(statement, shared)
     return list(
-        {fault.unseen: fault for fault in (*planter.skipped(), *planter.within(statement.head))}.values()
+        {fault.unseen: fault for fault in (*mutator.skipped(), *mutator.within(statement.head))}.values()
     )
 
 
 @dataclass(frozen=True)
-class _Planter:
+class _Mutator:
     statement: Statement
-    kept: Kept
+    shared: SharedExpressions
 
-    def skipped(self) -> Iterator[Fault]:
+    def skipped(self) -> Iterator[Mutant]:
         statement, node = self.statement, self.statement.node
         if (
             isinstance(node, _DELETABLE)
             and getattr(node, "module", "") != "__future__"
             and not self._only_leaves()
         ):
-            yield Fault(
+            yield Mutant(
                 statement, node, None, f"nothing notices when {quote(node)} on {statement.place} is left out"
             )
 
@@ -90,15 +90,17 @@ class _Planter:
         bare = isinstance(node, ast.Return) and (not node.value or unparse(node.value) == "None")
         if bare and function and function.body[-1] is node:
             return True
-        guarded = parent and isinstance(parent.node, ast.If) and self.kept.condition(parent, parent.node.test)
+        guarded = (
+            parent and isinstance(parent.node, ast.If) and self.shared.condition(parent, parent.node.test)
+        )
         return bool(guarded and (bare or isinstance(node, ast.Continue)))
 
-    def within(self, node: ast.AST) -> Iterator[Fault]:
-        if is_docstring(node) or isinstance(node, ast.pattern) or self.kept.whole(self.statement, node):
+    def within(self, node: ast.AST) -> Iterator[Mutant]:
+        if is_bare_constant(node) or isinstance(node, ast.pattern) or self.shared.whole(self.statement, node):
             return
         tests = conditions(node)
         for test in tests:
-            if self.kept.condition(self.statement, test):
+            if self.shared.condition(self.statement, test):
                 yield self._swap(test, ast.UnaryOp(ast.Not(), test))
             else:
                 yield from (
@@ -106,16 +108,16 @@ class _Planter:
                     for way in (False, True)[: 2 - isinstance(node, ast.While)]
                 )
         for value in self._values(node):
-            if not self.kept.whole(self.statement, value) and not isinstance(
+            if not self.shared.whole(self.statement, value) and not isinstance(
                 value, ast.Constant | ast.Starred
             ):
                 unseen = f"nothing notices a wrong value of {quote(value)} on {self.statement.place}"
-                yield Fault(self.statement, value, None, unseen)
+                yield Mutant(self.statement, value, None, unseen)
         if isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             yield from (self._swap(node, variant) for variant in self._variants(node))
         hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
         for child in _parts_to_mutate(node):
-            if child not in hints and not (child in tests and self.kept.condition(self.statement, child)):
+            if child not in hints and not (child in tests and self.shared.condition(self.statement, child)):
                 yield from self.within(child)
 
     @staticmethod
@@ -134,20 +136,20 @@ class _Planter:
                 return [value for value in values if not isinstance(value, ast.Name | ast.GeneratorExp)]
         return []
 
-    def _swap(self, node: ast.expr, variant: ast.expr) -> Fault:
+    def _swap(self, node: ast.expr, variant: ast.expr) -> Mutant:
         was, now = quote(node), quote(variant)
         if isinstance(node, ast.Compare) and isinstance(variant, ast.Compare):
             for before, after in zip(node.ops, variant.ops, strict=True):
                 if type(before) is not type(after) and type(before) in _SYMBOLS:
                     was, now = f"`{_SYMBOLS[type(before)]}`", f"`{_SYMBOLS[type(after)]}` in {was}"
         unseen = f"nothing tells {was} from {now} on {self.statement.place}"
-        return Fault(self.statement, node, copy.deepcopy(variant), unseen)
+        return Mutant(self.statement, node, copy.deepcopy(variant), unseen)
 
     def _variants(self, node: ast.expr) -> Iterator[ast.expr]:
         match node:
             case ast.Constant(value):
-                yield from map(ast.Constant, _near(value))
-            case ast.Compare(left, ops, right) if not self.kept.condition(self.statement, node):
+                yield from map(ast.Constant, _neighbours(value))
+            case ast.Compare(left, ops, right) if not self.shared.condition(self.statement, node):
                 for at, op in enumerate(ops):
                     yield ast.Compare(left, [*ops[:at], _COMPARISONS[type(op)](), *ops[at + 1 :]], right)
             case ast.BoolOp(op, values):
@@ -160,10 +162,10 @@ class _Planter:
                 yield ast.BinOp(left, _OPERATORS[type(op)](), right)
             case ast.JoinedStr(pieces):
                 yield ast.JoinedStr([*pieces, ast.Constant("X")])
-            case ast.Call() if not self.kept.in_outline(node):
+            case ast.Call() if not self.shared.in_outline(node):
                 yield from self._other_calls(node)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items) if len(items) > 1:
-                new = [at for at, item in enumerate(items) if not self.kept.whole(self.statement, item)]
+                new = [at for at, item in enumerate(items) if not self.shared.whole(self.statement, item)]
                 yield from (type(node)([*items[:at], *items[at + 1 :]]) for at in new)
                 if isinstance(node, ast.Tuple) and node is getattr(self.statement.head, "value", None):
                     yield from (ast.Tuple(swapped, ast.Load()) for swapped in _swaps(items))
@@ -202,7 +204,7 @@ def _is_text(node: ast.expr) -> bool:
     )
 
 
-def _near(value: object) -> list[str | bytes | int | float]:
+def _neighbours(value: object) -> list[str | bytes | int | float]:
     match value:
         case bool():
             return [not value]

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gatekeeper.languages.python.astdiff.matching import Delta
-from gatekeeper.languages.python.astdiff.shared_expressions import kept_by_side, quote
-from gatekeeper.languages.python.astdiff.statements import BLOCKS, Function, Loop, Statement
-from gatekeeper.languages.python.mutators import Fault, conditions, faults_in
+from gatekeeper.languages.python.astdiff.shared_expressions import quote, shared_by_side
+from gatekeeper.languages.python.astdiff.statements import BLOCKS, FunctionNode, LoopNode, Statement
+from gatekeeper.languages.python.mutators import Mutant, conditions, mutants_in
 from gatekeeper.languages.python.risks.bindings import affected_readers
 from gatekeeper.languages.python.risks.hazards import crossed
 
@@ -42,7 +42,7 @@ class Plan:
     sampled: set[int] = field(
         default_factory=set
     )  # the statements whose values are summed, to see if they vary
-    faults: dict[int, Fault] = field(default_factory=dict)  # by the mark that says it was reached
+    faults: dict[int, Mutant] = field(default_factory=dict)  # by the mark that says it was reached
     needs: list[Need] = field(default_factory=list)
     focus: int = 0  # the marks of the changed statements, as a set in the form of `bit`
 
@@ -65,7 +65,7 @@ class Plan:
                 for way, word in enumerate(("false", "true")):
                     unseen = f"{quote(test)} on {statement.place} was never {word}"
                     self.needs.append(Need(statement, mark + way, unseen, is_branch=True))
-        if isinstance(statement.node, Loop) and id(statement.node) not in self.repeats:
+        if isinstance(statement.node, LoopNode) and id(statement.node) not in self.repeats:
             mark = self.repeats[id(statement.node)] = self.mark()
             self.needs.append(
                 Need(statement, mark, f"the loop on {statement.place} never went round twice", True)
@@ -99,7 +99,7 @@ class Plan:
         if words := [ast.Constant(each) for each in values if isinstance(each, str | int)]:
             self.members[id(value)] = self.mark(len(words)), words
 
-    def plant(self, faults: Iterable[Fault]) -> None:
+    def plant(self, faults: Iterable[Mutant]) -> None:
         self.faults.update((self.mark(), fault) for fault in faults)
 
 
@@ -126,16 +126,16 @@ def plan_for(
     for statement in touched:
         plan = plans[statement.side]
         plan.focus |= bit(plan.ran.get(id(statement.node), 0))
-    kept = kept_by_side(delta.changed)
+    shared = shared_by_side(delta.changed)
     for statement in (statement for statement in touched if statement.path in unshown):
         plan = plans[statement.side]
         plan.must_run(statement)
-        if not statement.twin:
+        if not statement.counterpart:
             plan.must_branch(statement)
-            plan.plant(faults_in(statement, kept[statement.side]))
-        for home, _ in crossed(statement) if statement.twin else ():
+            plan.plant(mutants_in(statement, shared[statement.side]))
+        for home, _ in crossed(statement) if statement.counterpart else ():
             plan.must_branch(home)
-        if isinstance(statement.node, Function):  # a `def` runs long before anything calls it
+        if isinstance(statement.node, FunctionNode):  # a `def` runs long before anything calls it
             body = (s for s in delta.side(statement.side) if s.function is statement.node and _can_run(s))
             if (first := next(body, None)) and first not in touched:
                 plan.must_run(first)

@@ -9,7 +9,7 @@ from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.shrinking import shrink
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.unfit import why_unfit
-from gatekeeper.strength.project_harness import Gauge
+from gatekeeper.strength.project_harness import ProjectHarness
 
 MOST_INPUT, _MOST_OUTPUT = 3000, 20_000  # bytes that someone can still be asked to read
 _MOST_JOINED, _SHRINK_TRIES = 1200, 40
@@ -32,7 +32,7 @@ def watching_files(given: Input) -> Input:
     return replace(given, scenario=replace(given.scenario, files=files))
 
 
-def joined(given: Input, other: Input) -> Input | None:
+def splice(given: Input, other: Input) -> Input | None:
     """With the other's text after its own, if that is new and not too long."""
     first, second = (each.first_text.rstrip(b"\n") for each in (given, other))
     if second in first or len(first + second) > _MOST_JOINED:
@@ -40,11 +40,11 @@ def joined(given: Input, other: Input) -> Input | None:
     return given.with_first_text(first + b"\n\n" * bool(first) + second + b"\n")
 
 
-def cut_down(gauge: Gauge, given: Input, marks: int) -> Input:
+def minimize(harness: ProjectHarness, given: Input, marks: int) -> Input:
     """A smaller input that still sets these marks."""
 
     def holds(smaller: Input) -> bool:
-        run = gauge.rigs[0].run(smaller)
+        run = harness.harnesses[0].run(smaller)
         return run.marks & marks == marks and is_readable(smaller, run.result)
 
     return shrink(given, holds, _SHRINK_TRIES)
@@ -55,7 +55,7 @@ def gain(trial: Trial, marks: int) -> int:
     return (trial.runs[0].marks | marks).bit_count() - marks.bit_count()
 
 
-def leaders(trials: Sequence[Trial], most: int) -> list[Trial]:
+def greedy_cover(trials: Sequence[Trial], most: int) -> list[Trial]:
     """A few that reach as much as they can between them."""
     chosen: list[Trial] = []
     marks = 0

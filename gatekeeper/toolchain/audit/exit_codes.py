@@ -11,7 +11,7 @@ from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.rules import ExitCodes
 from gatekeeper.toolchain.audit.findings import Finding
 from gatekeeper.toolchain.audit.likelihood import likeliest_first
-from gatekeeper.toolchain.callgraph.facts import SUCCEEDS, Arm, Handling, Script
+from gatekeeper.toolchain.callgraph.facts import SUCCEEDS, Arm, ExitStatusCheck, Script
 
 _CRASHES = (1, 127, 137)  # an uncaught error, a missing program, a kill
 _COMPUTED_EXIT = re.compile(rb'\bexit(?: +"?\$\{?([?\w]+)|\([A-Za-z_])')
@@ -117,7 +117,7 @@ def folded_failures(scripts: Mapping[str, Script]) -> Iterator[Finding]:
                 )
 
 
-def _may_give(callee: Script, handling: Handling) -> bool:
+def _may_give(callee: Script, handling: ExitStatusCheck) -> bool:
     """Whether it bears out that it is the program meant: it ends with a tested status, or with a computed one."""
     codes = {each.code for each in callee.exits}
     names = _COMPUTED_EXIT.findall(callee.source)  # one that the script never sets is a library's constant
@@ -125,21 +125,21 @@ def _may_give(callee: Script, handling: Handling) -> bool:
     return is_computed or not codes.isdisjoint(handling.named)
 
 
-def _folded(handling: Handling) -> int | None:
+def _folded(handling: ExitStatusCheck) -> int | None:
     """A crash on which the caller does just what it does on a good answer, or reports success."""
 
     def arms(status: int) -> list[Arm]:
         return [arm for arm in handling.arms if status in arm.statuses]
 
-    def deeds(status: int) -> list[str]:
-        return [deed for arm in arms(status) for deed in arm.deeds]
+    def effects(status: int) -> list[str]:
+        return [deed for arm in arms(status) for deed in arm.effects]
 
     answers = (code for code in handling.named if code not in _CRASHES)
-    good = [deeds(0), *(deeds(code) for code in answers if not any(arm.fails for arm in arms(code)))]
+    good = [effects(0), *(effects(code) for code in answers if not any(arm.fails for arm in arms(code)))]
     for crash in _CRASHES[:1] if handling.loads else _CRASHES:
         # A status that the caller names is an answer that it expects; but 1 must be told from success.
         is_expected = crash in handling.named and (crash != 1 or arms(crash) != arms(0))
-        is_good = deeds(crash) in good or deeds(crash) == [SUCCEEDS]
+        is_good = effects(crash) in good or effects(crash) == [SUCCEEDS]
         if is_good and not is_expected and not any(arm.fails for arm in arms(crash)):
             return crash
     return None

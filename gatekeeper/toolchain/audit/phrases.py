@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
-from gatekeeper.toolchain.callgraph.facts import HOLE, Match, Text
+from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Match, Text
 
 WORD = re.compile(r"[^\W\d_]{2,}")
 TWO_WORDS = re.compile(r"[^\W\d_]{2,}\S*\s+\S*[\w\0]|\0\s+[^\W\d_]{2,}")
@@ -18,7 +18,7 @@ _FIELD = re.compile(r"""["']\w+["']\s*:|^\W*\w+=""")  # JSON, or key=value
 _WILD = {
     "regex": r"\[\[:\w+:\]\]|\[[^\]]*\]|\{[\d,]+\}|\(\?P?(<\w+>|[:a-z]+)|\\[A-Za-z<>{}()+?]|(?<!\\)[.*+?^$()]",
     "glob": r"\[[^\]]*\]|[*?()]",
-    "plain": HOLE,
+    "plain": UNKNOWN,
 }
 
 Source = tuple[str, Text]
@@ -29,9 +29,9 @@ def phrases(match: Match) -> Iterator[list[str]]:
     if _FIELD.search(match.pattern):
         return
     for option in [match.pattern] if match.syntax == "plain" else _alternatives(match.pattern):
-        literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], HOLE, option.replace("[|]", "|")))
+        literal = re.sub(r"\\(.)", r"\1", re.sub(_WILD[match.syntax], UNKNOWN, option.replace("[|]", "|")))
         if WORD.search(literal) and not _NAME.fullmatch(literal):
-            yield [piece for piece in literal.split(HOLE) if piece.strip()]
+            yield [piece for piece in literal.split(UNKNOWN) if piece.strip()]
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -65,7 +65,7 @@ def find(pieces: Sequence[str], texts: Sequence[Source], any_case: bool) -> Sour
         if all(_says(fold(piece.strip()), fold(source[1].text)) for piece in pieces):
             return source
     wanted = WORD.findall(fold(" ".join(pieces)))
-    for source in (each for each in ranked if HOLE in each[1].text):
+    for source in (each for each in ranked if UNKNOWN in each[1].text):
         parts = [WORD.findall(part) for part in re.split(r"\0|%[-\d.]*[sdf]", fold(source[1].text))]
         if len(wanted) > 1 and " ".join(wanted) in " ".join(word for part in parts for word in part):
             return source

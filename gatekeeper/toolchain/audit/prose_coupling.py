@@ -21,7 +21,7 @@ from gatekeeper.toolchain.audit.phrases import (
     may_follow_a_label,
     phrases,
 )
-from gatekeeper.toolchain.callgraph.facts import COMMITS, HOLE, MIXED, STDERR, Match, Script, Text
+from gatekeeper.toolchain.callgraph.facts import COMMITS, MIXED, STDERR, UNKNOWN, Match, Script, Text
 from gatekeeper.toolchain.callgraph.quotes import Quotes
 
 _GONE = "NO LONGER THERE"
@@ -96,7 +96,7 @@ def _of_output(
 
 
 def _is_sentence(pieces: Sequence[str]) -> bool:
-    return bool(TWO_WORDS.search(HOLE.join(pieces)))
+    return bool(TWO_WORDS.search(UNKNOWN.join(pieces)))
 
 
 def _is_message(pieces: Sequence[str], match: Match, text: Text, script: Script) -> bool:
@@ -124,7 +124,7 @@ def _is_token(text: Text, script: Script) -> bool:
 
 def _is_verbatim(match: Match) -> bool:
     """Whether what is tested is surely the writers' text as they wrote it. Only then can a phrase be missed."""
-    is_embedded = any(HOLE in words and TWO_WORDS.search(words) for words in match.own_words)
+    is_embedded = any(UNKNOWN in words and TWO_WORDS.search(words) for words in match.own_words)
     return not is_embedded and MIXED not in match.origins
 
 
@@ -197,4 +197,4 @@ def _shown(match: Match) -> str:
 
 
 def _quoted(text: str) -> str:
-    return '"' + " ".join(text.replace(HOLE, "...").split())[:100] + '"'
+    return '"' + " ".join(text.replace(UNKNOWN, "...").split())[:100] + '"'

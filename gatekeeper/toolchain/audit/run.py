@@ -11,7 +11,7 @@ from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.rules import RULES, Waiver
 from gatekeeper.oracle.scenario import SCENARIOS
 from gatekeeper.report.sarif import Note, as_sarif
-from gatekeeper.toolchain.audit import exit_codes as exits
+from gatekeeper.toolchain.audit import exit_codes
 from gatekeeper.toolchain.audit.findings import Finding, unparsed, waive
 from gatekeeper.toolchain.audit.prose_coupling import prose_couplings
 from gatekeeper.toolchain.callgraph.facts import Script
@@ -29,8 +29,8 @@ class Audit:
 
     def as_verdict(self) -> Verdict:
         table = self.project.config.exit_codes
-        clauses = exits.contract(self.scripts, table or {})
-        draft = exits.draft(clauses) if table is None and clauses else None
+        clauses = exit_codes.contract(self.scripts, table or {})
+        draft = exit_codes.draft(clauses) if table is None and clauses else None
         listing = [f"# A draft for {CONFIG}, which declares no exit codes yet.\n{draft}\n"] if draft else []
         if table:
             rows = sorted((each for each in clauses if each.meaning), key=lambda each: each.code)
@@ -75,7 +75,7 @@ class Audit:
                 yield f'[exit_codes] names "{path}", which is no file. Write its path from the project root.'
 
 
-def _row(clause: exits.Clause) -> str:
+def _row(clause: exit_codes.Clause) -> str:
     callers = f"relied on by {listed(clause.callers)}" if clause.callers else "no caller tests for it"
     return f"  {clause.code:3}  {clause.script}: {clause.meaning} ({callers})"
 
@@ -93,7 +93,7 @@ def find_project(start: Path) -> Project:
 def audit(project: Project) -> Audit:
     config, scripts = project.config, load_toolchain(project.repo, project.root).scripts
     couplings = prose_couplings(scripts, Quotes(project.repo, project.root))
-    found = [*unparsed(scripts.values()), *couplings, *exits.folded_failures(scripts)]
+    found = [*unparsed(scripts.values()), *couplings, *exit_codes.folded_failures(scripts)]
     if config.exit_codes is not None:
-        found += exits.clashes(scripts, config.exit_codes, project.text(CONFIG) or "")
+        found += exit_codes.clashes(scripts, config.exit_codes, project.text(CONFIG) or "")
     return Audit(project, scripts, *waive(found, config.waivers))

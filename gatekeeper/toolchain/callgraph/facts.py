@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-HOLE = "\0"  # in a piece of text, a part that only the run would tell
+UNKNOWN = "\0"  # in a piece of text, a part that only the run would tell
 COMMITS = "\0commits"  # among the origins of a text: the repo's commit messages
 OWN = "\0own:"  # among the origins of a text, before words that the script itself may have put there
 STDERR = "\0stderr"  # among the origins of a text: it may hold what its writers send to stderr
@@ -82,11 +82,11 @@ class Arm:
     line: int
     statuses: frozenset[int]
     fails: bool
-    deeds: tuple[str, ...] = ()  # its statements, but for those that only print
+    effects: tuple[str, ...] = ()  # its statements, but for those that only print
 
 
 @dataclass(frozen=True)
-class Handling:
+class ExitStatusCheck:
     """What a caller does with the exit status of one call."""
 
     callees: tuple[str, ...]
@@ -111,8 +111,8 @@ class Script:
     texts: tuple[Text, ...] = ()
     matches: tuple[Match, ...] = ()
     exits: tuple[Exit, ...] = ()
-    handlings: tuple[Handling, ...] = ()
-    roams: bool = True  # it may run or read files that it doesn't name
+    handlings: tuple[ExitStatusCheck, ...] = ()
+    has_dynamic_access: bool = True  # it may run or read files that it doesn't name
     defines: frozenset[str] = frozenset()  # shell functions
     borrows: frozenset[str] = frozenset()  # commands that roam, unless a sourced file defines them
     uses: tuple[Use, ...] = ()

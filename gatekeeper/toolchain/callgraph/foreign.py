@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from gatekeeper.toolchain.callgraph.facts import Call
-from gatekeeper.toolchain.callgraph.resolve import Names
+from gatekeeper.toolchain.callgraph.resolve import Resolver
 
 _COMMENT = re.compile(r"\s*(#|//|/?\*|--)")
 _LAUNCH = re.compile(r"""(?i)(?:exec|system|cmd|spawn|popen|passthru)\w*\s*\(?\s*(["'`])(.+?)\1""")
 
 
-def foreign_calls(path: str, source: bytes, names: Names) -> Iterator[Call]:
+def foreign_calls(path: str, source: bytes, names: Resolver) -> Iterator[Call]:
     for number, row in enumerate(source.decode(errors="replace").split("\n"), 1):
         for _, command in () if _COMMENT.match(row) else _LAUNCH.findall(row[:1000]):
             start = names.line(command, os.path.dirname(path))

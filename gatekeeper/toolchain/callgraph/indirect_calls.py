@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gatekeeper.toolchain.callgraph.facts import HOLE, PARAMETER, REST, Call, Command, Script, Word
-from gatekeeper.toolchain.callgraph.resolve import Names
+from gatekeeper.toolchain.callgraph.facts import PARAMETER, REST, UNKNOWN, Call, Command, Script, Word
+from gatekeeper.toolchain.callgraph.resolve import Resolver
 
 _DEPTH, _DEFINITIONS = 3, 3
 
 
-def with_relayed_calls(scripts: Mapping[str, Script], names: Names) -> dict[str, Script]:
+def with_relayed_calls(scripts: Mapping[str, Script], names: Resolver) -> dict[str, Script]:
     relays = _Relays(scripts, names)
     return {
         path: replace(script, calls=(*script.calls, *relays.calls(script)))
@@ -21,7 +21,7 @@ def with_relayed_calls(scripts: Mapping[str, Script], names: Names) -> dict[str,
 
 
 class _Relays:
-    def __init__(self, scripts: Mapping[str, Script], names: Names) -> None:
+    def __init__(self, scripts: Mapping[str, Script], names: Resolver) -> None:
         self._names = names
         self._known: dict[tuple[Command, str, int], tuple[str, ...]] = {}
         self._bodies: dict[str, dict[str, Sequence[Command]]] = defaultdict(dict)
@@ -60,7 +60,7 @@ class _Relays:
 def _filled(command: Command, arguments: Sequence[Word]) -> Command:
     def argument(found: re.Match[str]) -> str:
         at = int(found[1]) - 1
-        return arguments[at][0] if at < len(arguments) else HOLE
+        return arguments[at][0] if at < len(arguments) else UNKNOWN
 
     words: list[Word] = []
     for word in command:

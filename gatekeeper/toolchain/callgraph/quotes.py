@@ -8,7 +8,7 @@ from pathlib import Path
 from gatekeeper.core.limits import TARGET_BYTES
 from gatekeeper.discovery import inventory
 from gatekeeper.toolchain.audit.phrases import Source
-from gatekeeper.toolchain.callgraph.facts import HOLE, Text
+from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Text
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import head
 
@@ -27,7 +27,7 @@ class Quotes:
         for path in (script, *(module for module in self._modules if Path(module).stem in named)):
             for line, row in enumerate(head(self._root / path, TARGET_BYTES).split("\n"), 1):
                 if parts := [part[1:-1] for part in _QUOTED_OR_COMMENT.findall(row) if part]:
-                    yield path, Text(line, re.sub(r"\$\{?\w+\}?", HOLE, HOLE.join(parts)), "printed")
+                    yield path, Text(line, re.sub(r"\$\{?\w+\}?", UNKNOWN, UNKNOWN.join(parts)), "printed")
 
     @cached_property
     def _modules(self) -> list[str]:

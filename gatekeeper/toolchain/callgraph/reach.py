@@ -42,7 +42,7 @@ class Reach:
     def of(self, scenario: Scenario) -> set[str] | None:
         """None if it may reach any file."""
         start = self._toolchain.started_by(scenario.argv, scenario.cwd)
-        if start.roams or not scenario.env.keys().isdisjoint(_HOOKS):
+        if start.has_dynamic_access or not scenario.env.keys().isdisjoint(_HOOKS):
             return None
         given = "\n".join([*scenario.argv, *scenario.env.values(), scenario.stdin.decode(errors="replace")])
         reached, waiting = set(), [*start.targets, *self._named_in(given)]
@@ -50,7 +50,7 @@ class Reach:
             if (path := waiting.pop()) not in reached:
                 reached.add(path)
                 script = self._toolchain.scripts.get(path)
-                if script.roams if script else (self._root / path).stat().st_size > TARGET_BYTES:
+                if script.has_dynamic_access if script else (self._root / path).stat().st_size > TARGET_BYTES:
                     return None
                 waiting += self._following(path)
         scripts = [self._toolchain.scripts[path] for path in reached if path in self._toolchain.scripts]

@@ -11,7 +11,7 @@ from itertools import takewhile
 from operator import eq
 
 from gatekeeper.discovery.argv import commands_in
-from gatekeeper.toolchain.callgraph.facts import HOLE, Way, Word
+from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Way, Word
 
 SHELL = re.compile(r"(ba|da|z|k|a)?sh")
 _INTERPRETER = re.compile(rf"{SHELL.pattern}|(python|pypy|node|ruby|perl|php|lua)[\d.]*|source|\.")
@@ -42,15 +42,15 @@ _PROGRAM_FOLDERS = ("", "bin", "sbin", "libexec", "script", "scripts", "tools")
 
 @dataclass(frozen=True)
 class Start:
-    """What a command starts. One that `roams` may also run or read files that it doesn't name."""
+    """What a command starts. One that `has_dynamic_access` may also run or read files that it doesn't name."""
 
     targets: tuple[str, ...] = ()
-    roams: bool = False
+    has_dynamic_access: bool = False
     computed: bool = False  # the name of the program is put together as the script runs
     way: Way = "named"
 
 
-class Names:
+class Resolver:
     def __init__(
         self,
         scripts: Collection[str],
@@ -80,7 +80,7 @@ class Names:
             while rest and _LAUNCHER_WORD.fullmatch(rest[0][0]):
                 rest = rest[2 if rest[0][0] in _OPTIONS_WITH_A_VALUE.get(name, "").split() else 1 :]
             started = self.start(rest, folder)
-            return replace(started, roams=started.roams or name == "xargs")
+            return replace(started, has_dynamic_access=started.has_dynamic_access or name == "xargs")
         for at, word in enumerate(rest[:-1]):
             if word[0] in _HANDS_OVER.get(name, "").split():
                 handed = " ".join(each[0] for each in rest[at + 1 :])
@@ -93,22 +93,28 @@ class Names:
             subcommand = self._file((f"{name}-{following}",), folder) if following.isascii() else Start()
             is_meant = subcommand.targets and not subcommand.computed and found.way == "named"
             return subcommand if is_meant else found
-        if HOLE in name:  # it may stand for an interpreter, as "$PYTHON" does
+        if UNKNOWN in name:  # it may stand for an interpreter, as "$PYTHON" does
             is_script = following == "-m" or following.endswith((".py", ".sh"))
             return Start(self._interpreted("python", rest, folder).targets if is_script else (), True, True)
         if re.fullmatch(r"\w[\w-]*", following) and f"{name}-{following}" in self._by_name:
             return Start(self._nearest(f"{name}-{following}", folder), True)  # as `git x` runs git-x
         recursive = any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", word[0]) for word in rest)
-        return Start(roams=name not in CONTAINED or len(first) > 1 or (name == "grep" and recursive))
+        return Start(
+            has_dynamic_access=name not in CONTAINED or len(first) > 1 or (name == "grep" and recursive)
+        )
 
     def line(self, text: str, folder: str) -> Start:
         """What a line of shell starts, as well as a rough split can tell."""
-        commands = commands_in(["sh", "-c", re.sub(r"\$\{?\w+\}?", HOLE, text)])[:-1]
+        commands = commands_in(["sh", "-c", re.sub(r"\$\{?\w+\}?", UNKNOWN, text)])[:-1]
         starts = [self.start([(word,) for word in ["env", *command]], folder) for command in commands]
         targets = tuple(target for start in starts for target in start.targets)
-        roams = any(start.roams for start in starts) or bool(re.search(r"[*?`$\0]", text))
+        has_dynamic_access = any(start.has_dynamic_access for start in starts) or bool(
+            re.search(r"[*?`$\0]", text)
+        )
         ways = [start.way for start in starts if start.targets and start.way != "named"]
-        return Start(targets, roams, any(start.computed for start in starts), ways[0] if ways else "named")
+        return Start(
+            targets, has_dynamic_access, any(start.computed for start in starts), ways[0] if ways else "named"
+        )
 
     def module(self, dotted: str, folder: str, *, relative: bool = False) -> tuple[str, ...]:
         """The files that an import runs: the packages on the way, and last the module."""
@@ -150,40 +156,40 @@ class Names:
             before = words[at - 1][0] if at else ""
             if before == "-m":
                 found = self.module(f"{word[0]}.__main__", folder) or self.module(word[0], folder)
-                return Start(found, not found or HOLE in word[0], HOLE in word[0])
+                return Start(found, not found or UNKNOWN in word[0], UNKNOWN in word[0])
             if re.fullmatch(r"-\w*c", before):
-                return self.line(word[0], folder) if SHELL.fullmatch(name) else Start(roams=True)
+                return self.line(word[0], folder) if SHELL.fullmatch(name) else Start(has_dynamic_access=True)
             if word[0] == "-" or (word[0] == "-n" and SHELL.fullmatch(name)):
                 break
             if not word[0].startswith("-") and not re.fullmatch(r"-[WX]|-\w*o", before):
                 return self._file(word, folder)
-        return Start(roams=True)
+        return Start(has_dynamic_access=True)
 
     def _file(self, word: Word, folder: str) -> Start:
         found: list[str] = []
-        roams = computed = False
+        has_dynamic_access = computed = False
         way: Way = "named"
         for text in word:
             name = os.path.basename(text)
-            if HOLE in name or "*" in name:
-                roams = computed = True
-                pattern = re.sub(r"^(.*\0/)?(\.\.?/)*", "", text.replace("**/", "")).replace(HOLE, "*")
+            if UNKNOWN in name or "*" in name:
+                has_dynamic_access = computed = True
+                pattern = re.sub(r"^(.*\0/)?(\.\.?/)*", "", text.replace("**/", "")).replace(UNKNOWN, "*")
                 if text.startswith("/"):
                     pattern, way = _own_part(pattern), "installed"
                 if re.search(r"\w", re.sub(r"\.\w+$", "", pattern)):
                     found += self._matching(pattern)
             elif text.startswith("/"):
                 found += self._installed(text)
-                roams, way = True, "installed"
+                has_dynamic_access, way = True, "installed"
             elif nearest := self._nearest(text, folder):
                 found += nearest
-                roams |= len(self._by_name[name]) > 1 and len(nearest) > 1
+                has_dynamic_access |= len(self._by_name[name]) > 1 and len(nearest) > 1
             else:
-                roams = True
-                if text.startswith(("~/", f"{HOLE}/")) and (copies := self._installed(text, folders=1)):
+                has_dynamic_access = True
+                if text.startswith(("~/", f"{UNKNOWN}/")) and (copies := self._installed(text, folders=1)):
                     found += copies  # the path leads through the folder that the project is installed in
                     way = "installed"
-        return Start(tuple(dict.fromkeys(found)), roams, computed, way)
+        return Start(tuple(dict.fromkeys(found)), has_dynamic_access, computed, way)
 
     def _matching(self, pattern: str) -> list[str]:
         if pattern not in self._matched:
@@ -218,8 +224,8 @@ class Names:
         return tuple(self._paths[path] for path in best) if is_copy else ()
 
     def _nearest(self, text: str, folder: str) -> tuple[str, ...]:
-        tail = os.path.normpath(text.rpartition(f"{HOLE}/")[2].rpartition(HOLE)[2].lstrip("/"))
-        for base in (folder, "") if HOLE in text else ("", folder):
+        tail = os.path.normpath(text.rpartition(f"{UNKNOWN}/")[2].rpartition(UNKNOWN)[2].lstrip("/"))
+        for base in (folder, "") if UNKNOWN in text else ("", folder):
             if (path := os.path.normpath(os.path.join(base, tail))) in self._paths:
                 return (self._paths[path],)
         ending = "/" + re.sub(r"^(\.\./)+", "", tail)

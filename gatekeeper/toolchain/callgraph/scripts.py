@@ -16,7 +16,7 @@ from gatekeeper.toolchain.callgraph.facts import Script, Text
 from gatekeeper.toolchain.callgraph.foreign import foreign_calls
 from gatekeeper.toolchain.callgraph.indirect_calls import with_relayed_calls
 from gatekeeper.toolchain.callgraph.python.reader import read_python
-from gatekeeper.toolchain.callgraph.resolve import SHELL, Names, Start
+from gatekeeper.toolchain.callgraph.resolve import SHELL, Resolver, Start
 from gatekeeper.toolchain.callgraph.shell.constants import shared_numbers
 from gatekeeper.toolchain.callgraph.shell.reader import read_shell
 from gatekeeper.toolchain.callgraph.shell.search_path import puts_own_folder_on_path
@@ -37,7 +37,7 @@ _SHELL_LINE = re.compile(
 @dataclass(frozen=True)
 class Toolchain:
     scripts: Mapping[str, Script]
-    names: Names
+    names: Resolver
     aliases: Mapping[str, str]
 
     def started_by(self, argv: Sequence[str], cwd: str = ".") -> Start:
@@ -51,7 +51,7 @@ def load_toolchain(repo: Repo, root: Path) -> Toolchain:
     aliases = _aliases(repo, root, files, languages)
     shell = {path: head(root / path, TARGET_BYTES) for path in languages if languages[path] == "shell"}
     on_path = {os.path.dirname(path) for path, source in shell.items() if puts_own_folder_on_path(source)}
-    names = Names(languages, aliases, shared_numbers(shell.values()), on_path)
+    names = Resolver(languages, aliases, shared_numbers(shell.values()), on_path)
     scripts = {path: _read(root, path, languages[path], names) for path in sorted(languages)}
     return Toolchain(with_relayed_calls(scripts, names), names, aliases)
 
@@ -97,7 +97,7 @@ def _npm_programs(root: Path) -> dict[str, str]:
     return {name: os.path.normpath(path) for name, path in programs if isinstance(path, str)}
 
 
-def _read(root: Path, path: str, language: Language, names: Names) -> Script:
+def _read(root: Path, path: str, language: Language, names: Resolver) -> Script:
     try:
         with (root / path).open("rb") as file:
             source = file.read(TARGET_BYTES + 1)

@@ -17,7 +17,7 @@ from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import run_scenario
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.oracle.session import Bench
+from gatekeeper.oracle.session import Session
 from gatekeeper.toolchain.callgraph.facts import Script, Way
 from gatekeeper.toolchain.callgraph.scripts import Toolchain
 from gatekeeper.toolchain.callgraph.trace_points import runtime_source, with_probes
@@ -42,8 +42,8 @@ class Trace:
     disturbed: bool  # the result is not that of a run without probes
 
 
-def trace(bench: Bench, toolchain: Toolchain, scenarios: Sequence[Scenario]) -> list[Trace]:
-    project, scripts = bench.project, toolchain.scripts
+def trace(session: Session, toolchain: Toolchain, scenarios: Sequence[Scenario]) -> list[Trace]:
+    project, scripts = session.project, toolchain.scripts
     overlays: dict[str, dict[str, Content]] = {}
 
     def traced_copies(log: str, tracer: str) -> dict[str, Content]:
@@ -67,7 +67,7 @@ def trace(bench: Bench, toolchain: Toolchain, scenarios: Sequence[Scenario]) -> 
         edges = _Log(scripts, untraced, started.targets if started.way == "named" else ()).edges(lines)
         return Trace(scenario, plain, edges, bool(differences(*map(project.masks.masked, (plain, result)))))
 
-    return bench.workspace.map(run, list(zip(scenarios, bench.run(scenarios), strict=True)))
+    return session.workspace.map(run, list(zip(scenarios, session.run(scenarios), strict=True)))
 
 
 class _Log:

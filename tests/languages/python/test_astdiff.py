@@ -6,7 +6,7 @@ import pytest
 from gatekeeper.languages.python.astdiff.matching import compare
 from gatekeeper.languages.python.probes import plan_for
 from gatekeeper.languages.python.risks.hazards import hazards
-from gatekeeper.languages.python.risks.single_token_edits import lookalikes
+from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
 
 
 def function(body):
@@ -16,7 +16,7 @@ def function(body):
 def read(old, new):
     trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
     delta = compare(trees["old"], trees["new"], lambda word: False)
-    doubts = [gap.message for _, gap in (*lookalikes(delta), *hazards(delta, lambda word: False))]
+    doubts = [gap.message for _, gap in (*single_token_edits(delta), *hazards(delta, lambda word: False))]
     return doubts, plan_for(delta, trees, ["m.py"])
 
 

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from gatekeeper.languages.python.astdiff.renames import aligned, local_renames, shared_renames
-from gatekeeper.languages.python.astdiff.statements import NAME, Function, Statement, flatten, is_docstring
+from gatekeeper.languages.python.astdiff.statements import (
+    NAME,
+    FunctionNode,
+    Statement,
+    flatten,
+    is_bare_constant,
+)
 
 Trees = Mapping[str, ast.Module]
 Mentioned = Callable[[str], bool]
@@ -27,12 +33,12 @@ class Delta:
 
     @cached_property
     def changed(self) -> list[Statement]:
-        return [statement for statement in (*self.new, *self.old) if not statement.twin]
+        return [statement for statement in (*self.new, *self.old) if not statement.counterpart]
 
     @cached_property
     def moved(self) -> list[Statement]:
         """Statements of either side that are the same but for where they stand or a renamed name."""
-        return [s for s in (*self.new, *self.old) if s.twin and _has_moved(s, s.twin)]
+        return [s for s in (*self.new, *self.old) if s.counterpart and _has_moved(s, s.counterpart)]
 
     @cached_property
     def scopes(self) -> set[tuple[str, ...]]:
@@ -43,7 +49,7 @@ class Delta:
 
 
 def _has_moved(one: Statement, other: Statement) -> bool:
-    home = (one.parent.twin or one.parent) if one.parent else None
+    home = (one.parent.counterpart or one.parent) if one.parent else None
     same_place = home is other.parent and one.block == other.block and bool(one.call) == bool(other.call)
     return not (same_place and one.path == other.path and one.written == other.written)
 
@@ -51,11 +57,11 @@ def _has_moved(one: Statement, other: Statement) -> bool:
 def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
     old, new = flatten(old_trees, "old"), flatten(new_trees, "new")
     names = shared_renames(old, new, mentioned)
-    before = {names.get(s.node.name, s.node.name) for s in old if isinstance(s.node, Function)}
-    after = {s.node.name for s in new if isinstance(s.node, Function)}
+    before = {names.get(s.node.name, s.node.name) for s in old if isinstance(s.node, FunctionNode)}
+    after = {s.node.name for s in new if isinstance(s.node, FunctionNode)}
     if names or before != after:
         old, new = flatten(old_trees, "old", before - after, names), flatten(new_trees, "new", after - before)
-    docs = [[(s.scope, s.written) for s in side if is_docstring(s.node)] for side in (old, new)]
+    docs = [[(s.scope, s.written) for s in side if is_bare_constant(s.node)] for side in (old, new)]
     words = {word[1:] for statement in new for word in statement.written if word[0] == NAME}
     reads_docs = docs[0] != docs[1] and any(word in words or mentioned(word) for word in _READ_DOCSTRINGS)
     old, new = _that_act(old, before ^ after, reads_docs), _that_act(new, before ^ after, reads_docs)
@@ -84,7 +90,7 @@ def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
 def _unit(statement: Statement) -> Hashable:
     """The function that a statement belongs to, its `def` line included; or else its class or module."""
     node, scope = statement.node, statement.scope
-    if isinstance(node, Function) and not statement.function:
+    if isinstance(node, FunctionNode) and not statement.function:
         scope = (*scope, statement.names.get(node.name, node.name))
     while statement.call:
         statement = statement.call
@@ -101,15 +107,15 @@ def _grouped(
 
 
 def _pair(old: Statement, new: Statement) -> None:
-    old.twin, new.twin = new, old
+    old.counterpart, new.counterpart = new, old
 
 
 def _pair_leftovers(
     old: Sequence[Statement], new: Sequence[Statement], by: Callable[[Statement], Hashable]
 ) -> None:
-    waiting = _grouped((statement for statement in old if not statement.twin), by)
+    waiting = _grouped((statement for statement in old if not statement.counterpart), by)
     for statement in new:
-        if not statement.twin and (same := waiting.get(by(statement))):
+        if not statement.counterpart and (same := waiting.get(by(statement))):
             _pair(same.pop(0), statement)
 
 
@@ -125,7 +131,7 @@ def _that_act(statements: list[Statement], helpers: set[str], reads_docs: bool) 
 
     def does_nothing(statement: Statement) -> bool:
         node, function = statement.node, statement.function
-        if is_docstring(node):
+        if is_bare_constant(node):
             owner = statement.parent.node if statement.parent else None
             return bool(function and function.name in helpers) or not (
                 reads_docs or getattr(owner, "decorator_list", False)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from gatekeeper.languages.python.astdiff.statements import NAME, Function, Key, Statement
+from gatekeeper.languages.python.astdiff.statements import NAME, FunctionNode, Key, Statement
 
 Statements = Sequence[Statement]
 
@@ -45,7 +45,7 @@ def _replacements(old: Statements, new: Statements) -> dict[str, str]:
 def _bound(statements: Statements) -> set[str]:
     found = set()
     for node in (node for statement in statements for node in statement.nodes):
-        if isinstance(node, Function | ast.ClassDef | ast.ExceptHandler):
+        if isinstance(node, FunctionNode | ast.ClassDef | ast.ExceptHandler):
             found.add(node.name or "")
         elif isinstance(getattr(node, "ctx", None), ast.Store) or isinstance(node, ast.arg | ast.alias):
             found.update(getattr(node, field, None) or "" for field in ("id", "attr", "arg", "asname"))

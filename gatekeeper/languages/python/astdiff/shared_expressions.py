@@ -27,7 +27,7 @@ def outline(node: ast.AST) -> Key:
     return type(node).__name__, *words
 
 
-class Kept:
+class SharedExpressions:
     def __init__(self, changed_on_the_other_side: Iterable[Statement]) -> None:
         nodes = [
             (s, node) for s in changed_on_the_other_side for node in s.nodes if isinstance(node, ast.expr)
@@ -46,8 +46,8 @@ class Kept:
         return outline(node) in self._outlines
 
 
-def kept_by_side(changed: list[Statement]) -> dict[str, Kept]:
-    return {side: Kept(s for s in changed if s.side != side) for side in ("old", "new")}
+def shared_by_side(changed: list[Statement]) -> dict[str, SharedExpressions]:
+    return {side: SharedExpressions(s for s in changed if s.side != side) for side in ("old", "new")}
 
 
 def quote(node: ast.AST, width: int = 60) -> str:

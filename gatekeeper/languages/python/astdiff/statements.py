@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 Node = ast.stmt | ast.ExceptHandler | ast.match_case
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Loop = ast.For | ast.AsyncFor | ast.While
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+LoopNode = ast.For | ast.AsyncFor | ast.While
 Key = tuple[str, ...]
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -27,11 +27,11 @@ class Statement:
     side: str
     parent: Statement | None
     block: str
-    function: Function | None  # the one that it is written in
+    function: FunctionNode | None  # the one that it is written in
     scope: tuple[str, ...]  # the classes and the outermost function that it counts as part of
     call: Statement | None = None  # for a helper's statement, the one that calls the helper
     names: Mapping[str, str] = field(default_factory=dict)  # its identifiers, as the other side has them
-    twin: Statement | None = None
+    counterpart: Statement | None = None
     order: int = 0
 
     @property
@@ -54,7 +54,7 @@ class Statement:
     def written(self) -> Key:
         # Annotations can only fail, and a `def` that runs on import shows at once whether they do.
         on_import = all(isinstance(home.node, ast.ClassDef) for home, _ in self.homes()) and not self.call
-        hinted = isinstance(self.node, Function) and not self.node.decorator_list and on_import
+        hinted = isinstance(self.node, FunctionNode) and not self.node.decorator_list and on_import
         words = tuple(_words(self.head, _UNSEEN | {"annotation", "returns"} if hinted else _UNSEEN))
         # A helper's `return` leaves the caller too only if the caller returns the call.
         stays = isinstance(self.node, ast.Return) and self.call and not isinstance(self.call.node, ast.Return)
@@ -125,7 +125,7 @@ def _words(node: ast.AST, unseen: Collection[str]) -> Iterator[str]:
                 yield ";"
 
 
-def is_docstring(node: ast.AST) -> bool:
+def is_bare_constant(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
@@ -150,9 +150,11 @@ class _Flattener:
         self, trees: Mapping[str, ast.Module], side: str, helpers: Collection[str], names: Mapping[str, str]
     ) -> None:
         self.statements: list[Statement] = []
-        self._waiting: dict[str, tuple[str, Function]] = {}
+        self._waiting: dict[str, tuple[str, FunctionNode]] = {}
         for path, tree in trees.items() if helpers else ():
-            defined = (node for node in ast.walk(tree) if isinstance(node, Function) and node.name in helpers)
+            defined = (
+                node for node in ast.walk(tree) if isinstance(node, FunctionNode) and node.name in helpers
+            )
             self._waiting.update({node.name: (path, node) for node in defined})
         self._helpers = {id(node) for _, node in self._waiting.values()}
         self._definitions: dict[int, Statement] = {}
@@ -177,9 +179,9 @@ class _Flattener:
 
     def _add_blocks(self, outer: Statement) -> None:
         node, scope = outer.node, outer.scope
-        if isinstance(node, Function | ast.ClassDef) and not outer.function:
+        if isinstance(node, FunctionNode | ast.ClassDef) and not outer.function:
             scope = (*scope, outer.names.get(node.name, node.name))
-        function = node if isinstance(node, Function) else outer.function
+        function = node if isinstance(node, FunctionNode) else outer.function
         for block in BLOCKS:
             for inner in getattr(node, block, ()):
                 self._add(
@@ -188,7 +190,7 @@ class _Flattener:
                     )
                 )
 
-    def _inline(self, caller: Statement, call: ast.Call, path: str, helper: Function) -> None:
+    def _inline(self, caller: Statement, call: ast.Call, path: str, helper: FunctionNode) -> None:
         parameters = [arg.arg for arg in (*helper.args.posonlyargs, *helper.args.args)]
         if isinstance(call.func, ast.Attribute) and parameters[:1] in (["self"], ["cls"]):
             del parameters[0]

@@ -15,8 +15,8 @@ from functools import cache
 from gatekeeper.languages.python.proof import deferred, helpers, renames, statements
 from gatekeeper.languages.python.proof.graph import Version
 from gatekeeper.languages.python.proof.lockstep import Lockstep
-from gatekeeper.languages.python.proof.module import NotShown, OtherValues, Source, outer_statements
-from gatekeeper.languages.python.proof.visibility import Surface
+from gatekeeper.languages.python.proof.module import Module, OtherValues, ProofFailed, outer_statements
+from gatekeeper.languages.python.proof.visibility import Visibility
 
 __all__ = ["Proof", "prove"]
 
@@ -38,29 +38,29 @@ def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
     """
     try:
         return Proof(True, "; ".join(_steps(old, new, cache(mentioned))))
-    except NotShown as obstacle:
+    except ProofFailed as obstacle:
         return Proof(False, str(obstacle), isinstance(obstacle, OtherValues))
     except RecursionError:
         return Proof(False, "the code is nested too deeply")
 
 
 def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool]) -> list[str]:
-    old, new = Source.parse(old_bytes), Source.parse(new_bytes)
+    old, new = Module.parse(old_bytes), Module.parse(new_bytes)
     if old.launch_comments != new.launch_comments:
-        raise NotShown("the #! line or the script metadata changed")
-    surface = Surface(old, new, mentioned)
-    surface.require_no_self_reading()
+        raise ProofFailed("the #! line or the script metadata changed")
+    visibility = Visibility(old, new, mentioned)
+    visibility.require_no_self_reading()
     old_text = {node: ast.dump(node) for node in old.tree.body}
     new_text = {node: ast.dump(node) for node in new.tree.body}
     if list(old_text.values()) == list(new_text.values()):
         return ["comments and layout only"]
-    surface.require_no_frame_reading()
+    visibility.require_no_frame_reading()
 
-    renamed = renames.find(old, new, surface)
+    renamed = renames.find(old, new, visibility)
     if renamed:
         old = renames.apply(old, renamed)
-        surface, old_text = Surface(old, new, mentioned), {}
-    added = helpers.find(old, new, surface)
+        visibility, old_text = Visibility(old, new, mentioned), {}
+    added = helpers.find(old, new, visibility)
     for_annotations = helpers.typing_imports(old, new)
     new_text = {node: text for node, text in new_text.items() if not isinstance(node, ast.ImportFrom)}
     old_text, new_text = _outer_text(old, old_text), _outer_text(new, new_text)
@@ -72,16 +72,16 @@ def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool])
     before = Version(old, {node: text for node, text in old_text.items() if text in common})
     after = Version(new, {node: text for node, text in new_text.items() if text in common}, added)
     after.skipped.update([helper.node for helper in added.values()], for_annotations)
-    lockstep = Lockstep(surface)
+    lockstep = Lockstep(visibility)
     lockstep.compare_modules(statements.lower_module(before), statements.lower_module(after))
     if unused := [name for name in added if name not in after.callers]:
-        raise NotShown(f"the new function {unused[0]} is never called")
+        raise ProofFailed(f"the new function {unused[0]} is never called")
     steps = [f"rename of {was} to {now}" for was, now in renamed.items()]
     steps += [f"extract of {name} from {', '.join(callers)}" for name, callers in after.callers.items()]
     return [*steps, *lockstep.notes] or ["the same operations in the same order"]
 
 
-def _outer_text(source: Source, known: dict[ast.stmt, str]) -> dict[ast.stmt, str]:
+def _outer_text(source: Module, known: dict[ast.stmt, str]) -> dict[ast.stmt, str]:
     """Each statement's text with its class's name: two classes may well hold the same method."""
     return {
         node: f"{getattr(source.scope_of(node), 'name', '')} {known.get(node) or ast.dump(node)}"

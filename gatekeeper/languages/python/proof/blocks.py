@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from gatekeeper.languages.python.proof import expressions, statements, variables
-from gatekeeper.languages.python.proof.graph import Held, Operand, Place, Step
+from gatekeeper.languages.python.proof.graph import Held, LoweringContext, Operand, Step
 from gatekeeper.languages.python.proof.module import last_name
 
 # Any other context manager is taken to be able to swallow an exception.
@@ -17,7 +17,7 @@ _NEVER_SWALLOW = frozenset(
 )
 
 
-def try_(node: ast.Try, at: Place) -> None:
+def try_(node: ast.Try, at: LoweringContext) -> None:
     if not node.finalbody:
         _try_except(node, at)
         return
@@ -34,7 +34,7 @@ def try_(node: ast.Try, at: Place) -> None:
     at.graph.add(done)
 
 
-def with_(node: ast.With | ast.AsyncWith, items: Sequence[ast.withitem], at: Place) -> None:
+def with_(node: ast.With | ast.AsyncWith, items: Sequence[ast.withitem], at: LoweringContext) -> None:
     if not items:
         statements.body(node.body, at)
         return
@@ -62,11 +62,11 @@ def with_(node: ast.With | ast.AsyncWith, items: Sequence[ast.withitem], at: Pla
     graph.add(done)
 
 
-def _inside(at: Place, handler: Step, cleanup: Callable[[], object]) -> Place:
+def _inside(at: LoweringContext, handler: Step, cleanup: Callable[[], object]) -> LoweringContext:
     return replace(at, handler=handler, cleanups=(*at.cleanups, cleanup))
 
 
-def _try_except(node: ast.Try, at: Place) -> None:
+def _try_except(node: ast.Try, at: LoweringContext) -> None:
     if not node.handlers:
         statements.body(node.body, at)
         return
@@ -76,7 +76,7 @@ def _try_except(node: ast.Try, at: Place) -> None:
     graph.jump(done)
     graph.add(failed)
 
-    def clauses(there: Place, error: Operand) -> None:
+    def clauses(there: LoweringContext, error: Operand) -> None:
         handled = Step()
         for clause in node.handlers:
             miss = Step()
@@ -92,7 +92,7 @@ def _try_except(node: ast.Try, at: Place) -> None:
     graph.add(done)
 
 
-def _handling(at: Place, lower: Callable[[Place, Operand], None]) -> None:
+def _handling(at: LoweringContext, lower: Callable[[LoweringContext, Operand], None]) -> None:
     """Code that runs with an exception in hand, which `raise` and `sys.exc_info` can see."""
     graph, failed, done = at.graph, Step(), Step()
     error = _mark("catch", at)
@@ -105,20 +105,20 @@ def _handling(at: Place, lower: Callable[[Place, Operand], None]) -> None:
     graph.add(done)
 
 
-def _mark(label: str, at: Place) -> Operand:
+def _mark(label: str, at: LoweringContext) -> Operand:
     """A step that can't raise."""
     result = at.act(label)
     at.graph.end.error = None
     return result
 
 
-def _then_raise(nodes: Sequence[ast.stmt], at: Place, error: Operand) -> None:
+def _then_raise(nodes: Sequence[ast.stmt], at: LoweringContext, error: Operand) -> None:
     statements.body(nodes, at)
     at.act("raise again", error)
     at.graph.jump(None)
 
 
-def _clause(clause: ast.ExceptHandler, at: Place, error: Operand) -> None:
+def _clause(clause: ast.ExceptHandler, at: LoweringContext, error: Operand) -> None:
     """Python unbinds the name after `as`, however the clause ends."""
     name = clause.name
     if name is None:

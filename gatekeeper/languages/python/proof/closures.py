@@ -10,8 +10,8 @@ from gatekeeper.languages.python.proof.graph import (
     Graph,
     Held,
     Kind,
+    LoweringContext,
     Operand,
-    Place,
     Return,
     Scope,
     Step,
@@ -19,9 +19,9 @@ from gatekeeper.languages.python.proof.graph import (
 )
 from gatekeeper.languages.python.proof.module import (
     Comprehension,
-    Function,
-    NotShown,
-    Source,
+    FunctionNode,
+    Module,
+    ProofFailed,
     last_name,
     own_nodes,
     parameters,
@@ -32,17 +32,17 @@ _CONSUMERS |= {"sum", "tuple"}
 _COMPILERS = frozenset({"jit", "njit", "vectorize", "guvectorize", "script", "kernel"})  # they read the code
 
 
-def start(graph: Graph, scope: Scope) -> Place:
+def start(graph: Graph, scope: Scope) -> LoweringContext:
     """The place at which a graph's body begins."""
 
-    def leave(returned: ast.expr, there: Place) -> None:
+    def leave(returned: ast.expr, there: LoweringContext) -> None:
         graph.add(Step(Kind.ACT, "return", [expressions.value(returned, there)]))
         graph.jump(None)
 
-    return Place(graph, scope, Step(Kind.ACT, "raise to the caller"), Return(leave))
+    return LoweringContext(graph, scope, Step(Kind.ACT, "raise to the caller"), Return(leave))
 
 
-def function(node: Function | ast.Lambda, at: Place) -> Operand:
+def function(node: FunctionNode | ast.Lambda, at: LoweringContext) -> Operand:
     """Make the function object. Its name and those of its parameters are left to `lockstep`."""
     source, arguments = at.graph.version.source, node.args
     annotations = [getattr(node, "returns", None), *(found.annotation for found in parameters(arguments))]
@@ -73,7 +73,7 @@ def function(node: Function | ast.Lambda, at: Place) -> Operand:
     return _make(graph, label, inputs, at)
 
 
-def class_(node: ast.ClassDef, at: Place) -> Operand:
+def class_(node: ast.ClassDef, at: LoweringContext) -> Operand:
     bases = expressions.operation(ast.Call(ast.Constant("class"), node.bases, node.keywords), at)
     graph = _graph(node, at, eager=False)
     scope = variables.new_scope(graph, node, node.body, at.scope, node)
@@ -81,7 +81,7 @@ def class_(node: ast.ClassDef, at: Place) -> Operand:
     return _make(graph, (node.name, ast.get_docstring(node, False)), [bases], at)
 
 
-def comprehension(node: Comprehension, at: Place) -> Operand:
+def comprehension(node: Comprehension, at: LoweringContext) -> Operand:
     """The first iterable is evaluated outside, and all the rest in a function that is given it."""
     iterable = expressions.value(node.generators[0].iter, at)
     eager = not isinstance(node, ast.GeneratorExp) or _is_consumed(node, at.graph.version.source)
@@ -102,15 +102,15 @@ def comprehension(node: Comprehension, at: Place) -> Operand:
     return _make(graph, None, [iterable], at)
 
 
-def _graph(node: ast.stmt | ast.expr, at: Place, *, eager: bool) -> Graph:
+def _graph(node: ast.stmt | ast.expr, at: LoweringContext, *, eager: bool) -> Graph:
     if getattr(node, "type_params", None):
-        raise NotShown(f"line {node.lineno} has type parameters")
+        raise ProofFailed(f"line {node.lineno} has type parameters")
     name = getattr(node, "name", at.inlining[-1] if at.inlining else at.graph.name)
     defined_at = at.graph.defined_at or (0 if at.inlining else node.lineno)
     return Graph(at.graph.version, node, name, at.graph, eager, defined_at=defined_at, line=node.lineno)
 
 
-def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: Place) -> Operand:
+def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: LoweringContext) -> Operand:
     """Add the step that makes `graph`, and pass on to the outer graph what it captures and does."""
     passing = [variable for variable in graph.free if variable.home is not at.graph]
     at.graph.free.update(dict.fromkeys(passing))
@@ -126,7 +126,7 @@ def _make(graph: Graph, label: Hashable, inputs: Sequence[Operand], at: Place) -
     return result
 
 
-def _is_consumed(node: ast.AST, source: Source) -> bool:
+def _is_consumed(node: ast.AST, source: Module) -> bool:
     """Whether a generator or a lambda is handed to a builtin that is done with it on return."""
     user = source.parent[node]
     call = source.parent[user] if isinstance(user, ast.keyword) else user
@@ -151,7 +151,7 @@ def _is_consumed(node: ast.AST, source: Source) -> bool:
     return False
 
 
-def _is_only_called(node: Function, at: Place) -> bool:
+def _is_only_called(node: FunctionNode, at: LoweringContext) -> bool:
     """A local function that is only ever called shows its name to no one."""
     if node.decorator_list or at.scope.kind != "function" or node.name not in at.scope.variables:
         return False

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable, Sequence
 
 from gatekeeper.languages.python.proof import closures, inlining, variables
-from gatekeeper.languages.python.proof.graph import Constant, Held, Operand, Place, Step
+from gatekeeper.languages.python.proof.graph import Constant, Held, LoweringContext, Operand, Step
 from gatekeeper.languages.python.proof.module import Comprehension, last_name, literal
 
 _PEEKS = frozenset({"locals", "eval", "exec", "breakpoint"})
@@ -17,7 +17,7 @@ _STACK_READERS = frozenset(
 _NEGATED: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.IsNot: ast.Is, ast.NotIn: ast.In}
 
 
-def value(node: ast.expr, at: Place) -> Operand:
+def value(node: ast.expr, at: LoweringContext) -> Operand:
     """Add the steps that evaluate `node`, and give what then holds its value."""
     if constant := literal(node):
         return Constant.of(constant.value)
@@ -53,7 +53,7 @@ def value(node: ast.expr, at: Place) -> Operand:
     return operation(node, at)
 
 
-def operation(node: ast.AST, at: Place) -> Operand:
+def operation(node: ast.AST, at: LoweringContext) -> Operand:
     """Evaluate the children of `node` from left to right, then do what it says."""
     label: list[Hashable] = [type(node).__name__]
     inputs: list[Operand] = []
@@ -72,7 +72,7 @@ def operation(node: ast.AST, at: Place) -> Operand:
     return result
 
 
-def branch(node: ast.expr, yes: Step, no: Step, at: Place) -> None:
+def branch(node: ast.expr, yes: Step, no: Step, at: LoweringContext) -> None:
     """Go to `yes` if `node` is true, else to `no`."""
     if call := inlining.helper_call(node, at):
         inlining.inline(call, at, lambda returned, there: branch(returned, yes, no, there))
@@ -92,7 +92,7 @@ def branch(node: ast.expr, yes: Step, no: Step, at: Place) -> None:
             at.test(value(node, at), yes, no)
 
 
-def values(node: ast.expr, count: int, at: Place) -> Sequence[Operand]:
+def values(node: ast.expr, count: int, at: LoweringContext) -> Sequence[Operand]:
     """Evaluate `node` and unpack it. A tuple that is made only to be unpacked leaves no step."""
     if is_tuple_of(node, count):
         assert isinstance(node, ast.Tuple)
@@ -100,7 +100,7 @@ def values(node: ast.expr, count: int, at: Place) -> Sequence[Operand]:
     results = [at.graph.temporary() for _ in range(count)]
     if call := inlining.helper_call(node, at):
 
-        def deliver(returned: ast.expr, there: Place) -> None:
+        def deliver(returned: ast.expr, there: LoweringContext) -> None:
             for result, part in zip(results, values(returned, count, there), strict=True):
                 at.graph.copy(result, part)
 
@@ -119,7 +119,7 @@ def is_tuple_of(node: ast.expr, count: int | None) -> bool:
     )
 
 
-def assign(target: ast.expr, source: ast.expr, at: Place) -> None:
+def assign(target: ast.expr, source: ast.expr, at: LoweringContext) -> None:
     """Evaluate `source`, then store it in `target`."""
     match target:
         case ast.Name(name):
@@ -138,7 +138,7 @@ def assign(target: ast.expr, source: ast.expr, at: Place) -> None:
             at.act(("set", label), held, *inputs)
 
 
-def location(target: ast.expr, at: Place) -> tuple[str | None, list[Operand]]:
+def location(target: ast.expr, at: LoweringContext) -> tuple[str | None, list[Operand]]:
     """Evaluate the object, and the index if there is one, of an attribute or an item."""
     if isinstance(target, ast.Attribute):
         return target.attr, [value(target.value, at)]
@@ -146,7 +146,7 @@ def location(target: ast.expr, at: Place) -> tuple[str | None, list[Operand]]:
     return None, [value(target.value, at), value(target.slice, at)]
 
 
-def _part(node: ast.AST, at: Place) -> Operand:
+def _part(node: ast.AST, at: LoweringContext) -> Operand:
     """`**mapping` is read where it stands, as `*items` is, before the arguments to its right."""
     if isinstance(node, ast.keyword):
         return value(node.value, at) if node.arg else at.act("**", value(node.value, at))
@@ -154,7 +154,7 @@ def _part(node: ast.AST, at: Place) -> Operand:
     return value(node, at)
 
 
-def _choice(node: ast.BoolOp | ast.IfExp | ast.Compare, at: Place) -> Operand:
+def _choice(node: ast.BoolOp | ast.IfExp | ast.Compare, at: LoweringContext) -> Operand:
     """An expression that may leave some of its parts unevaluated."""
     graph, result, done = at.graph, at.graph.temporary(), Step()
     if isinstance(node, ast.IfExp):
@@ -193,7 +193,7 @@ def _counts_frames(call: ast.Call) -> bool:
     return last_name(call) == "warn" and (len(call.args) > 2 or unseen)
 
 
-def _note_peek(node: ast.expr, at: Place) -> None:
+def _note_peek(node: ast.expr, at: LoweringContext) -> None:
     match node:
         case ast.Name(name) if name in _PEEKS:
             at.graph.peeks = name

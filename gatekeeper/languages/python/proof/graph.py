@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from gatekeeper.languages.python.proof.helpers import Helper
-from gatekeeper.languages.python.proof.module import NotShown, Source
+from gatekeeper.languages.python.proof.module import Module, ProofFailed
 
 MAX_STEPS = 100_000  # helpers that call helpers, and `finally` in `finally`, multiply
 
@@ -69,7 +69,7 @@ class Step:
 class Version:
     """One side of the comparison."""
 
-    source: Source
+    source: Module
     unchanged: dict[ast.stmt, str]  # statements outside functions that both sides hold
     helpers: dict[str, Helper] = field(default_factory=dict)
     skipped: set[ast.stmt] = field(default_factory=set)
@@ -111,7 +111,7 @@ class Graph:
     def add(self, step: Step) -> Step:
         self.version.steps += 1
         if self.version.steps > MAX_STEPS:
-            raise NotShown("the change is too large")
+            raise ProofFailed("the change is too large")
         step.line, step.order = self.line, self.version.steps
         self.end.next = step
         self.end = step
@@ -153,7 +153,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Loop:
+class LoopTargets:
     again: Step
     done: Step
     depth: int  # how many cleanups lie outside it
@@ -163,13 +163,13 @@ class Loop:
 class Return:
     """Where `return` leads: out of the graph, or back to the call of a helper."""
 
-    deliver: Callable[[ast.expr, Place], None]
-    caller: Place | None = None
+    deliver: Callable[[ast.expr, LoweringContext], None]
+    caller: LoweringContext | None = None
     unpacked: int | None = None  # the caller unpacks this many values
 
 
 @dataclass(frozen=True)
-class Place:
+class LoweringContext:
     """The surroundings of the code that is being lowered."""
 
     graph: Graph
@@ -177,7 +177,7 @@ class Place:
     handler: Step
     returns: Return
     cleanups: tuple[Callable[[], object], ...] = ()  # what leaving each enclosing block does
-    loop: Loop | None = None
+    loop: LoopTargets | None = None
     inlining: tuple[str, ...] = ()
 
     def act(self, label: Hashable, *inputs: Operand, other: Step | None = None) -> Variable:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from gatekeeper.languages.python.proof.import_time import require_defined_in_time
 from gatekeeper.languages.python.proof.module import (
-    Function,
-    NotShown,
-    Source,
+    FunctionNode,
+    Module,
+    ProofFailed,
     bindings,
     bound_name,
     last_name,
@@ -18,7 +18,7 @@ from gatekeeper.languages.python.proof.module import (
     own_nodes,
     parameters,
 )
-from gatekeeper.languages.python.proof.visibility import METHOD_KINDS, Surface
+from gatekeeper.languages.python.proof.visibility import METHOD_KINDS, Visibility
 
 _TYPE_SYNTAX = (
     ast.Name | ast.Attribute | ast.Subscript | ast.Constant | ast.Tuple | ast.List | ast.BinOp
@@ -27,7 +27,7 @@ _TYPE_SYNTAX = (
 
 @dataclass(frozen=True)
 class Helper:
-    node: Function
+    node: FunctionNode
     owner: ast.ClassDef | None
     kind: str  # "function", "method", "staticmethod" or "classmethod"
 
@@ -45,7 +45,9 @@ class Helper:
             or not set(keywords) <= {parameter.arg for parameter in [*arguments.args, *arguments.kwonlyargs]}
             or any(p.arg not in names and p.arg not in self.defaults for p in parameters(arguments))
         ):
-            raise NotShown(f"the call on line {call.lineno} does not fit the parameters of {self.node.name}")
+            raise ProofFailed(
+                f"the call on line {call.lineno} does not fit the parameters of {self.node.name}"
+            )
         return names
 
     @property
@@ -59,7 +61,7 @@ class Helper:
         return {parameter.arg: default for parameter, default in pairs if default}
 
 
-def find(old: Source, new: Source, surface: Surface) -> dict[str, Helper]:
+def find(old: Module, new: Module, visibility: Visibility) -> dict[str, Helper]:
     """Every function, at the top of the module or of a class, whose name is new."""
     homes = [None, *(node for node in new.tree.body if isinstance(node, ast.ClassDef))]
     for home in homes:
@@ -67,17 +69,17 @@ def find(old: Source, new: Source, surface: Surface) -> dict[str, Helper]:
     helpers = {}
     for home in homes:
         for node in (home or new.tree).body:
-            if isinstance(node, Function) and _is_new(node.name, old, method=home is not None):
-                helpers[node.name] = _checked(node, home, surface)
-    if helpers and surface.logs_function_names():
+            if isinstance(node, FunctionNode) and _is_new(node.name, old, method=home is not None):
+                helpers[node.name] = _checked(node, home, visibility)
+    if helpers and visibility.logs_function_names():
         for name, helper in helpers.items():
             called = {last_name(node) for node in ast.walk(helper.node) if isinstance(node, ast.Call)}
             if called & {"debug", "info", "warning", "error", "exception", "critical", "log"}:
-                raise NotShown(f"a log format with funcName could print {name}")
+                raise ProofFailed(f"a log format with funcName could print {name}")
     return helpers
 
 
-def typing_imports(old: Source, new: Source) -> list[ast.stmt]:
+def typing_imports(old: Module, new: Module) -> list[ast.stmt]:
     """Drop the names newly imported from `typing` for annotations; give the imports left empty."""
     emptied: list[ast.stmt] = []
     for node in new.tree.body:
@@ -89,44 +91,44 @@ def typing_imports(old: Source, new: Source) -> list[ast.stmt]:
     return emptied
 
 
-def _is_new(name: str, old: Source, *, method: bool) -> bool:
+def _is_new(name: str, old: Module, *, method: bool) -> bool:
     uses = old.uses.get(name, ())
     if method:
         return not uses
     return name not in old.globals and not any(isinstance(node, ast.Name | ast.Attribute) for node in uses)
 
 
-def _checked(node: Function, owner: ast.ClassDef | None, surface: Surface) -> Helper:
-    new, name = surface.new, node.name
+def _checked(node: FunctionNode, owner: ast.ClassDef | None, visibility: Visibility) -> Helper:
+    new, name = visibility.new, node.name
     decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
     if decorators and not (owner and decorators[0] in METHOD_KINDS and len(decorators) == 1):
-        raise NotShown(f"the new function {name} is decorated")
+        raise ProofFailed(f"the new function {name} is decorated")
     if decorators and not new.is_builtin(decorators[0]):
-        raise NotShown(f"{decorators[0]} is redefined")
+        raise ProofFailed(f"{decorators[0]} is redefined")
     helper = Helper(node, owner, decorators[0] if decorators else "method" if owner else "function")
     if sum(bound_name(use) == name for use in new.uses[name]) > 1:
-        raise NotShown(f"{name} is bound more than once")
+        raise ProofFailed(f"{name} is bound more than once")
     if node.args.vararg or node.args.kwarg or getattr(node, "type_params", None):
-        raise NotShown(f"{name} takes *args, **kwargs or type parameters")
+        raise ProofFailed(f"{name} takes *args, **kwargs or type parameters")
     if not all(literal(default) for default in helper.defaults.values()):
-        raise NotShown(f"a default of {name} is not a constant")
+        raise ProofFailed(f"a default of {name} is not a constant")
     for inner in own_nodes(node.body):
         if isinstance(inner, ast.Yield | ast.YieldFrom | ast.ClassDef):
-            raise NotShown(f"{name} is a generator, or defines a class")
+            raise ProofFailed(f"{name} is a generator, or defines a class")
     if isinstance(node, ast.AsyncFunctionDef) and (
         "StopIteration" in new.uses or any(last_name(inner) == "next" for inner in ast.walk(node))
     ):
-        raise NotShown(f"StopIteration would not pass through the coroutine {name}")
+        raise ProofFailed(f"StopIteration would not pass through the coroutine {name}")
     _require_inert_annotations(node, new)
     if owner:
-        surface.require_free_member(name, owner)
+        visibility.require_free_member(name, owner)
     else:
-        surface.require_free_global(name)
+        visibility.require_free_global(name)
         require_defined_in_time(node, new)
     return helper
 
 
-def _require_inert_annotations(node: Function, source: Source) -> None:
+def _require_inert_annotations(node: FunctionNode, source: Module) -> None:
     """Annotations are evaluated with the `def`, so they may only name types that exist by then."""
     annotations = [node.returns, *(parameter.annotation for parameter in parameters(node.args))]
     parts = [part for annotation in annotations if annotation for part in ast.walk(annotation)]
@@ -140,4 +142,4 @@ def _require_inert_annotations(node: Function, source: Source) -> None:
     for part in parts:
         unknown = isinstance(part, ast.Name) and part.id not in earlier and not hasattr(builtins, part.id)
         if unknown or not isinstance(part, _TYPE_SYNTAX):
-            raise NotShown(f"an annotation of {node.name} may fail or act when it is evaluated")
+            raise ProofFailed(f"an annotation of {node.name} may fail or act when it is evaluated")

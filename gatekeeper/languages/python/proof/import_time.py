@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from gatekeeper.languages.python.proof.module import (
-    Function,
-    NotShown,
-    Source,
+    FunctionNode,
+    Module,
+    ProofFailed,
     bindings,
     last_name,
     own_nodes,
@@ -18,7 +18,7 @@ from gatekeeper.languages.python.proof.module import (
 _WRAPPING = frozenset({"wraps", "update_wrapper", "append", "add", "setdefault", "isinstance"})
 
 
-def require_defined_in_time(helper: Function, source: Source) -> None:
+def require_defined_in_time(helper: FunctionNode, source: Module) -> None:
     """From the first mention of `helper` to its `def`, no statement may run code of this module."""
     leads_to_it = {helper.name}
     earlier = source.tree.body[: source.tree.body.index(helper)]
@@ -28,7 +28,7 @@ def require_defined_in_time(helper: Function, source: Source) -> None:
         if statement in mentions or leads_to_it & _names(statement):
             leads_to_it |= bindings([statement]).keys()
         if _may_run(statement, leads_to_it, source):
-            raise NotShown(f"line {statement.lineno} could call {helper.name} before it is defined")
+            raise ProofFailed(f"line {statement.lineno} could call {helper.name} before it is defined")
 
 
 def _names(root: ast.AST) -> set[str]:
@@ -43,7 +43,7 @@ def _executed(statement: ast.stmt) -> Iterator[ast.AST]:
                 yield from _executed(member)
 
 
-def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Source) -> bool:
+def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Module) -> bool:
     ours = {
         name
         for name, nodes in source.globals.items()
@@ -51,7 +51,7 @@ def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Source) -> bool
     }
     nodes = list(_executed(statement))
     decorators = [
-        d for node in nodes if isinstance(node, Function | ast.ClassDef) for d in node.decorator_list
+        d for node in nodes if isinstance(node, FunctionNode | ast.ClassDef) for d in node.decorator_list
     ]
     for node in nodes:
         parent = source.parent.get(node)
@@ -68,13 +68,13 @@ def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Source) -> bool
             if _names(node) & (ours | leads_to_it):
                 return True
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            base_or_annotation = isinstance(parent, ast.ClassDef | ast.arg | Function)
+            base_or_annotation = isinstance(parent, ast.ClassDef | ast.arg | FunctionNode)
             if node.id in leads_to_it and not base_or_annotation:
                 return True
     return False
 
 
-def _only_wraps(decorator: ast.AST, ours: set[str], source: Source) -> bool:
+def _only_wraps(decorator: ast.AST, ours: set[str], source: Module) -> bool:
     """An imported decorator is taken on trust; one defined here is read."""
     factory = isinstance(decorator, ast.Call)
     name = decorator.func if isinstance(decorator, ast.Call) else decorator
@@ -86,7 +86,9 @@ def _only_wraps(decorator: ast.AST, ours: set[str], source: Source) -> bool:
         return True
     match source.globals.get(name.id):
         case [ast.FunctionDef(body=body, decorator_list=[])]:
-            inner = [line for node in body if factory and isinstance(node, Function) for line in node.body]
+            inner = [
+                line for node in body if factory and isinstance(node, FunctionNode) for line in node.body
+            ]
             calls = (node for node in own_nodes([*body, *inner]) if isinstance(node, ast.Call))
             return all(last_name(call) in _WRAPPING for call in calls)
     return False

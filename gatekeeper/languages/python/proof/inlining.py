@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gatekeeper.languages.python.proof import expressions, statements, variables
-from gatekeeper.languages.python.proof.graph import Kind, Place, Return, Scope, Step
+from gatekeeper.languages.python.proof.graph import Kind, LoweringContext, Return, Scope, Step
 from gatekeeper.languages.python.proof.helpers import Helper
-from gatekeeper.languages.python.proof.module import Function, NotShown, last_name
+from gatekeeper.languages.python.proof.module import FunctionNode, ProofFailed, last_name
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class HelperCall:
     receiver: ast.expr | None  # what the first parameter is bound to
 
 
-def helper_call(node: ast.expr, at: Place) -> HelperCall | None:
+def helper_call(node: ast.expr, at: LoweringContext) -> HelperCall | None:
     """`node` as a call that surely runs a helper. Any other use of its name matches nothing old."""
     call = node.value if isinstance(node, ast.Await) else node
     if not isinstance(call, ast.Call) or not (helper := at.graph.version.helpers.get(last_name(call.func))):
@@ -39,12 +39,15 @@ def helper_call(node: ast.expr, at: Place) -> HelperCall | None:
 
 
 def inline(
-    call: HelperCall, at: Place, deliver: Callable[[ast.expr, Place], object], unpacked: int | None = None
+    call: HelperCall,
+    at: LoweringContext,
+    deliver: Callable[[ast.expr, LoweringContext], object],
+    unpacked: int | None = None,
 ) -> None:
     """Lower the helper's body here. `deliver` lowers each returned expression, as the caller needs it."""
     graph, helper, name = at.graph, call.helper, call.helper.node.name
     if name in at.inlining:
-        raise NotShown(f"{name} calls itself")
+        raise ProofFailed(f"{name} calls itself")
     graph.version.callers.setdefault(name, {})[at.inlining[-1] if at.inlining else graph.name] = None
     graph.inlines = True
 
@@ -63,17 +66,19 @@ def inline(
 
     done, line = Step(), graph.line
 
-    def back(returned: ast.expr, there: Place) -> None:
+    def back(returned: ast.expr, there: LoweringContext) -> None:
         deliver(returned, there)
         graph.jump(done)
 
-    inside = Place(graph, scope, at.handler, Return(back, at, unpacked), inlining=(*at.inlining, name))
+    inside = LoweringContext(
+        graph, scope, at.handler, Return(back, at, unpacked), inlining=(*at.inlining, name)
+    )
     statements.body([*helper.node.body, ast.Return(None)], inside)
     graph.line = line
     graph.add(done)
 
 
-def _receiver_kind(name: str, owner: ast.ClassDef, at: Place) -> str | None:
+def _receiver_kind(name: str, owner: ast.ClassDef, at: LoweringContext) -> str | None:
     """Whether `name` is surely the `self` ("method"), the `cls` ("classmethod") or the name of `owner`."""
     source = at.graph.version.source
     variable = at.scope.resolve(name)
@@ -82,14 +87,14 @@ def _receiver_kind(name: str, owner: ast.ClassDef, at: Place) -> str | None:
         member = next(
             (node for node in [at.scope.node, *source.ancestors(at.scope.node)] if node in owner.body), None
         )
-        if not isinstance(member, Function) or source.globals.get(name) != [owner]:
+        if not isinstance(member, FunctionNode) or source.globals.get(name) != [owner]:
             return None
         uses = (use for use in source.uses[member.name] if isinstance(use, ast.Name))
         return None if any(owner in source.ancestors(use) for use in uses) else "class"
     scope: Scope | None = at.scope
     while scope and scope.first is not variable:
         scope = scope.parent
-    if scope is None or not isinstance(method := scope.node, Function) or method not in owner.body:
+    if scope is None or not isinstance(method := scope.node, FunctionNode) or method not in owner.body:
         return None
     rebound = any(isinstance(use, ast.Nonlocal) for use in source.uses[name]) or variable.bindings > 1
     decorators = {last_name(decorator) for decorator in method.decorator_list}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from gatekeeper.languages.python.proof.graph import Place, Version
+from gatekeeper.languages.python.proof.graph import LoweringContext, Version
 from gatekeeper.languages.python.proof.module import last_name
 
 _RESOURCE = re.compile(
@@ -14,7 +14,7 @@ _RESOURCE = re.compile(
 )
 
 
-def mark(target: ast.expr, assigned: ast.expr, at: Place) -> None:
+def mark(target: ast.expr, assigned: ast.expr, at: LoweringContext) -> None:
     """Tie a local that holds such an object to its frame, and to the number of times it is rebound.
 
     The step matches only its like, so the object can't come to die sooner or later.

@@ -12,9 +12,9 @@ import itertools
 from collections.abc import Iterator
 
 from gatekeeper.languages.python.proof.graph import MAX_STEPS, UNBOUND, Constant, Graph, Kind, Step
-from gatekeeper.languages.python.proof.module import Function, NotShown, OtherValues
-from gatekeeper.languages.python.proof.value_numbering import Knowledge, Pair
-from gatekeeper.languages.python.proof.visibility import Surface, keyword_names
+from gatekeeper.languages.python.proof.module import FunctionNode, OtherValues, ProofFailed
+from gatekeeper.languages.python.proof.value_numbering import Pair, ValueNumbering
+from gatekeeper.languages.python.proof.visibility import Visibility, keyword_names
 
 MAX_VISITS = 200_000
 Point = tuple[Step, Step, frozenset[Pair]]
@@ -23,30 +23,30 @@ Point = tuple[Step, Step, frozenset[Pair]]
 class Lockstep:
     """`notes` says what differed, harmlessly, in each function."""
 
-    def __init__(self, surface: Surface) -> None:
-        self.surface = surface
+    def __init__(self, visibility: Visibility) -> None:
+        self.visibility = visibility
         self.notes: dict[str, None] = {}
         self._visits = 0
         self._compared: set[object] = set()
 
     def compare_modules(self, old: Graph, new: Graph) -> None:
-        self._compare(old, new, Knowledge(), frozenset())
+        self._compare(old, new, ValueNumbering(), frozenset())
 
-    def _compare(self, old: Graph, new: Graph, known: Knowledge, outer: frozenset[Pair]) -> None:
+    def _compare(self, old: Graph, new: Graph, known: ValueNumbering, outer: frozenset[Pair]) -> None:
         """`outer` holds the variables of enclosing functions that may change while this one waits."""
         if (peek := old.peeks or new.peeks) and ast.dump(old.node) != ast.dump(new.node):
-            raise NotShown(f"{new.name} has its frame or its code looked at, through {peek}")
+            raise ProofFailed(f"{new.name} has its frame or its code looked at, through {peek}")
         self._require_same_signature(old, new)
         for variable in [*old.variables, *new.variables]:
             known.assign(variable, UNBOUND)
         for pair in zip(old.parameters, new.parameters, strict=True):
             known.assign_both(*pair)
 
-        states: dict[Point, Knowledge] = {}
+        states: dict[Point, ValueNumbering] = {}
         queue: list[tuple[int, int, Point]] = []
         waiting, ticket = set(), itertools.count()
 
-        def arrive(left: Step, right: Step, there: Knowledge) -> None:
+        def arrive(left: Step, right: Step, there: ValueNumbering) -> None:
             # A helper's variable means nothing on a path that did not call it, so such paths stay apart.
             apart = frozenset(pair for pair in there.captured if pair[1].inlined)
             point = (_advance(left, there), _advance(right, there), apart)
@@ -66,19 +66,19 @@ class Lockstep:
         self._note(old, new)
 
     def _take(
-        self, old: Step, new: Step, known: Knowledge, outer: frozenset[Pair], graph: Graph
-    ) -> Iterator[tuple[Step, Step, Knowledge]]:
+        self, old: Step, new: Step, known: ValueNumbering, outer: frozenset[Pair], graph: Graph
+    ) -> Iterator[tuple[Step, Step, ValueNumbering]]:
         """Match one operation, and give each way in which it can end."""
         self._visits += 1
         if self._visits > MAX_VISITS:
-            raise NotShown("the change is too large")
+            raise ProofFailed("the change is too large")
         _require_match(old, new, known, graph)
         if old.inner and new.inner:
             pairs = self._closure(old.inner, new.inner, known, waits=old.suspends)
             # An enclosing function's variable can change after this one returns; a copy of it can't.
             for was, now in pairs - outer:
                 if was.home is not old.inner.parent or now.home is not graph:
-                    raise NotShown(f"a closure keeps a copy of {was.name}, which may change later")
+                    raise ProofFailed(f"a closure keeps a copy of {was.name}, which may change later")
         for pair in sorted(known.captured, key=lambda pair: (pair[0].name, pair[1].name)):
             if pair[0].shared or pair[1].shared or (old.suspends and pair in outer):
                 known.forget(pair)
@@ -95,17 +95,17 @@ class Lockstep:
                 known.assign_both(*pair)
             yield old.next, new.next, known
 
-    def _closure(self, old: Graph, new: Graph, known: Knowledge, *, waits: bool) -> frozenset[Pair]:
+    def _closure(self, old: Graph, new: Graph, known: ValueNumbering, *, waits: bool) -> frozenset[Pair]:
         """Compare two inner scopes. One that is kept reads its variables later, so they must stay equal."""
         free = [*old.free, *new.free]
         unsure = frozenset(variable for variable in free if variable in known.unsure)
         if old.eager and new.eager and not waits and not any(variable.shared for variable in free):
-            inside = Knowledge({variable: known.of(variable) for variable in free}, unsure)
+            inside = ValueNumbering({variable: known.of(variable) for variable in free}, unsure)
             pairs: frozenset[Pair] = frozenset()
         else:
             pairs = _pair_up(old, new, known)
             known.captured |= pairs
-            inside = Knowledge(unsure=unsure, captured=pairs)
+            inside = ValueNumbering(unsure=unsure, captured=pairs)
             for pair in pairs:
                 inside.forget(pair)
         tokens = [inside.of(variable) for variable in free]
@@ -116,16 +116,18 @@ class Lockstep:
         return pairs
 
     def _require_same_signature(self, old: Graph, new: Graph) -> None:
-        if not isinstance(old.node, Function | ast.Lambda) or not isinstance(new.node, Function | ast.Lambda):
+        if not isinstance(old.node, FunctionNode | ast.Lambda) or not isinstance(
+            new.node, FunctionNode | ast.Lambda
+        ):
             return
         if old.name != new.name and not (old.nameless and new.nameless):
-            raise NotShown(f"{old.name} is now {new.name}, and others can see that name")
+            raise ProofFailed(f"{old.name} is now {new.name}, and others can see that name")
         names = zip(keyword_names(old.node.args), keyword_names(new.node.args), strict=True)
         changed = {name for was, now in names if was != now for name in (was, now) if name}
-        if changed and isinstance(new.node, Function):
-            self.surface.require_positional(new.node, changed)
+        if changed and isinstance(new.node, FunctionNode):
+            self.visibility.require_positional(new.node, changed)
         elif changed and not (old.eager and new.eager):
-            raise NotShown(f"a keyword call could reach a renamed parameter on line {new.node.lineno}")
+            raise ProofFailed(f"a keyword call could reach a renamed parameter on line {new.node.lineno}")
 
     def _note(self, old: Graph, new: Graph) -> None:
         before, after = ([variable.name for variable in graph.variables] for graph in (old, new))
@@ -136,7 +138,7 @@ class Lockstep:
                 self.notes[f"rename of {was} to {now} in {new.name}"] = None
 
 
-def _advance(step: Step, known: Knowledge) -> Step:
+def _advance(step: Step, known: ValueNumbering) -> Step:
     """Take the steps that no one can see."""
     for _ in range(MAX_STEPS):
         following = step.next
@@ -145,7 +147,7 @@ def _advance(step: Step, known: Knowledge) -> Step:
         elif step.kind is Kind.FRESH:
             for variable in step.outputs:
                 if any(variable in pair for pair in known.captured):
-                    raise NotShown(f"a closure keeps {variable.name} from an earlier call")
+                    raise ProofFailed(f"a closure keeps {variable.name} from an earlier call")
                 known.assign(variable, UNBOUND)
         elif step.kind is Kind.TEST:
             token = known.of(step.inputs[0])
@@ -156,16 +158,16 @@ def _advance(step: Step, known: Knowledge) -> Step:
             return step
         assert following is not None
         step = following
-    raise NotShown(f"line {step.line} loops for ever")
+    raise ProofFailed(f"line {step.line} loops for ever")
 
 
-def _require_match(old: Step, new: Step, known: Knowledge, graph: Graph) -> None:
+def _require_match(old: Step, new: Step, known: ValueNumbering, graph: Graph) -> None:
     where = f"line {new.line}" if new.line else graph.name
     if _shape(old) != _shape(new):
         for step in (new, old):
             if step.kind is Kind.READ:
-                raise NotShown(f"{getattr(step.inputs[0], 'name', '')} may be unbound near {where}")
-        raise NotShown(f"{where} does something other than before")
+                raise ProofFailed(f"{getattr(step.inputs[0], 'name', '')} may be unbound near {where}")
+        raise ProofFailed(f"{where} does something other than before")
     if not all(map(known.same, old.inputs, new.inputs)):
         raise OtherValues(f"{where} may work on other values than before")
     if stale := sorted(now.name for was, now in known.captured if not known.same(was, now)):
@@ -177,7 +179,7 @@ def _shape(step: Step) -> object:
     return step.kind, step.label, len(step.inputs), len(step.outputs), ways_out, step.suspends
 
 
-def _pair_up(old: Graph, new: Graph, known: Knowledge) -> frozenset[Pair]:
+def _pair_up(old: Graph, new: Graph, known: ValueNumbering) -> frozenset[Pair]:
     """Give each captured variable a partner of equal value, by name where that can be done."""
     pairs = {(was, now) for was in old.free for now in new.free if was.name == now.name}
     pairs = {pair for pair in pairs if known.same(*pair)}
@@ -189,5 +191,5 @@ def _pair_up(old: Graph, new: Graph, known: Knowledge) -> frozenset[Pair]:
         left.remove(partner)
         pairs.add((was, partner))
     if left:
-        raise NotShown(f"a closure in {new.name} now keeps {left[0].name}")
+        raise ProofFailed(f"a closure in {new.name} now keeps {left[0].name}")
     return frozenset(pairs)

@@ -12,7 +12,7 @@ from itertools import pairwise
 from gatekeeper.languages.python.syntax.nodes import TYPE_PARAMETERS
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 # Where each kind of node keeps the identifier that it binds or uses.
@@ -34,15 +34,15 @@ NAME_FIELD: dict[type[ast.AST], str] = {
 _LAUNCH_COMMENTS = re.compile(rb"(?m)\A#!.*|^# /// script\s*\n(?:#.*\n?)*")
 
 
-class NotShown(Exception):
+class ProofFailed(Exception):
     """The proof stops here. The message says why."""
 
 
-class OtherValues(NotShown):
+class OtherValues(ProofFailed):
     """It stops at an operation that is the same, but whose operands may not be."""
 
 
-class Source:
+class Module:
     """A parsed module whose `__private` names are mangled, as the compiler would."""
 
     def __init__(self, tree: ast.Module, launch_comments: bytes) -> None:
@@ -53,9 +53,9 @@ class Source:
         self._index()
 
     @classmethod
-    def parse(cls, data: bytes) -> Source:
+    def parse(cls, data: bytes) -> Module:
         if syntax_error(data):
-            raise NotShown("it does not compile")
+            raise ProofFailed("it does not compile")
         return cls(tree_of(data), b"\n".join(_LAUNCH_COMMENTS.findall(data)))
 
     def _index(self) -> None:
@@ -79,7 +79,7 @@ class Source:
     def _note_constant(self, node: ast.Constant) -> None:
         node.kind = None  # u"" is ""
         if isinstance(node.value, int) and node.value.bit_length() > 10_000:
-            raise NotShown("it holds a number too long to compare")
+            raise ProofFailed("it holds a number too long to compare")
         if isinstance(node.value, str) and not isinstance(self.parent[node], ast.Expr):
             self.strings.append(node)
 
@@ -112,7 +112,7 @@ class Source:
         for name in found:
             for holder in (above for use in self.uses.get(name, ()) for above in self.ancestors(use)):
                 outer = isinstance(holder, ast.Assign) and self.parent[holder] is self.tree
-                bound = bindings([holder]) if outer or isinstance(holder, Function | ast.ClassDef) else {}
+                bound = bindings([holder]) if outer or isinstance(holder, FunctionNode | ast.ClassDef) else {}
                 found += [name for name in bound if name not in found and not name.endswith("__")]
         return set(found)
 
@@ -124,7 +124,7 @@ class Source:
     def scope_of(self, node: ast.AST) -> ast.AST:
         """The function, class or module whose body holds `node`."""
         for below, above in pairwise([node, *self.ancestors(node)]):
-            if isinstance(above, Function | ast.ClassDef) and isinstance(below, ast.stmt):
+            if isinstance(above, FunctionNode | ast.ClassDef) and isinstance(below, ast.stmt):
                 return above
         return self.tree
 
@@ -184,7 +184,7 @@ def own_nodes(roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
         node = pending.pop()
         yield node
         children: list[ast.AST] = list(ast.iter_child_nodes(node))
-        if isinstance(node, Function | ast.ClassDef):
+        if isinstance(node, FunctionNode | ast.ClassDef):
             children = [child for child in children if not isinstance(child, ast.stmt)]
         elif isinstance(node, ast.Lambda):
             children = [node.args]
@@ -198,7 +198,7 @@ def bindings(roots: Iterable[ast.AST]) -> dict[str, list[ast.AST]]:
     found: dict[str, list[ast.AST]] = {}
     for node in own_nodes(roots):
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and not node.simple:
-            raise NotShown(f"line {node.lineno} annotates a name in brackets, which may not bind it")
+            raise ProofFailed(f"line {node.lineno} annotates a name in brackets, which may not bind it")
         if not isinstance(node, ast.arg) and (name := bound_name(node)):
             found.setdefault(name, []).append(node)
     return found
@@ -209,7 +209,7 @@ def outer_statements(node: ast.AST) -> Iterator[ast.stmt]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.stmt):
             yield child
-        if not isinstance(child, Function | ast.expr):
+        if not isinstance(child, FunctionNode | ast.expr):
             yield from outer_statements(child)
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 
-from gatekeeper.languages.python.proof.module import Function, Source, bound_name, is_private
+from gatekeeper.languages.python.proof.module import FunctionNode, Module, bound_name, is_private
 
 _ANYTHING = ".*"
 _FIELD = r"%(?:\(\w+\))?[-#0 +.\d]*\w|\{[^}]*\}"
 
 
-def could_spell(asked: ast.expr, name: str, source: Source) -> bool:
+def could_spell(asked: ast.expr, name: str, source: Module) -> bool:
     """A private name is taken to be out of reach, unless a part of it is written out."""
     if not is_private(name):
         return bool(re.fullmatch(_pattern(asked, source, frozenset()), name))
@@ -22,9 +22,9 @@ def could_spell(asked: ast.expr, name: str, source: Source) -> bool:
     return any(name.startswith(piece) or name.endswith(piece) for piece in pieces)
 
 
-def _assigned(variable: ast.Name, source: Source) -> list[ast.expr | None]:
+def _assigned(variable: ast.Name, source: Module) -> list[ast.expr | None]:
     """What the variable may have been given; None stands for any way other than a plain assignment."""
-    scopes = [node for node in source.ancestors(variable) if isinstance(node, Function | ast.Lambda)]
+    scopes = [node for node in source.ancestors(variable) if isinstance(node, FunctionNode | ast.Lambda)]
     values: list[ast.expr | None] = []
     for node in source.uses[variable.id]:
         near = variable.id in source.globals or any(scope in scopes for scope in source.ancestors(node))
@@ -34,7 +34,7 @@ def _assigned(variable: ast.Name, source: Source) -> list[ast.expr | None]:
     return values or [None]
 
 
-def _pattern(node: ast.expr | None, source: Source, seen: frozenset[str]) -> str:
+def _pattern(node: ast.expr | None, source: Module, seen: frozenset[str]) -> str:
     """A regular expression that matches at least every value of `node`."""
     match node:
         case ast.Constant(str(text)):

@@ -8,8 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gatekeeper.languages.python.proof import blocks, closures, expressions, lifetimes, variables
-from gatekeeper.languages.python.proof.graph import Graph, Held, Loop, Place, Scope, Step, Version
-from gatekeeper.languages.python.proof.module import NAME_FIELD, Function, NotShown, bound_name
+from gatekeeper.languages.python.proof.graph import (
+    Graph,
+    Held,
+    LoopTargets,
+    LoweringContext,
+    Scope,
+    Step,
+    Version,
+)
+from gatekeeper.languages.python.proof.module import NAME_FIELD, FunctionNode, ProofFailed, bound_name
 
 
 def lower_module(version: Version) -> Graph:
@@ -21,7 +29,7 @@ def lower_module(version: Version) -> Graph:
     return graph
 
 
-def body(nodes: Sequence[ast.stmt], at: Place) -> None:
+def body(nodes: Sequence[ast.stmt], at: LoweringContext) -> None:
     graph = at.graph
     for node in nodes:
         if isinstance(node, ast.Global) and at.scope.kind == "class":  # it bears on unchanged statements
@@ -36,7 +44,7 @@ def body(nodes: Sequence[ast.stmt], at: Place) -> None:
         graph.in_use = in_use
 
 
-def _control(node: ast.stmt, at: Place) -> bool:
+def _control(node: ast.stmt, at: LoweringContext) -> bool:
     """Lower `node` if it decides where to go next."""
     match node:
         case ast.If():
@@ -71,7 +79,7 @@ def _control(node: ast.stmt, at: Place) -> bool:
     return True
 
 
-def _simple(node: ast.stmt, at: Place) -> None:
+def _simple(node: ast.stmt, at: LoweringContext) -> None:
     match node:
         case ast.Expr(inner):
             expressions.value(inner, at)
@@ -91,13 +99,15 @@ def _simple(node: ast.stmt, at: Place) -> None:
             _import(node, at)
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             decorators = [expressions.value(decorator, at) for decorator in node.decorator_list]
-            made = closures.function(node, at) if isinstance(node, Function) else closures.class_(node, at)
+            made = (
+                closures.function(node, at) if isinstance(node, FunctionNode) else closures.class_(node, at)
+            )
             variables.store(node.name, at.act("decorate", made, *decorators) if decorators else made, at)
         case _:
-            raise NotShown(f"line {node.lineno} is a kind of statement that the proof does not follow")
+            raise ProofFailed(f"line {node.lineno} is a kind of statement that the proof does not follow")
 
 
-def _if(node: ast.If, at: Place) -> None:
+def _if(node: ast.If, at: LoweringContext) -> None:
     yes, no, done = Step(), Step(), Step()
     expressions.branch(node.test, yes, no, at)
     for start, arm in ((yes, node.body), (no, node.orelse)):
@@ -107,7 +117,7 @@ def _if(node: ast.If, at: Place) -> None:
     at.graph.add(done)
 
 
-def _loop(node: ast.While | ast.For | ast.AsyncFor, at: Place) -> None:
+def _loop(node: ast.While | ast.For | ast.AsyncFor, at: LoweringContext) -> None:
     graph, again, spent, done = at.graph, Step(), Step(), Step()
     if isinstance(node, ast.While):
         enter = Step()
@@ -120,14 +130,14 @@ def _loop(node: ast.While | ast.For | ast.AsyncFor, at: Place) -> None:
         item = at.act("next", iterator, other=spent)
         graph.end.suspends = isinstance(node, ast.AsyncFor)
         expressions.assign(node.target, Held(item), at)
-    body(node.body, replace(at, loop=Loop(again, done, len(at.cleanups))))
+    body(node.body, replace(at, loop=LoopTargets(again, done, len(at.cleanups))))
     graph.jump(again)
     graph.add(spent)
     body(node.orelse, at)
     graph.add(done)
 
 
-def _return(returned: ast.expr, at: Place) -> None:
+def _return(returned: ast.expr, at: LoweringContext) -> None:
     """From inside a block, the value is found first and only used once the block is left."""
     if not at.cleanups:
         at.returns.deliver(returned, at)
@@ -140,13 +150,13 @@ def _return(returned: ast.expr, at: Place) -> None:
     at.returns.deliver(returned, at.returns.caller or at)
 
 
-def _match(node: ast.Match, at: Place) -> None:
+def _match(node: ast.Match, at: LoweringContext) -> None:
     subject, done = expressions.value(node.subject, at), Step()
     for case in node.cases:
         pattern, captures, miss = copy.deepcopy(case.pattern), [], Step()
         for part in ast.walk(pattern):
             if isinstance(part, ast.Name) and (at.scope.resolve(part.id) or at.scope.kind == "class"):
-                raise NotShown(f"the pattern on line {case.pattern.lineno} reads a local")
+                raise ProofFailed(f"the pattern on line {case.pattern.lineno} reads a local")
             if name := bound_name(part):
                 captures += [] if name in captures else [name]
                 setattr(part, NAME_FIELD[type(part)], str(captures.index(name)))
@@ -165,7 +175,7 @@ def _match(node: ast.Match, at: Place) -> None:
     at.graph.add(done)
 
 
-def _annotated(node: ast.AnnAssign, at: Place) -> None:
+def _annotated(node: ast.AnnAssign, at: LoweringContext) -> None:
     if node.value:
         expressions.assign(node.target, node.value, at)
         lifetimes.mark(node.target, node.value, at)
@@ -177,7 +187,7 @@ def _annotated(node: ast.AnnAssign, at: Place) -> None:
         at.act(("annotate", ast.dump(node.target), node.simple, ast.dump(node.annotation)), *inputs)
 
 
-def _augmented(node: ast.AugAssign, at: Place) -> None:
+def _augmented(node: ast.AugAssign, at: LoweringContext) -> None:
     label = ("in place", type(node.op).__name__)
     if isinstance(node.target, ast.Name):
         before = variables.load(node.target.id, at)
@@ -188,7 +198,7 @@ def _augmented(node: ast.AugAssign, at: Place) -> None:
     at.act(("set", member), at.act(label, before, expressions.value(node.value, at)), *inputs)
 
 
-def _delete(target: ast.expr, at: Place) -> None:
+def _delete(target: ast.expr, at: LoweringContext) -> None:
     match target:
         case ast.Name(name):
             if at.scope.resolve(name):
@@ -202,7 +212,7 @@ def _delete(target: ast.expr, at: Place) -> None:
             at.act(("remove", member), *inputs)
 
 
-def _import(node: ast.Import | ast.ImportFrom, at: Place) -> None:
+def _import(node: ast.Import | ast.ImportFrom, at: LoweringContext) -> None:
     origin = (node.module, node.level) if isinstance(node, ast.ImportFrom) else None
     for alias in node.names:
         # `import a.b` gives a, and `import a.b as c` gives a.b.

@@ -10,15 +10,15 @@ Pair = tuple[Variable, Variable]
 
 
 @dataclass
-class Knowledge:
+class ValueNumbering:
     """Two variables are equal if they map to one token: a Constant, or a bare object."""
 
     values: dict[Variable, object] = field(default_factory=dict)
     unsure: frozenset[Variable] = frozenset()  # maybe unbound
     captured: frozenset[Pair] = frozenset()  # closures may read these at any step
 
-    def copy(self) -> Knowledge:
-        return Knowledge(dict(self.values), self.unsure, self.captured)
+    def copy(self) -> ValueNumbering:
+        return ValueNumbering(dict(self.values), self.unsure, self.captured)
 
     def of(self, operand: Operand) -> object:
         return operand if isinstance(operand, Constant) else self.values.setdefault(operand, object())
@@ -43,7 +43,7 @@ class Knowledge:
         self.values[pair[0]] = self.values[pair[1]] = object()
         self.unsure |= {variable for variable in pair if variable.deleted}
 
-    def weakened_by(self, other: Knowledge) -> Knowledge | None:
+    def weakened_by(self, other: ValueNumbering) -> ValueNumbering | None:
         """What holds on both paths, or None if that is all that is known here already."""
         tokens: dict[tuple[object, object], object] = {}
         values = {}
@@ -64,4 +64,4 @@ class Knowledge:
             and other.captured <= self.captured
         ):
             return None
-        return Knowledge(values, self.unsure | other.unsure, self.captured | other.captured)
+        return ValueNumbering(values, self.unsure | other.unsure, self.captured | other.captured)

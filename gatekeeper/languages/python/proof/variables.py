@@ -11,13 +11,19 @@ from gatekeeper.languages.python.proof.graph import (
     Constant,
     Graph,
     Kind,
+    LoweringContext,
     Operand,
-    Place,
     Scope,
     Step,
     Variable,
 )
-from gatekeeper.languages.python.proof.module import Function, NotShown, bindings, own_nodes, parameters
+from gatekeeper.languages.python.proof.module import (
+    FunctionNode,
+    ProofFailed,
+    bindings,
+    own_nodes,
+    parameters,
+)
 
 
 def new_scope(
@@ -41,7 +47,7 @@ def new_scope(
     return Scope(kind, node, variables, frozenset(declared_global), parent, owner, first)
 
 
-def load(name: str, at: Place) -> Operand:
+def load(name: str, at: LoweringContext) -> Operand:
     variable = _local(name, at)
     if variable is None:
         if name in ("super", "__class__"):  # they mean the class and the first argument of this very frame
@@ -55,7 +61,7 @@ def load(name: str, at: Place) -> Operand:
     return at.graph.copy(at.graph.temporary(), variable)
 
 
-def store(name: str, value: Operand, at: Place) -> None:
+def store(name: str, value: Operand, at: LoweringContext) -> None:
     variable = _local(name, at)
     if variable is None:
         at.act(("store", _namespace(name, at), name), value)
@@ -64,25 +70,25 @@ def store(name: str, value: Operand, at: Place) -> None:
         at.graph.copy(variable, value)
 
 
-def unbind(name: str, at: Place) -> None:
+def unbind(name: str, at: LoweringContext) -> None:
     variable = _local(name, at)
     if variable is None:
         at.act(("delete", _namespace(name, at), name))
     elif variable.home is not at.graph:
-        raise NotShown(f"an inner function deletes {name}")
+        raise ProofFailed(f"an inner function deletes {name}")
     else:
         variable.deleted = True
         at.graph.copy(variable, UNBOUND)
 
 
-def _local(name: str, at: Place) -> Variable | None:
+def _local(name: str, at: LoweringContext) -> Variable | None:
     variable = at.scope.resolve(name)
     if variable and variable.home is not at.graph:
         at.graph.free[variable] = None
     return variable
 
 
-def _is_settled(name: str, at: Place) -> bool:
+def _is_settled(name: str, at: LoweringContext) -> bool:
     """Whether a global is surely bound, and for good, so that it does not matter when it is read."""
     source = at.graph.version.source
     if "*" in source.uses or "NameError" in source.uses or name.startswith("__"):
@@ -90,12 +96,12 @@ def _is_settled(name: str, at: Place) -> bool:
     match source.globals.get(name):
         case None:
             return hasattr(builtins, name) and name != "_"
-        case [binding] if isinstance(binding, ast.alias | ast.ClassDef | Function):
+        case [binding] if isinstance(binding, ast.alias | ast.ClassDef | FunctionNode):
             statement = source.parent[binding] if isinstance(binding, ast.alias) else binding
             earlier = getattr(statement, "end_lineno", 0) < at.graph.defined_at
             return earlier and source.parent[statement] is source.tree
     return False
 
 
-def _namespace(name: str, at: Place) -> str:
+def _namespace(name: str, at: LoweringContext) -> str:
     return "class" if at.scope.kind == "class" and name not in at.scope.declared_global else "module"

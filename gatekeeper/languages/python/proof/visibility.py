@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.languages.python.proof.module import (
-    Function,
-    NotShown,
-    Source,
+    FunctionNode,
+    Module,
+    ProofFailed,
     bound_name,
     is_private,
     last_name,
@@ -31,30 +31,30 @@ _SERIALISERS = ("__dict__", "vars", "pickle", "shelve", "jsonpickle")
 
 
 @dataclass(frozen=True)
-class Surface:
+class Visibility:
     """Each `require_` method raises NotShown unless the change is out of reach."""
 
-    old: Source
-    new: Source
+    old: Module
+    new: Module
     mentioned: Callable[[str], bool]
 
     def require_no_self_reading(self) -> None:
         """Comments and line numbers are behaviour in a module that reads them."""
         for name in _SOURCE_READERS:
             if name in self.new.uses:
-                raise NotShown(f"the module reads source lines, through {name}")
+                raise ProofFailed(f"the module reads source lines, through {name}")
         for node in self.new.uses.get("__file__", ()):
             call = self.new.parent[node]
             opener = self.new.parent[call] if last_name(call) == "Path" else call
             if last_name(opener) in ("open", "read_text", "read_bytes", "getline", "getlines"):
-                raise NotShown("the module reads its own source")
+                raise ProofFailed("the module reads its own source")
 
     def require_no_frame_reading(self) -> None:
         for name in _CODE_READERS:
             if name in self.new.uses:
-                raise NotShown(f"the module looks into functions, through {name}")
+                raise ProofFailed(f"the module looks into functions, through {name}")
         if "f_locals" in self.new.uses or self.mentioned("f_locals"):
-            raise NotShown("the project reads other functions' variables, through f_locals")
+            raise ProofFailed("the project reads other functions' variables, through f_locals")
 
     def logs_function_names(self) -> bool:
         return "funcName" in self.new.quoted or "funcName" in self.new.uses or self.mentioned("funcName")
@@ -62,37 +62,37 @@ class Surface:
     def require_free_global(self, name: str) -> None:
         self._require_unnamed(name)
         if hasattr(builtins, name) or name.endswith("__"):
-            raise NotShown(f"{name} has a meaning of its own")
+            raise ProofFailed(f"{name} has a meaning of its own")
         if "*" in self.new.uses and not is_private(name):
-            raise NotShown(f"a star import could hold {name}")
+            raise ProofFailed(f"a star import could hold {name}")
         if way := next(self._ways_to_globals(), None):
-            raise NotShown(f"{way} could reach {name}")
+            raise ProofFailed(f"{way} could reach {name}")
 
     def require_free_member(self, name: str, owner: ast.ClassDef, *, data: bool = False) -> None:
         """`data` is for an attribute that is not a method."""
         self._require_unnamed(name)
         if name.endswith("_") or any(map(bound_name, self.new.uses.get("__getattribute__", ()))):
-            raise NotShown(f"{name} could be looked up as a hook")
+            raise ProofFailed(f"{name} could be looked up as a hook")
         family = self._family(owner)
         for member in family:
             self._require_plain_class(member, name, data=data)
         if way := next(self._ways_to_members(name, family, data=data), None):
-            raise NotShown(f"{way} could reach {name}")
+            raise ProofFailed(f"{way} could reach {name}")
         for way in ("getattr(self", "dir(self") if not is_private(name) else ():
             if any(map(self._has_unseen_base, family)) and self.mentioned(way):
-                raise NotShown(f"a base class of {owner.name} could reach the public name {name}")
+                raise ProofFailed(f"a base class of {owner.name} could reach the public name {name}")
         for word in _SERIALISERS if data else ():
             if self.mentioned(word) or (word not in _LISTINGS and word in self.new.uses):
-                raise NotShown(f"{word} could reach {name}")
+                raise ProofFailed(f"{word} could reach {name}")
 
-    def require_positional(self, function: Function, names: set[str]) -> None:
+    def require_positional(self, function: FunctionNode, names: set[str]) -> None:
         """No caller of `function` can pass a keyword among `names`."""
         home, name = self.new.parent[function], function.name
-        obstacle = NotShown(f"a keyword call could reach a renamed parameter of {name}")
+        obstacle = ProofFailed(f"a keyword call could reach a renamed parameter of {name}")
         if any(last_name(decorator) not in METHOD_KINDS for decorator in function.decorator_list):
             raise obstacle
         local = not isinstance(home, ast.ClassDef) and any(
-            isinstance(node, Function) for node in self.new.ancestors(function)
+            isinstance(node, FunctionNode) for node in self.new.ancestors(function)
         )
         if not local and not is_private(name):
             raise obstacle
@@ -111,16 +111,16 @@ class Surface:
         """No string and no other file spells the name, or a part from which it could be built."""
         unmangled = name[name.find("__", 1) :] if name.find("__", 1) > 0 else name
         if {name, unmangled} & (self.old.quoted | self.new.quoted):
-            raise NotShown(f"a string holds {name}")
+            raise ProofFailed(f"a string holds {name}")
         if self.mentioned(name):
-            raise NotShown(f"another file mentions {name}")
+            raise ProofFailed(f"another file mentions {name}")
         for cut in (index for index in range(1, len(name) - 1) if name[index] == "_"):
             # A prefix such as `_visit_` is no use but to build a name, or to pick names from a list.
             prefix, suffix = name[: cut + 1], name[cut:]
             if prefix.strip("_") and (prefix in self.new.quoted or self.mentioned(prefix)):
-                raise NotShown(f"a name built from {prefix} could reach {name}")
+                raise ProofFailed(f"a name built from {prefix} could reach {name}")
             if suffix in self.new.quoted and any(word in self.new.uses for word in _LOOKUPS + _GETTERS):
-                raise NotShown(f"a name built from {suffix} could reach {name}")
+                raise ProofFailed(f"a name built from {suffix} could reach {name}")
 
     def _ways_to_globals(self) -> Iterator[str]:
         for word in ("globals", "eval", "exec"):
@@ -223,19 +223,19 @@ class Surface:
     def _require_plain_class(self, member: ast.ClassDef, name: str, *, data: bool) -> None:
         allowed = frozenset() if data else _PLAIN_CLASS_DECORATORS
         if any(last_name(decorator) not in allowed for decorator in member.decorator_list):
-            raise NotShown(f"the decorator of {member.name} could reach {name}")
+            raise ProofFailed(f"the decorator of {member.name} could reach {name}")
         if any(last_name(keyword.value) != "ABCMeta" for keyword in member.keywords):
-            raise NotShown(f"the metaclass of {member.name} could reach {name}")
+            raise ProofFailed(f"the metaclass of {member.name} could reach {name}")
         for base in member.bases:
             base_name = last_name(base)
             if _is_plain(base):
                 inherited = hasattr(getattr(builtins, base_name, object), name) or "visit" in name.split("_")
                 if inherited and not is_private(name):
-                    raise NotShown(f"{name} could override something in {base_name}")
+                    raise ProofFailed(f"{name} could override something in {base_name}")
                 continue
             here = isinstance(base, ast.Name | ast.Subscript) and set(self._classes(base_name)) - {member}
             if not here and (self._is_standard(base) or not self.mentioned(f"class {base_name}")):
-                raise NotShown(f"{name} could override something in {ast.unparse(base)}")
+                raise ProofFailed(f"{name} could override something in {ast.unparse(base)}")
 
     def _is_standard(self, base: ast.expr) -> bool:
         root = next((node.id for node in ast.walk(base) if isinstance(node, ast.Name)), "")

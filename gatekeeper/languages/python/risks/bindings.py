@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
-from gatekeeper.languages.python.astdiff.statements import Function, Loop, Statement
+from gatekeeper.languages.python.astdiff.statements import FunctionNode, LoopNode, Statement
 
 Found = Iterator[tuple[Statement, str]]
 
@@ -18,7 +18,9 @@ def _own_variables(statement: Statement) -> set[str]:
 
 def _binds(statement: Statement) -> set[str]:
     node = statement.node
-    named = [node.name] if isinstance(node, Function | ast.ClassDef | ast.ExceptHandler) and node.name else []
+    named = (
+        [node.name] if isinstance(node, FunctionNode | ast.ClassDef | ast.ExceptHandler) and node.name else []
+    )
     named += [a.asname or a.name.partition(".")[0] for a in statement.nodes if isinstance(a, ast.alias)]
     stored = statement.variables(ast.Store) | statement.variables(ast.Del)
     return (stored - _own_variables(statement)) | {statement.names.get(name, name) for name in named}
@@ -31,7 +33,7 @@ def _reads(statement: Statement) -> set[str]:
 
 def _readers_after(name: str, start: Statement, around: Sequence[Statement]) -> Iterator[Statement]:
     """Those that may read what `name` holds after `start`, further down or on a loop's next round."""
-    loops = {home for home, _ in start.homes() if isinstance(home.node, Loop)}
+    loops = {home for home, _ in start.homes() if isinstance(home.node, LoopNode)}
     setters = [statement for statement in around if statement is not start and name in _binds(statement)]
     for reader in (statement for statement in around if name in _reads(statement)):
         homes, later = set(reader.homes()), reader.order > start.order
@@ -48,9 +50,14 @@ def affected_readers(delta: Delta) -> set[Statement]:
     found: set[Statement] = set()
     for binder in (*delta.changed, *delta.moved):
         for name in _binds(binder):
-            if binder.twin and (binder.call or binder.twin.call or binder.written != binder.twin.written):
+            if binder.counterpart and (
+                binder.call or binder.counterpart.call or binder.written != binder.counterpart.written
+            ):
                 continue  # an extract or a rename, whose names are followed elsewhere
-            if not binder.twin and counts["old", binder.scope, name] == counts["new", binder.scope, name]:
+            if (
+                not binder.counterpart
+                and counts["old", binder.scope, name] == counts["new", binder.scope, name]
+            ):
                 continue
             if binder.function:
                 around = [s for s in delta.side(binder.side) if s.scope == binder.scope]
@@ -63,9 +70,11 @@ def affected_readers(delta: Delta) -> set[Statement]:
                     )
                     continue
             else:
-                around = [s for s in delta.side(binder.side) if s.path == binder.path and not binder.twin]
+                around = [
+                    s for s in delta.side(binder.side) if s.path == binder.path and not binder.counterpart
+                ]
             found.update(s for s in around if name in _reads(s) and name not in _parameters(s))
-    return {each for reader in found if reader.twin for each in (reader, reader.twin)}
+    return {each for reader in found if reader.counterpart for each in (reader, reader.counterpart)}
 
 
 def _parameters(statement: Statement) -> set[str]:
@@ -76,7 +85,12 @@ def _parameters(statement: Statement) -> set[str]:
 def lost_writes(delta: Delta) -> Found:
     """A moved statement sets a variable that is now the helper's own, while the caller goes on reading it."""
     for moved in delta.moved:
-        if not (call := moved.call) or not moved.twin or moved.twin.call or isinstance(call.node, ast.Return):
+        if (
+            not (call := moved.call)
+            or not moved.counterpart
+            or moved.counterpart.call
+            or isinstance(call.node, ast.Return)
+        ):
             continue
         around = [s for s in delta.side(moved.side) if s.scope == call.scope and s.function is call.function]
         inside = ast.walk(moved.function or moved.node)
@@ -118,7 +132,7 @@ def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
         (statement.path, node.name if isinstance(node, ast.alias) else node.attr)
         for statement in delta.new
         for node in statement.nodes
-        if isinstance(node, ast.Attribute | ast.alias) and statement.twin
+        if isinstance(node, ast.Attribute | ast.alias) and statement.counterpart
     }
     attributes = {name for _, name in used}
     for side, other in (("old", "new"), ("new", "old")):
@@ -127,7 +141,7 @@ def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
             if (
                 (path, scope, name) in bound[other]
                 or is_import
-                or (side == "new" and (not scope or statement.twin))
+                or (side == "new" and (not scope or statement.counterpart))
             ):
                 continue
             if name in attributes or mentioned(name):

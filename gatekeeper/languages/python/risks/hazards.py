@@ -9,7 +9,7 @@ from itertools import chain, combinations, pairwise
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
-from gatekeeper.languages.python.astdiff.statements import Function, Statement, called_name, children
+from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name, children
 from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_names
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
@@ -29,7 +29,7 @@ _CAN_FAIL = (
 _LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Assert | ast.Yield | ast.YieldFrom
 _ACTS = _LEAVES | ast.Call | ast.Await | ast.AugAssign | ast.Delete | ast.With | ast.For | ast.While
 _READS_STATE = ast.Attribute | ast.Subscript | ast.Compare | ast.BinOp | ast.BoolOp | ast.If | ast.JoinedStr
-_DEFINES = Function | ast.ClassDef | ast.Import | ast.ImportFrom
+_DEFINES = FunctionNode | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
@@ -57,14 +57,14 @@ def only_reroutes(delta: Delta) -> bool:
 
 def crossed(statement: Statement) -> list[tuple[Statement, str]]:
     """The blocks that hold a moved statement on its own side, and don't hold its twin."""
-    theirs = set(statement.twin.homes()) if statement.twin else set()
-    return [(home, block) for home, block in statement.homes() if (home.twin, block) not in theirs]
+    theirs = set(statement.counterpart.homes()) if statement.counterpart else set()
+    return [(home, block) for home, block in statement.homes() if (home.counterpart, block) not in theirs]
 
 
 def _reordered(delta: Delta) -> Found:
     siblings: dict[object, list[tuple[Statement, Statement]]] = defaultdict(list)
     for new in delta.new:
-        if old := new.twin:
+        if old := new.counterpart:
             siblings[new.parent or new.path, new.block, old.parent or old.path, old.block].append((new, old))
     for pairs in siblings.values():
         if any(first[1].order > second[1].order for first, second in pairwise(pairs)):
@@ -75,7 +75,7 @@ def _reordered(delta: Delta) -> Found:
 
 
 def _independent(one: Statement, other: Statement) -> bool:
-    nodes = [s.nodes if isinstance(s.node, Function) else list(ast.walk(s.node)) for s in (one, other)]
+    nodes = [s.nodes if isinstance(s.node, FunctionNode) else list(ast.walk(s.node)) for s in (one, other)]
     if all(isinstance(s.node, _DEFINES) and not getattr(s.node, "decorator_list", 0) for s in (one, other)):
         return not _clash(*nodes)
     acts = [any(isinstance(node, _ACTS) or _stores_into(node) for node in each) for each in nodes]
@@ -94,7 +94,7 @@ def _clash(one: Sequence[ast.AST], other: Sequence[ast.AST]) -> bool:
             n.id for n in nodes if isinstance(n, ast.Name) and not (stored and isinstance(n.ctx, ast.Load))
         }
         found.update(n.asname or n.name for n in nodes if isinstance(n, ast.alias))
-        return found | {n.name for n in nodes if isinstance(n, Function | ast.ClassDef)}
+        return found | {n.name for n in nodes if isinstance(n, FunctionNode | ast.ClassDef)}
 
     return bool(names(one, True) & names(other, False) or names(other, True) & names(one, False))
 

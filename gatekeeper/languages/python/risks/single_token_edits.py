@@ -11,10 +11,10 @@ from difflib import SequenceMatcher
 
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta
-from gatekeeper.languages.python.astdiff.shared_expressions import Kept, kept_by_side, quote
+from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote, shared_by_side
 from gatekeeper.languages.python.astdiff.statements import (
     NAME,
-    Function,
+    FunctionNode,
     Key,
     Statement,
     called_name,
@@ -30,15 +30,15 @@ _DISPLAY = ast.List | ast.Tuple | ast.Set | ast.Dict
 _UNCOMPARED = frozenset({"ctx", "kind", "type_comment", "annotation", "returns"})
 
 
-def lookalikes(delta: Delta) -> Iterator[tuple[str, Gap]]:
-    kept = kept_by_side(delta.changed)
-    between_files = any(s.twin and s.path != s.twin.path for s in delta.moved)
+def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
+    shared = shared_by_side(delta.changed)
+    between_files = any(s.counterpart and s.path != s.counterpart.path for s in delta.moved)
     for old, new in _similar(delta.changed):
         if between_files and isinstance(new.node, ast.ImportFrom):  # it follows what has moved
             continue
         sides = (
-            _Side(old, kept["old"], _own_names(delta, old)),
-            _Side(new, kept["new"], _own_names(delta, new)),
+            _Side(old, shared["old"], _own_names(delta, old)),
+            _Side(new, shared["new"], _own_names(delta, new)),
         )
         for was, now in _Comparison(*sides, delta.helpers).slips(old.head, new.head):
             message = f"nothing tells {quote(now)} from the old {quote(was)} on {new.place}"
@@ -68,7 +68,7 @@ def _targets(statement: Statement) -> list[Key]:
 
 
 def _in_the_same_spot(old: Statement, new: Statement) -> bool:
-    return old.block == new.block and (old.parent.twin if old.parent else None) is new.parent
+    return old.block == new.block and (old.parent.counterpart if old.parent else None) is new.parent
 
 
 def _own_names(delta: Delta, statement: Statement) -> dict[str, ast.expr | None]:
@@ -91,7 +91,7 @@ def _own_names(delta: Delta, statement: Statement) -> dict[str, ast.expr | None]
 @dataclass(frozen=True)
 class _Side:
     statement: Statement
-    kept: Kept
+    shared: SharedExpressions
     own: dict[str, ast.expr | None]
 
     def plain(self, node: ast.AST) -> ast.AST:
@@ -107,12 +107,12 @@ class _Side:
 
     def regroups(self, outer: ast.AST, inner: Key) -> bool:
         """Whether all that `outer` adds round `inner` comes from other changed statements."""
-        if self.key(outer) == inner or self.kept.condition(self.statement, outer) or self.is_own(outer):
+        if self.key(outer) == inner or self.shared.condition(self.statement, outer) or self.is_own(outer):
             return True
         if isinstance(outer, ast.Name | ast.Constant):
             return False
         joins = isinstance(outer, ast.BoolOp | ast.IfExp) or not isinstance(outer, ast.expr)
-        return (joins or self.kept.in_outline(outer)) and all(
+        return (joins or self.shared.in_outline(outer)) and all(
             self.regroups(c, inner) for c in children(outer)
         )
 
@@ -134,7 +134,7 @@ class _Comparison:
         if self.old.key(was) == self.new.key(now) or self.old.is_own(was) or self.new.is_own(now):
             return
         if self.helpers & {called_name(was), called_name(now)} or (
-            isinstance(now, Function) and now.name in self.helpers
+            isinstance(now, FunctionNode) and now.name in self.helpers
         ):
             return
         for side, outer, inner in ((self.old, was, self.new.key(now)), (self.new, now, self.old.key(was))):

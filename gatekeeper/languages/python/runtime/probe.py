@@ -34,7 +34,7 @@ class Probe:
             signal.setitimer(signal.ITIMER_PROF, self.numbers[1] / 1000)
         return True
 
-    def nudge(self, mark: int, value: object) -> object:
+    def perturb(self, mark: int, value: object) -> object:
         """A value of the same type, slightly off. For a value that has none, the fault is not reached."""
         if isinstance(value, bool):
             return value != self.on(mark)

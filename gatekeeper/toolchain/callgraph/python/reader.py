@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 
 from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
-from gatekeeper.toolchain.callgraph import heuristics as signs
+from gatekeeper.toolchain.callgraph import heuristics
 from gatekeeper.toolchain.callgraph.facts import COMMITS, Call, Exit, Match, Purpose, Script, Text
 from gatekeeper.toolchain.callgraph.python.statuses import EXITS, handlings
-from gatekeeper.toolchain.callgraph.python.values import Function, Values
-from gatekeeper.toolchain.callgraph.resolve import Names
+from gatekeeper.toolchain.callgraph.python.values import FunctionNode, Values
+from gatekeeper.toolchain.callgraph.resolve import Resolver
 
 _SEARCHES = ("search", "match", "fullmatch", "findall", "finditer")
 _TEXT_TESTS = ("startswith", "endswith", "find", "rfind", "index", "count")
@@ -28,7 +28,7 @@ _ROAMING_CALLS = frozenset(
 )
 
 
-def read_python(path: str, source: bytes, names: Names) -> Script:
+def read_python(path: str, source: bytes, names: Resolver) -> Script:
     if (tree := parse(source)) is None:
         found = re.fullmatch(
             r"(?:line (\d+): )?(.*)", syntax_error(source) or "it is nested too deeply", re.S
@@ -50,11 +50,13 @@ def read_python(path: str, source: bytes, names: Names) -> Script:
         matches=tuple(match for match in _matches(values) if match.origins),
         exits=tuple(_exits(values, calls)),
         handlings=tuple(handlings(values)) if any(start.targets for _, start in starts) else (),
-        roams=any(roams for _, roams in imports) or any(start.roams for _, start in starts) or _roams(values),
+        has_dynamic_access=any(has_dynamic_access for _, has_dynamic_access in imports)
+        or any(start.has_dynamic_access for _, start in starts)
+        or _roams(values),
         bodies=tuple(
             (node.name, range(node.lineno, (node.end_lineno or 0) + 1))
             for node in tree.body
-            if isinstance(node, Function | ast.ClassDef)
+            if isinstance(node, FunctionNode | ast.ClassDef)
         ),
         mentions=frozenset(
             (values.dotted(node).rpartition(".")[2], node.lineno)
@@ -65,7 +67,7 @@ def read_python(path: str, source: bytes, names: Names) -> Script:
     )
 
 
-def _imports(values: Values, folder: str, names: Names) -> Iterator[tuple[Call, bool]]:
+def _imports(values: Values, folder: str, names: Resolver) -> Iterator[tuple[Call, bool]]:
     """Each import, and whether what it loads may do anything at all."""
     for node in values.nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -82,10 +84,13 @@ def _imports(values: Values, folder: str, names: Names) -> Iterator[tuple[Call, 
                 if not found and isinstance(node, ast.ImportFrom):
                     found = names.module(base, home, relative=level > 0)
                 top = dotted.partition(".")[0]
-                roams = not found and (
+                has_dynamic_access = not found and (
                     top in _ROAMING_MODULES or top not in sys.stdlib_module_names or alias.name == "*"
                 )
-                yield Call(found, node.lineno, True, None if is_certain else node.col_offset), roams
+                yield (
+                    Call(found, node.lineno, True, None if is_certain else node.col_offset),
+                    has_dynamic_access,
+                )
         elif isinstance(node, ast.Call) and values.dotted(node.func) in _LOADERS and node.args:
             yield Call(names.module(values.word(node.args[0])[0], folder), node.lineno), True
 
@@ -101,7 +106,7 @@ def _roams(values: Values) -> bool:
                 return True
         elif isinstance(node, ast.Constant) and node.value in (".py", ".sh"):
             return True
-        if isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call) and signs.SCRIPT_PATTERN.search(
+        if isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call) and heuristics.SCRIPT_PATTERN.search(
             values.word(node)[0]
         ):
             return True
@@ -111,7 +116,7 @@ def _roams(values: Values) -> bool:
 def _texts(values: Values) -> Iterator[Text]:
     for node in values.nodes:
         if isinstance(node, ast.Call):
-            messages = signs.committed(values.command(node) or [])
+            messages = heuristics.committed(values.command(node) or [])
             yield from (Text(node.lineno, message, "committed") for message in messages)
             if values.dotted(node.func) in ("print", "sys.stdout.write", "click.echo"):
                 is_shown = not any(keyword.arg in ("file", "err") for keyword in node.keywords)
@@ -186,5 +191,5 @@ def _matches(values: Values) -> Iterator[Match]:
                     )
                     for text in searched:
                         yield Match(node.lineno, values.word(pattern)[0], "regex", values.origins(text))
-                for phrase in signs.searched_in_commits(values.argv(node)):
+                for phrase in heuristics.searched_in_commits(values.argv(node)):
                     yield Match(node.lineno, phrase, "regex", frozenset({COMMITS}))

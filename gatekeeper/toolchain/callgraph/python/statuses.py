@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import STATUSES, SUCCEEDS, Arm, Handling, compared, mirrored
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import STATUSES, SUCCEEDS, Arm, ExitStatusCheck, compared, mirrored
 from gatekeeper.toolchain.callgraph.python.values import Values
 
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -15,7 +15,7 @@ _GIVE_A_STATUS = ("subprocess.call", "os.system")
 EXITS = ("sys.exit", "exit", "quit", "SystemExit", "os._exit")
 
 
-def handlings(values: Values) -> Iterator[Handling]:
+def handlings(values: Values) -> Iterator[ExitStatusCheck]:
     uses: dict[ast.Call, list[ast.expr]] = defaultdict(list)
     for node in values.nodes:
         if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
@@ -57,13 +57,13 @@ class _Reader:
         self._values, self._call, self._uses = values, call, set(uses)
         self._understood = True
 
-    def handling(self, callees: tuple[str, ...]) -> Handling:
+    def handling(self, callees: tuple[str, ...]) -> ExitStatusCheck:
         by_use = {use: self._decision(use) for use in self._uses}
         decisions = sorted({node for node in by_use.values() if node}, key=lambda node: node.lineno)
         arms = tuple(arm for node in decisions for arm in self._arms(node))
         free = (use for use in by_use if not any(node in decisions for node in self._values.above(use)))
         passed_on = any(map(self._passes_on, free)) or self._is_checked()
-        return Handling(callees, arms, passed_on or not self._understood)
+        return ExitStatusCheck(callees, arms, passed_on or not self._understood)
 
     def _passes_on(self, use: ast.expr) -> bool:
         holder = self._values.parent[use]
@@ -172,13 +172,18 @@ class _Reader:
         reports = any(
             node in self._uses and not self._decision(node) for node in inner if isinstance(node, ast.expr)
         )
-        return bool(signs.FAILURE.search(said)) or "stderr" in said or reports or any(map(self._stops, inner))
+        return (
+            bool(heuristics.FAILURE.search(said))
+            or "stderr" in said
+            or reports
+            or any(map(self._stops, inner))
+        )
 
     def _stops(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
             if (name := self._values.dotted(node.func)) in EXITS:
                 return [self._values.word(each) for each in node.args] not in ([], [("0",)])
-            return bool(signs.STOPS.search(name))
+            return bool(heuristics.STOPS.search(name))
         if isinstance(node, ast.Return) and node.value:
             return any(text.isdecimal() and text != "0" for text in self._values.word(node.value))
         return isinstance(node, ast.Raise) and "SystemExit" not in ast.unparse(node)

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import COMMITS, HOLE, OWN, STDERR, Word
-from gatekeeper.toolchain.callgraph.resolve import Names, Start
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import COMMITS, OWN, STDERR, UNKNOWN, Word
+from gatekeeper.toolchain.callgraph.resolve import Resolver, Start
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Bound = Mapping[ast.AST, ast.expr]
 """The arguments of the call that is being followed, by parameter."""
 
@@ -32,17 +32,17 @@ _TEXT_METHODS = frozenset(
 
 
 class Values:
-    def __init__(self, tree: ast.Module, path: str, names: Names) -> None:
+    def __init__(self, tree: ast.Module, path: str, names: Resolver) -> None:
         self._names, self._folder = names, os.path.dirname(path)
         self.nodes = list(ast.walk(tree))
         self.parent = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
-        self.functions = {node.name: node for node in self.nodes if isinstance(node, Function)}
+        self.functions = {node.name: node for node in self.nodes if isinstance(node, FunctionNode)}
         self._set: dict[tuple[ast.AST, str], list[ast.Name | ast.arg]] = defaultdict(list)
         self._imported: dict[str, str] = {}
         # Functions that call each other lead to the same name by very many ways.
         self._known_word: dict[tuple[ast.AST, int], Word] = {}
         self._known_words: dict[tuple[ast.AST, int], list[Word] | None] = {}
-        self._callers: dict[Function, list[ast.Call]] = defaultdict(list)
+        self._callers: dict[FunctionNode, list[ast.Call]] = defaultdict(list)
         for node in self.nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 self._set[self.scope(node), node.id].append(node)
@@ -63,14 +63,14 @@ class Values:
             yield (node := self.parent[node])
 
     def scope(self, node: ast.AST) -> ast.AST:
-        return next(n for n in self.above(node) if isinstance(n, Function | ast.Module | ast.ClassDef))
+        return next(n for n in self.above(node) if isinstance(n, FunctionNode | ast.Module | ast.ClassDef))
 
     def dotted(self, node: ast.AST) -> str:
         if isinstance(node, ast.Attribute):
             return f"{self.dotted(node.value)}.{node.attr}"
         return self._imported.get(node.id, node.id) if isinstance(node, ast.Name) else ""
 
-    def function(self, call: ast.Call) -> Function | None:
+    def function(self, call: ast.Call) -> FunctionNode | None:
         """The function of this file that is called."""
         return self.functions.get(self.dotted(call.func).removeprefix("self."))
 
@@ -121,7 +121,7 @@ class Values:
             holder = self.parent[place]
             if isinstance(place, ast.arg):
                 function = self.scope(place)
-                calls = self._callers.get(function, []) if isinstance(function, Function) else []
+                calls = self._callers.get(function, []) if isinstance(function, FunctionNode) else []
                 given = [bound] if place in bound else [self.bind(call) for call in calls[:_ALTERNATIVES]]
                 yield from (each[place] for each in given if place in each)
                 continue
@@ -163,7 +163,7 @@ class Values:
         if not bound and (node, depth) in self._known_word:
             return self._known_word[node, depth]
         texts = islice(self._texts(node, bound or {}, depth - 1), _ALTERNATIVES) if depth else ()
-        word = tuple(dict.fromkeys(texts)) or (HOLE,)
+        word = tuple(dict.fromkeys(texts)) or (UNKNOWN,)
         return word if bound else self._known_word.setdefault((node, depth), word)
 
     def _texts(self, node: ast.AST, bound: Bound, depth: int) -> Iterator[str]:
@@ -182,7 +182,7 @@ class Values:
             case ast.BinOp(left=left, op=ast.Add() | ast.Div() as operator, right=right):
                 yield from joined("/" if isinstance(operator, ast.Div) else "", left, right)
             case ast.BinOp(left=form, op=ast.Mod()) | ast.Call(func=ast.Attribute(value=form, attr="format")):
-                yield from (re.sub(r"%[-\d.]*[sdrf]|\{[^{}]*\}", HOLE, each) for each in joined("", form))
+                yield from (re.sub(r"%[-\d.]*[sdrf]|\{[^{}]*\}", UNKNOWN, each) for each in joined("", form))
             case ast.Call(func=ast.Attribute(value=inner, attr="resolve" | "absolute" | "as_posix")):
                 yield from joined("", inner)
             case ast.Call(func=function, args=[_, *_] as pieces):
@@ -190,7 +190,7 @@ class Values:
                 if name.endswith("path.join") or name.rpartition(".")[2] in _SAME_TEXT:
                     yield from joined("/", *pieces[: 1 if name == "re.compile" else None])
                 elif name.endswith((".with_name", ".joinpath")):
-                    yield from (f"{HOLE}/{each}" for each in joined("/", *pieces))
+                    yield from (f"{UNKNOWN}/{each}" for each in joined("/", *pieces))
             case ast.Attribute() if self.dotted(node) == "sys.executable":
                 yield "python"
             case ast.Name() | ast.Attribute():
@@ -219,7 +219,7 @@ class Values:
             case ast.BinOp(left=left, op=ast.Add(), right=right) if front := self.words(
                 left, bound, depth - 1
             ):
-                return front + (self.words(right, bound, depth - 1) or [(HOLE,)])
+                return front + (self.words(right, bound, depth - 1) or [(UNKNOWN,)])
             case ast.Call(func=function, args=[inner]) if self.dotted(function) in ("list", "tuple"):
                 return self.words(inner, bound, depth - 1)
             case ast.Call(func=ast.Attribute(value=inner, attr="split"), args=given):
@@ -252,7 +252,7 @@ class Values:
         if name.startswith(("os.execv", "os.spawnv", "os.posix")) and len(given) > 1:
             return [self.word(given[0], bound), *(self.words(given[1], bound) or [])[1:]]
         if not given:
-            return [(HOLE,)]
+            return [(UNKNOWN,)]
         if words := self.words(given[0], bound):
             return words
         if len(given) > 1 and _HELPER.fullmatch(name) and not _LAUNCH.fullmatch(name):
@@ -313,9 +313,9 @@ class Values:
         found: set[str] = set()
         for call in self.launches(node) if self._launches else ():
             argv, start = self.argv(call), self.start(call)
-            if signs.shows_commit_messages(argv):
+            if heuristics.shows_commit_messages(argv):
                 found.add(COMMITS)
-            elif not signs.asks_for_data(argv):
+            elif not heuristics.asks_for_data(argv):
                 found.update(start.targets[-1:] if "-m" in argv else () if start.computed else start.targets)
         names = (each for each in ast.walk(node) if isinstance(each, ast.Name)) if found else ()
         found |= {STDERR} if found else set()

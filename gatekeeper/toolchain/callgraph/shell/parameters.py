@@ -9,11 +9,11 @@ from tree_sitter import Node
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.syntax import above, arguments, name_of, text
 from gatekeeper.toolchain.callgraph.facts import PARAMETER, REST, Command
-from gatekeeper.toolchain.callgraph.resolve import SYSTEM, Names
+from gatekeeper.toolchain.callgraph.resolve import SYSTEM, Resolver
 from gatekeeper.toolchain.callgraph.shell.values import Values
 
 
-def relays(root: Node, path: str, names: Names) -> dict[str, tuple[Command, ...]]:
+def relays(root: Node, path: str, names: Resolver) -> dict[str, tuple[Command, ...]]:
     """For each function, the commands that hold one of its parameters and may start something."""
     found: dict[str, list[Command]] = defaultdict(list)
     values = _Unbound(root, path, names)

@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.syntax import above, arguments, below, holds, line, name_of, text
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import COMMITS, HOLE, Call, Exit, Match, Script, Text, Use
-from gatekeeper.toolchain.callgraph.resolve import SYSTEM, Names, Start
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import COMMITS, UNKNOWN, Call, Exit, Match, Script, Text, Use
+from gatekeeper.toolchain.callgraph.resolve import SYSTEM, Resolver, Start
 from gatekeeper.toolchain.callgraph.shell.parameters import relays
 from gatekeeper.toolchain.callgraph.shell.statuses import handlings
 from gatekeeper.toolchain.callgraph.shell.texts import texts
@@ -19,7 +19,7 @@ from gatekeeper.toolchain.callgraph.shell.values import Values
 _GREPS = ("grep", "egrep", "fgrep", "rg")
 
 
-def read_shell(path: str, source: bytes, names: Names) -> Script:
+def read_shell(path: str, source: bytes, names: Resolver) -> Script:
     root = syntax.parse(source)
     values = Values(root, path, names)
     starts = [(command, values.start(command)) for command in values.commands]
@@ -29,7 +29,9 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         if (start.targets or start.computed) and (name := command.child_by_field_name("name"))
     )
     roaming = {
-        name_of(command) for command, start in starts if start.roams or _takes_a_program(command, start)
+        name_of(command)
+        for command, start in starts
+        if start.has_dynamic_access or _takes_a_program(command, start)
     }
     started = {name_of(command) for command, start in starts if start.targets or start.computed}
     borrows = {name for name in roaming - started - SYSTEM if re.fullmatch(r"[\w:-]+", name)}
@@ -42,7 +44,7 @@ def read_shell(path: str, source: bytes, names: Names) -> Script:
         matches=tuple(match for match in _matches(root, values) if match.writers),
         exits=tuple(_exits(values)),
         handlings=tuple(handlings(root, values)),
-        roams=root.has_error or bool(roaming - borrows) or _has_patterns(root, values),
+        has_dynamic_access=root.has_error or bool(roaming - borrows) or _has_patterns(root, values),
         defines=frozenset(values.functions),
         borrows=frozenset(borrows),
         uses=tuple(_uses(starts, values)),
@@ -97,7 +99,7 @@ def _has_patterns(root: Node, values: Values) -> bool:
         outer = next(n for n in above(node) if n.type != "concatenation")
         if outer.type in ("command", "for_statement", "array", "file_redirect", "variable_assignment"):
             is_glob = node.type == "word" and re.search(r"[*?\[{]", text(node))
-            if is_glob or any(map(signs.SCRIPT_PATTERN.search, values.word(node))):
+            if is_glob or any(map(heuristics.SCRIPT_PATTERN.search, values.word(node))):
                 return True
     return False
 
@@ -125,7 +127,7 @@ def _matches(root: Node, values: Values) -> Iterator[Match]:
         elif name_of(node) in _GREPS:
             yield from _grep(node, values) if _decides(node, root) else ()
         else:
-            for pattern in signs.searched_in_commits(values.argv(node)):
+            for pattern in heuristics.searched_in_commits(values.argv(node)):
                 if _decides(node, root) or any(above(node, "command_substitution")):
                     yield Match(line(node), pattern, "regex", frozenset({COMMITS}))
 
@@ -133,7 +135,7 @@ def _matches(root: Node, values: Values) -> Iterator[Match]:
 def _pattern(words: list[Node], values: Values) -> str:
     def piece(word: Node) -> str:
         if word.type in ("regex", "extglob_pattern"):  # the grammar leaves quotes and variables in these
-            return re.sub(r"\$\{?\w+\}?", HOLE, re.sub(r"""["']""", "", values.word(word)[0]))
+            return re.sub(r"\$\{?\w+\}?", UNKNOWN, re.sub(r"""["']""", "", values.word(word)[0]))
         return values.word(word)[0]
 
     return "".join(map(piece, words))

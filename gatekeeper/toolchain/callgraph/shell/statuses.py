@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.syntax import above, arguments, below, holds, line, name_of, parts, text
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import STATUSES, SUCCEEDS, Arm, Handling, compared, mirrored
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import STATUSES, SUCCEEDS, Arm, ExitStatusCheck, compared, mirrored
 from gatekeeper.toolchain.callgraph.shell.values import Values
 
 _OPERATORS = {"-eq": "==", "=": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
@@ -18,7 +18,7 @@ _IDLE = (":", "echo", "printf", "true")
 _BLOCKS = ("program", "compound_statement", "do_group", "subshell", "case_item", "else_clause")
 
 
-def handlings(root: Node, values: Values) -> Iterator[Handling]:
+def handlings(root: Node, values: Values) -> Iterator[ExitStatusCheck]:
     for node in below(root, "simple_expansion", "expansion"):
         if syntax.variable(node) != "?" or not (command := _command_before(node)):
             continue
@@ -77,12 +77,12 @@ class _Reader:
         self._values, self._uses = values, uses
         self._understood = True
 
-    def handling(self, callees: tuple[str, ...]) -> Handling:
+    def handling(self, callees: tuple[str, ...]) -> ExitStatusCheck:
         decisions = {node.id: node for use in self._uses if (node := _decision(use))}
         arms = tuple(arm for node in decisions.values() for arm in self._arms(node))
         commands = (next(above(use, "command"), None) for use in self._uses if not _decision(use))
         passed_on = any(not c or name_of(c) not in ("echo", "printf") for c in commands if self._is_free(c))
-        return Handling(callees, arms, passed_on or not self._understood)
+        return ExitStatusCheck(callees, arms, passed_on or not self._understood)
 
     def _is_free(self, command: Node | None) -> bool:
         """Whether it runs whatever the status is. One within an arm speaks for that arm alone."""
@@ -160,7 +160,7 @@ class _Reader:
     def _fails(self, body: Sequence[Node]) -> bool:
         said = " ".join(map(text, body))
         return (
-            bool(signs.FAILURE.search(said) or re.search(r">\s*&2|/dev/stderr", said))
+            bool(heuristics.FAILURE.search(said) or re.search(r">\s*&2|/dev/stderr", said))
             or any(self._stops(command) for node in body for command in below(node, "command"))
             or any(holds(node, use) and not _decision(use) for node in body for use in self._uses)
         )
@@ -168,7 +168,7 @@ class _Reader:
     def _stops(self, command: Node) -> bool:
         if name_of(command) in ("exit", "return"):
             return [self._values.number(word) for word in arguments(command)] not in ([], [("0",)])
-        return name_of(command) == "false" or bool(signs.STOPS.search(name_of(command)))
+        return name_of(command) == "false" or bool(heuristics.STOPS.search(name_of(command)))
 
 
 def _decision(use: Node) -> Node | None:

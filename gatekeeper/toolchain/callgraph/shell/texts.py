@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.syntax import above, arguments, below, line, name_of, text
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import HOLE, Purpose, Text
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Purpose, Text
 from gatekeeper.toolchain.callgraph.resolve import SYSTEM
 from gatekeeper.toolchain.callgraph.shell.values import Values, is_sent_away
 
@@ -19,17 +19,19 @@ _SHOW_FILES = frozenset("awk cat cut diff find grep head jq ls sed sort tail".sp
 def texts(root: Node, values: Values) -> Iterator[Text]:
     for command in values.commands:
         argv = values.argv(command)
-        yield from (Text(line(command), each, "committed") for each in signs.committed(values.words(command)))
+        yield from (
+            Text(line(command), each, "committed") for each in heuristics.committed(values.words(command))
+        )
         if argv[0] in ("echo", "printf"):
             said = " ".join(word for word in argv[1:] if not re.fullmatch("-[en]+", word))
             yield Text(line(command), said, _stream(command))
         elif argv[0] not in SYSTEM:  # it may be a function that prints its words
             yield Text(line(command), " ".join(argv[1:]), "kept")
         if _shows_others_words(command, argv, values):
-            yield Text(line(command), HOLE, "printed")
+            yield Text(line(command), UNKNOWN, "printed")
     for node in below(root, *_STRINGS, "heredoc_body", "variable_assignment"):
         if node.type == "heredoc_body":
-            rows = re.sub(r"\$\{?\w+\}?", HOLE, text(node)).split("\n")
+            rows = re.sub(r"\$\{?\w+\}?", UNKNOWN, text(node)).split("\n")
             owner = next(above(node, "redirected_statement"), None)
             use: Purpose = "printed" if re.match(r"cat\s*<<[^>|\n]*\n", text(owner)) else "kept"
             yield from (Text(line(node) + at, row, use) for at, row in enumerate(rows))

@@ -13,9 +13,9 @@ from tree_sitter import Node
 
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.syntax import above, arguments, below, holds, name_of, text
-from gatekeeper.toolchain.callgraph import heuristics as signs
-from gatekeeper.toolchain.callgraph.facts import COMMITS, HOLE, MIXED, OWN, STDERR, Word
-from gatekeeper.toolchain.callgraph.resolve import CONTAINED, Names, Start
+from gatekeeper.toolchain.callgraph import heuristics
+from gatekeeper.toolchain.callgraph.facts import COMMITS, MIXED, OWN, STDERR, UNKNOWN, Word
+from gatekeeper.toolchain.callgraph.resolve import CONTAINED, Resolver, Start
 
 _DEPTH, _ALTERNATIVES = 8, 8
 _LONGEST = 20_000  # a text that is built from copies of itself doubles at each step
@@ -26,7 +26,7 @@ _PASS_TEXT_ON = _REWORD | {*"cat echo egrep grep head printf sort tac tail tee u
 
 
 class Values:
-    def __init__(self, root: Node, path: str, names: Names) -> None:
+    def __init__(self, root: Node, path: str, names: Resolver) -> None:
         self._names, self._folder = names, os.path.dirname(path)
         self.commands = list(below(root, "command"))
         self.functions = {name_of(node): node for node in below(root, "function_definition")}
@@ -68,17 +68,17 @@ class Values:
 
     def word(self, node: Node | None, depth: int = _DEPTH) -> Word:
         if node is None or not depth:
-            return (HOLE,)
+            return (UNKNOWN,)
         if node.id not in self._words:
-            self._words[node.id] = (HOLE,)  # a variable may be defined by itself
+            self._words[node.id] = (UNKNOWN,)  # a variable may be defined by itself
             texts = dict.fromkeys(islice(self._texts(node, depth - 1), _ALTERNATIVES))
-            self._words[node.id] = tuple(t if len(t) <= _LONGEST else HOLE for t in texts) or (HOLE,)
+            self._words[node.id] = tuple(t if len(t) <= _LONGEST else UNKNOWN for t in texts) or (UNKNOWN,)
         return self._words[node.id]
 
     def number(self, node: Node) -> Word:
         """A word that stands for an exit status. It may be a constant that another file sets."""
         shared = self._names.numbers.get(syntax.variable(node))
-        return (shared,) if shared and self.word(node) == (HOLE,) else self.word(node)
+        return (shared,) if shared and self.word(node) == (UNKNOWN,) else self.word(node)
 
     def _texts(self, node: Node, depth: int) -> Iterator[str]:
         if node.type in ("string", "concatenation", "command_name"):
@@ -103,7 +103,7 @@ class Values:
         elif node.type in ("variable_assignment", "for_statement"):
             yield from (each for v in node.children_by_field_name("value") for each in self.word(v, depth))
         elif node.type == "command_substitution":
-            yield HOLE
+            yield UNKNOWN
             yield from self._paths_printed(node, depth)
         elif node.type == "array":
             yield " ".join(self.word(child, depth)[0] for child in node.named_children)
@@ -142,7 +142,7 @@ class Values:
         start = self._names.start(words := self.words(command), self._folder)
         if not start.targets and (originals := list(map(self._original, words))) != words:
             copied = self._names.start(originals, self._folder)
-            return replace(copied, roams=True, way="installed") if copied.targets else start
+            return replace(copied, has_dynamic_access=True, way="installed") if copied.targets else start
         return start
 
     @cached_property
@@ -194,7 +194,7 @@ class Values:
     def _printed_by(self, command: Node) -> Iterator[str]:
         argv, start = self.argv(command), self.start(command)
         if start.targets:
-            yield from () if start.computed or signs.asks_for_data(argv) else start.targets
+            yield from () if start.computed or heuristics.asks_for_data(argv) else start.targets
             if any(
                 re.match(r"2>&1|&>|\|&", text(n)) for n in (*syntax.redirects(command), command.next_sibling)
             ):
@@ -204,7 +204,7 @@ class Values:
                 is_kept = any(holds(function, n) for n in above(inner, "command_substitution"))
                 is_piped = any(not holds(n.named_children[-1], inner) for n in above(inner, "pipeline"))
                 yield from () if is_kept or is_piped or is_sent_away(inner) else self.origins(inner)
-        elif signs.shows_commit_messages(argv):
+        elif heuristics.shows_commit_messages(argv):
             yield COMMITS
         elif argv[0] in ("read", "mapfile", "readarray"):
             yield from self.fed_to(command)
