@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gatekeeper.core.change import Change
 from gatekeeper.core.limits import MIB, TARGET_BYTES
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, Evidence, Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.discovery.globs import matches
@@ -15,19 +16,19 @@ from gatekeeper.patch.diff import unified_diff
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ADVICE = {
-    "masked": "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
-    "not-run": "Add a scenario that uses it; if one does, it is loading another copy of the file.",
-    "no-sandbox": NO_SANDBOX,
-    "not-python": "Only Python can be weighed line by line.",
-    "out-of-time": "Make the scenarios quicker, or the step smaller.",
-    "too-large": "Split it into smaller steps.",
+    Reason.MASKED: "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
+    Reason.NOT_RUN: "Add a scenario that uses it; if one does, it is loading another copy of the file.",
+    Reason.NO_SANDBOX: NO_SANDBOX,
+    Reason.NOT_PYTHON: "Only Python can be weighed line by line.",
+    Reason.OUT_OF_TIME: "Make the scenarios quicker, or the step smaller.",
+    Reason.TOO_LARGE: "Split it into smaller steps.",
 }
 _ADD_SCENARIO = "Add a scenario whose output depends on those lines, and run `gatekeeper record`."
 
 
 def judge(change: Change, baseline: Baseline, allow_unproven: bool = False) -> Verdict:
     if not change:
-        return Verdict(Status.OK, "no-change", "nothing differs from the base, and the oracle is green.")
+        return Verdict(Status.OK, Reason.NO_CHANGE, "nothing differs from the base, and the oracle is green.")
     judged = tuple(file for file in change if not baseline.project.protects(file.path))
     verdict = _protected(change, baseline)
     # Commits that edit the oracle still meet the base's own, since drift is the more useful thing to hear.
@@ -43,14 +44,14 @@ def _try(change: Change, baseline: Baseline, allow_unproven: bool) -> Verdict:
         return refusal
     if drift := baseline.drift_of(change):  # step 3
         return Verdict(
-            Status.DRIFT, "drift", "the patch changes behaviour. Mend it, or drop it.", drift=drift
+            Status.DRIFT, Reason.DRIFT, "the patch changes behaviour. Mend it, or drop it.", drift=drift
         )
     found = weigh(change, baseline)  # steps 4 to 6
     if isinstance(found, Drift):
         message = (
             "the scenarios agree, but another input shows a change. Add it as a scenario, and mend the patch."
         )
-        return Verdict(Status.DRIFT, "counterexample", message, drift=(found,))
+        return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, message, drift=(found,))
     return _decide(found, ("**",) if allow_unproven else baseline.project.config.allow_unproven)
 
 
@@ -60,7 +61,7 @@ def _protected(change: Change, baseline: Baseline) -> Verdict | None:
             message = (
                 f"{file.path} judges patches, so none may change it: {why}. Change it in a step of its own."
             )
-            return Verdict(Status.REFUSED, "protected", message)
+            return Verdict(Status.REFUSED, Reason.PROTECTED, message)
     return None
 
 
@@ -68,13 +69,22 @@ def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
     for file in change:
         python = is_python(file.path, file.new or b"")
         if file.old == file.new and file.old_mode == file.new_mode:
-            reason, problem = "no-change", "is left as it is. Give a patch that changes it"
+            reason, problem = Reason.NO_CHANGE, "is left as it is. Give a patch that changes it"
         elif not baseline.of_commits and file.old != baseline.read(file.path):
-            reason, problem = "stale", "is not the file that this patch was made for. Make the patch again"
+            reason, problem = (
+                Reason.STALE,
+                "is not the file that this patch was made for. Make the patch again",
+            )
         elif len(file.new or b"") > TARGET_BYTES and (python or not baseline.of_commits):
-            reason, problem = "too-large", f"is over the limit of {TARGET_BYTES // MIB} MiB. Split it first"
+            reason, problem = (
+                Reason.TOO_LARGE,
+                f"is over the limit of {TARGET_BYTES // MIB} MiB. Split it first",
+            )
         elif python and (error := syntax_error(file.new or b"")) and not syntax_error(file.old or b""):
-            reason, problem = "does-not-compile", f"does not compile once patched ({error}). Mend the patch"
+            reason, problem = (
+                Reason.DOES_NOT_COMPILE,
+                f"does not compile once patched ({error}). Mend the patch",
+            )
         else:
             continue
         return Verdict(Status.REFUSED, reason, f"{file.path} {problem}.")
@@ -83,13 +93,13 @@ def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
 
 def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
     unproven = [file for file in evidence.files if file.gaps]
-    if failed := [file.path for file in unproven if file.gaps[0].reason == "not-instrumented"]:
+    if failed := [file.path for file in unproven if file.gaps[0].reason == Reason.NOT_INSTRUMENTED]:
         message = (
             f"the search for a counterexample could not run on {listed(failed)}. That is a failure of "
             "Gatekeeper's, so it can't be waived. If the file has an expression or an `elif` chain of over a "
             "thousand parts, split that up; if not, please report this."
         )
-        return Verdict(Status.FAILED, "not-instrumented", message, evidence=evidence)
+        return Verdict(Status.FAILED, Reason.NOT_INSTRUMENTED, message, evidence=evidence)
     if blocking := [file for file in unproven if not any(matches(file.path, glob) for glob in allowed)]:
         reason = blocking[0].gaps[0].reason
         message = (
@@ -101,11 +111,11 @@ def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
         message = (
             f"on identical bytes alone, as allowed: {listed([file.path for file in unproven])} is not proven."
         )
-        return Verdict(Status.OK, "allowed-unproven", message, evidence=evidence)
+        return Verdict(Status.OK, Reason.ALLOWED_UNPROVEN, message, evidence=evidence)
     if all(file.proof for file in evidence.files):
         return Verdict(
-            Status.OK, "shown", "the bytes match, and the change is shown to be safe.", evidence=evidence
+            Status.OK, Reason.SHOWN, "the bytes match, and the change is shown to be safe.", evidence=evidence
         )
     return Verdict(
-        Status.OK, "tested", "the bytes match, and a slip there would have shown.", evidence=evidence
+        Status.OK, Reason.TESTED, "the bytes match, and a slip there would have shown.", evidence=evidence
     )

@@ -12,6 +12,7 @@ from gatekeeper.bundle.scope import scope
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.bundle.templates import fill, overrides
 from gatekeeper.core import limits
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import count
 from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
@@ -81,7 +82,7 @@ class Bundler:
         if (size := _size(prompt)) > self._max_bytes:
             raise GatekeeperError(
                 Status.WITHHELD,
-                "prompt-too-large",
+                Reason.PROMPT_TOO_LARGE,
                 f"the prompt is {size:,} bytes, {len(task.source):,} of them {task.target}, and can't be cut "
                 f"to the budget of {self._max_bytes:,}. Nothing was sent.\n"
                 'Raise GATEKEEPER_MAX_PROMPT_BYTES, or mark large scenarios "hidden".',
@@ -144,7 +145,7 @@ def _withheld(finds: Mapping[str, str]) -> GatekeeperError:
     lines = [f"  {what} (fingerprint {fingerprint})\n" for fingerprint, what in finds.items()]
     return GatekeeperError(
         Status.WITHHELD,
-        "secret",
+        Reason.SECRET,
         f"the prompt holds {count(len(finds), 'secret')}, so it was not sent.\n{''.join(lines[:20])}"
         f"Move each to the environment. If one is no secret, add this to {CONFIG}:\n"
         + how_to_allow(next(iter(finds))),

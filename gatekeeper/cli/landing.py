@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.history.apply import apply
 from gatekeeper.history.tree_state import TreeState
@@ -29,7 +30,7 @@ def conclude(
     if not (receipt := verdict.details["receipt"]):
         return verdict
     again = f"gatekeeper verify --receipt {receipt} --apply"
-    if verdict.reason == "allowed-unproven" or verdict.status is Status.UNPROVEN:
+    if verdict.reason == Reason.ALLOWED_UNPROVEN or verdict.status is Status.UNPROVEN:
         again += " --allow-unproven"
     if change:
         next_step = f"Your files are as they were. Apply this very diff with: {again}"

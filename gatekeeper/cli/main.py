@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import show
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
 
@@ -38,20 +39,26 @@ def _run(args: list[str]) -> Verdict | None:
     except GatekeeperError as error:
         return error.verdict
     except click.exceptions.NoArgsIsHelpError as error:
-        return Verdict(Status.USAGE, "bad-argument", "name a command.", listing=(error.format_message(),))
+        return Verdict(
+            Status.USAGE, Reason.BAD_ARGUMENT, "name a command.", listing=(error.format_message(),)
+        )
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         helper = f"{context.command_path if context else 'gatekeeper'} --help"
-        return Verdict(Status.USAGE, "bad-argument", f"{error.format_message()} See `{helper}`.")
+        return Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{error.format_message()} See `{helper}`.")
     except (KeyboardInterrupt, click.Abort):
-        return Verdict(Status.INTERRUPTED, "interrupted", "stopped before the end. Run it again to go on.")
+        return Verdict(
+            Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end. Run it again to go on."
+        )
     except Exception as error:
         if os.environ.get("GATEKEEPER_DEBUG"):
             raise
         message = (
             f"{type(error).__name__}: {error}\nNothing is known. GATEKEEPER_DEBUG=1 shows the traceback."
         )
-        return Verdict(Status.FAILED, "system-error" if isinstance(error, OSError) else "bug", message)
+        return Verdict(
+            Status.FAILED, Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG, message
+        )
     return None
 
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from gatekeeper.cli.common import show
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print how it ended as a JSON object.")
@@ -19,7 +20,7 @@ def prepare() -> None:
         message = (
             "this needs the service's libraries. Install them with: pip install 'patch-gatekeeper[service]'"
         )
-        raise GatekeeperError(Status.USAGE, "missing-extra", message)
+        raise GatekeeperError(Status.USAGE, Reason.MISSING_EXTRA, message)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     log = logging.getLogger("gatekeeper")
@@ -29,6 +30,6 @@ def prepare() -> None:
 
 def leave(as_json: bool) -> NoReturn:
     """Exit without waiting for the runs under way. Their processes die with this one."""
-    show(Verdict(Status.OK, "stopped", "stopped. Any unfinished run goes to the next worker."), as_json)
+    show(Verdict(Status.OK, Reason.STOPPED, "stopped. Any unfinished run goes to the next worker."), as_json)
     sys.stdout.flush()
     os._exit(Status.OK)

@@ -4,6 +4,7 @@ import codecs
 from pathlib import Path
 
 from gatekeeper.core.limits import MIB, SCENARIO_FILE_BYTES
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 _MARKS = (
@@ -15,7 +16,7 @@ _MARKS = (
 
 
 def bad_file(place: str, problem: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, "bad-file", f"{place}: {problem}")
+    return GatekeeperError(Status.USAGE, Reason.BAD_FILE, f"{place}: {problem}")
 
 
 def read_bytes(path: Path, shown: str) -> bytes:

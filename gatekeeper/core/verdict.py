@@ -1,34 +1,12 @@
-"""The exit statuses, and the immutable result that every command ends with."""
+"""The immutable result that every command ends with."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
 
-
-class Status(IntEnum):
-    """One meaning per number, across all commands."""
-
-    word: str
-    meaning: str
-
-    def __new__(cls, code: int, word: str = "", meaning: str = "") -> Status:
-        member = int.__new__(cls, code)
-        member._value_, member.word, member.meaning = code, word, meaning
-        return member
-
-    OK = 0, "accepted", "the patch keeps behaviour; the word is `clean` where no patch is judged"
-    FAILED = 1, "failed", "Gatekeeper itself failed; nothing is known"
-    USAGE = 2, "usage", "a bad argument, setting or scenario file; a required sandbox is missing"
-    DRIFT = 3, "drift", "behaviour differs"
-    REFUSED = 4, "refused", "the patch breaks the rules, can't be read, or no longer fits the target"
-    UNPROVEN = 5, "unproven", "the bytes match, but the oracle could not have seen a mistake there"
-    WITHHELD = 6, "withheld", "a secret, or too large a prompt; nothing was sent"
-    ENDPOINT = 7, "endpoint", "the model's endpoint or the forge failed"
-    NO_ORACLE = 8, "no-oracle", "the oracle can't judge: missing, empty, red or flaky before the patch"
-    FINDINGS = 9, "findings", "a look-over, such as `doctor`, found something"
-    INTERRUPTED = 130, "interrupted", "stopped by Ctrl-C or SIGTERM"
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.status import Status as Status
 
 
 @dataclass(frozen=True)
@@ -56,7 +34,7 @@ class Drift:
 class Gap:
     """A place where the oracle could not have seen a mistake."""
 
-    reason: str
+    reason: Reason
     message: str
     line: int | None = None
     side: str = "new"  # which version of the file `line` counts in
@@ -93,7 +71,7 @@ class Verdict:
     """How a command ended. `message` names the cause and the next thing to do."""
 
     status: Status
-    reason: str
+    reason: Reason
     message: str
     diff: bytes | None = None  # set where a patch was judged
     drift: tuple[Drift, ...] = ()
@@ -115,7 +93,7 @@ class Verdict:
 class GatekeeperError(Exception):
     """The work can't go on. A rejected patch is never one of these: that is a `Verdict`."""
 
-    def __init__(self, status: Status, reason: str, message: str) -> None:
+    def __init__(self, status: Status, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.verdict = Verdict(status, reason, message)
 

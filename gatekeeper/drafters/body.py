@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gatekeeper.core import limits
+from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.dialect import as_object, as_text, has_reasoning, parsed
 from gatekeeper.transport.http import Failure
 
@@ -52,7 +53,7 @@ class Body:
         if held > limits.REPLY_BYTES or self._size > STREAM_BYTES:
             limit = limits.REPLY_BYTES if held > limits.REPLY_BYTES else STREAM_BYTES
             advice = "Check that the URL is a chat endpoint, or lower GATEKEEPER_MAX_OUTPUT_TOKENS."
-            raise Failure("endpoint-bad-answer", f"sent over {limit // limits.MIB} MiB", advice)
+            raise Failure(Reason.ENDPOINT_BAD_ANSWER, f"sent over {limit // limits.MIB} MiB", advice)
 
     def value(self) -> object:
         """Once all has arrived: the JSON value. A stream gives the one that a plain answer would have."""
@@ -120,9 +121,11 @@ class Body:
 
 def broke_off() -> Failure:
     advice = "Try again. If it keeps happening, look at the server's log and at the timeouts of any proxy."
-    return Failure("endpoint-bad-answer", "broke off before its answer ended", advice, passing=True)
+    return Failure(Reason.ENDPOINT_BAD_ANSWER, "broke off before its answer ended", advice, passing=True)
 
 
 def _garbled() -> Failure:
     advice = "Check that GATEKEEPER_BASE_URL is an OpenAI-compatible endpoint."
-    return Failure("endpoint-bad-answer", "streamed an event that is not a JSON object", advice, passing=True)
+    return Failure(
+        Reason.ENDPOINT_BAD_ANSWER, "streamed an event that is not a JSON object", advice, passing=True
+    )

@@ -5,6 +5,7 @@ from itertools import islice
 
 from gatekeeper.bundle.task import Task
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.drafters.candidates import SHORTEST_FUNCTION, Candidate, candidates
 from gatekeeper.drafters.draft import Draft
@@ -55,7 +56,7 @@ def is_shown(change: FileChange) -> bool:
 def nothing_left(task: Task, advice: str) -> Verdict:
     place = f"{task.function} in {task.target}" if task.function else task.target
     message = f"no block of {place} is left that is worth extracting. {advice}"
-    return Verdict(Status.REFUSED, "nothing-to-draft", message)
+    return Verdict(Status.REFUSED, Reason.NOTHING_TO_DRAFT, message)
 
 
 class BuiltinDrafter:
@@ -79,7 +80,7 @@ class BuiltinDrafter:
         if reached is not None and next(self._extracts(task, None), None):
             return Verdict(
                 Status.UNPROVEN,
-                "not-reached",
+                Reason.NOT_REACHED,
                 f"no scenario runs the blocks of {task.target} that are worth extracting. "
                 "Add one that does to oracles/scenarios.json, and run `gatekeeper record`.",
             )

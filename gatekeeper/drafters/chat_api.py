@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.body import Body
 from gatekeeper.drafters.dialect import as_count, as_object, as_text, has_reasoning
 from gatekeeper.drafters.errors import Cause, Rejection
@@ -34,7 +35,7 @@ def read_answer(status: int, headers: Mapping[str, str], body: Body, scrub: Call
     """`scrub` takes keys out of a server's words, before they are cut short."""
     if 300 <= status < 400:
         advice = "Redirects are not followed. Set GATEKEEPER_BASE_URL to the final address."
-        raise Failure("endpoint-error", f"answered {status}, a redirect", advice)
+        raise Failure(Reason.ENDPOINT_ERROR, f"answered {status}, a redirect", advice)
     data = as_object(body.value())
     choice = as_object(data.get("choices"))
     error = data.get("error") or choice.get("error")
@@ -48,7 +49,9 @@ def read_answer(status: int, headers: Mapping[str, str], body: Body, scrub: Call
     message = choice.get("message")
     if not isinstance(message, dict):
         advice = "Check that GATEKEEPER_BASE_URL is an OpenAI-compatible endpoint."
-        raise Failure("endpoint-bad-answer", f"answered {status}, but not with a chat completion", advice)
+        raise Failure(
+            Reason.ENDPOINT_BAD_ANSWER, f"answered {status}, but not with a chat completion", advice
+        )
     usage = as_object(data.get("usage"))
     reasoning_tokens = as_count(as_object(usage.get("completion_tokens_details")).get("reasoning_tokens"))
     refusal = message.get("refusal")

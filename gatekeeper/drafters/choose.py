@@ -1,6 +1,7 @@
 """The drafter that the settings ask for."""
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.drafters.builtin import BuiltinDrafter
 from gatekeeper.drafters.draft import Drafter
@@ -16,7 +17,7 @@ def choose_drafter(settings: Settings, goal: str | None, progress: Progress) -> 
     if goal:
         raise GatekeeperError(
             Status.USAGE,
-            "goal-needs-model",
+            Reason.GOAL_NEEDS_MODEL,
             "the built-in drafter is no model, and can't read a goal. "
             "Drop --goal, or set GATEKEEPER_BASE_URL and GATEKEEPER_MODEL.",
         )

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit, urlunsplit
 import httpx
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.drafters.body import Body, broke_off
 from gatekeeper.drafters.chat_api import Answer, read_answer
@@ -113,11 +114,13 @@ class Client:
         what = f"can't be reached ({self._scrubber.message(str(error)) or type(error).__name__})"
         if _is_untrusted(error):
             advice = "Its certificate is not trusted. Set SSL_CERT_FILE to the certificate of its authority."
-            return Failure("endpoint-unreachable", what, advice)
+            return Failure(Reason.ENDPOINT_UNREACHABLE, what, advice)
         advice = "Start the server, or fix GATEKEEPER_BASE_URL."
         if is_proxied(self._url):
             advice = "A proxy is set: check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, then GATEKEEPER_BASE_URL."
-        return Failure("endpoint-unreachable", what, advice, passing=isinstance(error, httpx.TransportError))
+        return Failure(
+            Reason.ENDPOINT_UNREACHABLE, what, advice, passing=isinstance(error, httpx.TransportError)
+        )
 
 
 def _is_untrusted(error: BaseException | None) -> bool:
@@ -129,6 +132,6 @@ def _is_untrusted(error: BaseException | None) -> bool:
 def _late(body: Body, seconds: float) -> Failure:
     if body.is_writing:
         advice = "Raise GATEKEEPER_TIMEOUT_SEC, lower GATEKEEPER_MAX_OUTPUT_TOKENS, or use a faster model."
-        return _StillWriting("endpoint-timeout", f"was still writing after {seconds:g} s", advice)
+        return _StillWriting(Reason.ENDPOINT_TIMEOUT, f"was still writing after {seconds:g} s", advice)
     advice = "Look at the server's log. If the model is only slow, raise GATEKEEPER_TIMEOUT_SEC."
-    return Failure("endpoint-timeout", f"gave no whole answer within {seconds:g} s", advice)
+    return Failure(Reason.ENDPOINT_TIMEOUT, f"gave no whole answer within {seconds:g} s", advice)

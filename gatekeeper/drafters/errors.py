@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.dialect import as_count, as_object
 from gatekeeper.transport.http import Failure, retry_after
 
@@ -91,7 +92,7 @@ class Rejection(Failure):
             advice += f" It asks for a wait of {wait_sec:.0f} s."
         is_busy = self.status != 200 or bool(re.search("overloaded|server_error|rate_limit", self.fields))
         passing = is_busy and self.cause in (Cause.RATE, Cause.SERVER)
-        super().__init__("endpoint-error", what, advice, passing=passing, wait_sec=wait_sec)
+        super().__init__(Reason.ENDPOINT_ERROR, what, advice, passing=passing, wait_sec=wait_sec)
 
     @property
     def asks_for_less(self) -> bool:

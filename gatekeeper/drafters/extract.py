@@ -15,6 +15,7 @@ from rope.refactor.extract import ExtractMethod
 
 from gatekeeper.bundle.task import Task
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.candidates import Candidate
 from gatekeeper.languages.python.functions import Function, FunctionNode, functions_in
 from gatekeeper.languages.python.syntax.nodes import TemplateStr
@@ -51,7 +52,7 @@ def extract(task: Task, candidate: Candidate, name: str) -> FileChange | Refusal
     try:
         drafted = _ask_rope(joined(shown), start, stop, name).removesuffix("\n").split("\n")[len(opening) :]
     except _ROPE_FAILURES as error:
-        return Refusal("cannot-extract", f"rope can't extract from line {candidate.first}: {error}")
+        return Refusal(Reason.CANNOT_EXTRACT, f"rope can't extract from line {candidate.first}: {error}")
     if plain_header in drafted:
         drafted[drafted.index(plain_header)] = header
     restored = "\n".join(_put_back(line, strings) for line in drafted).split("\n")

@@ -7,6 +7,7 @@ from gatekeeper.bundle.feedback import feedback
 from gatekeeper.bundle.prompt import Bundler
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Verdict
 from gatekeeper.drafters import pick_block
 from gatekeeper.drafters.builtin import Blocks, nothing_left
@@ -23,9 +24,9 @@ Ask = Callable[[str, Mapping[str, object] | None], Answer]
 SLIPS = 1  # unreadable replies in a row that are forgiven, in a form that the model has managed before
 _STOPPED = {
     "length": Refusal(
-        "cut-off", "the reply was cut off at the limit on output tokens, GATEKEEPER_MAX_OUTPUT_TOKENS"
+        Reason.CUT_OFF, "the reply was cut off at the limit on output tokens, GATEKEEPER_MAX_OUTPUT_TOKENS"
     ),
-    "declined": Refusal("declined", "the model or its filter declined to answer"),
+    "declined": Refusal(Reason.DECLINED, "the model or its filter declined to answer"),
 }
 _RAISE_CAP = "Raise that limit, which reasoning counts against, or give the server a larger context."
 _PIECE = re.compile(r"\w+|[^\w\s]+")
@@ -89,7 +90,9 @@ class ModelDrafter:
 def _unfinished(answer: Answer) -> Refusal | None:
     if not answer.stopped:
         return None
-    other = Refusal("cut-off", f"the server ended the reply early, with the finish reason {answer.stopped!r}")
+    other = Refusal(
+        Reason.CUT_OFF, f"the server ended the reply early, with the finish reason {answer.stopped!r}"
+    )
     return _STOPPED.get(answer.stopped, other)
 
 

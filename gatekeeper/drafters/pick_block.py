@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Sequence
 
 from gatekeeper.bundle.task import Task
+from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.builtin import LOOK_AHEAD, Blocks, is_shown
 from gatekeeper.drafters.candidates import Candidate
 from gatekeeper.drafters.naming import VERBS, is_free
@@ -69,17 +70,17 @@ def read_plan(reply: str, task: Task, offered: Sequence[Candidate]) -> tuple[Can
         plan = json.loads(_OBJECT.findall(reply)[-1])
         number, name = int(plan["block"]), plan["name"]
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
-        return Refusal("bad-plan", 'the reply is not a JSON object with "block" and "name"')
+        return Refusal(Reason.BAD_PLAN, 'the reply is not a JSON object with "block" and "name"')
     if not 1 <= number <= len(offered):
-        return Refusal("bad-plan", f"the block's number is not from 1 to {len(offered)}")
+        return Refusal(Reason.BAD_PLAN, f"the block's number is not from 1 to {len(offered)}")
     if not isinstance(name, str) or not re.fullmatch(r"_?[a-z][a-z0-9_]{1,60}", name):
-        return Refusal("bad-plan", "the name is not in snake_case")
+        return Refusal(Reason.BAD_PLAN, "the name is not in snake_case")
     words, own = words_of(name), _words(offered[number - 1])
     foreign = set().union(*map(_words, offered)) - own - VERBS
     if len(set(words)) < len(words) or (own and own.isdisjoint(words)) or foreign.intersection(words):
-        return Refusal("bad-plan", "the name does not fit the block that was chosen")
+        return Refusal(Reason.BAD_PLAN, "the name does not fit the block that was chosen")
     private = "_" + name.removeprefix("_")
     text = Source.read(task.source).text
     if not is_free(private, text) or re.search(rf"\b(def|class) {private[1:]}\b", text):
-        return Refusal("bad-plan", "that name is already in use; another is needed")
+        return Refusal(Reason.BAD_PLAN, "that name is already in use; another is needed")
     return offered[number - 1], private

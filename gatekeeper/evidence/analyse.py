@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.limits import CHANGED_STATEMENTS
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.fuzzing.harness import Sources
@@ -56,13 +57,13 @@ def read(change: Change, mentions: Mentions) -> StaticAnalysis:
     delta = compare(trees["old"], trees["new"], elsewhere)
     unshown = [path for path, proof in proofs.items() if not proof.shown]
     gaps = [
-        (file.path, Gap("unseen-edit", "its mode changed, which no input can weigh"))
+        (file.path, Gap(Reason.UNSEEN_EDIT, "its mode changed, which no input can weigh"))
         for file in python
         if file.old_mode and file.new_mode and file.old_mode != file.new_mode
     ]
     if (size := sum(statement.path in unshown for statement in delta.changed)) > CHANGED_STATEMENTS:
         message = f"{size} statements changed, and at most {CHANGED_STATEMENTS} can be weighed"
-        gaps += [(path, Gap("too-large", message)) for path in unshown]
+        gaps += [(path, Gap(Reason.TOO_LARGE, message)) for path in unshown]
         unshown = []
     elif unshown:
         gaps += [
@@ -75,7 +76,8 @@ def read(change: Change, mentions: Mentions) -> StaticAnalysis:
             (path, proof) for path, proof in proofs.items() if proof.other_values and only_reroutes(delta)
         ]
         gaps += [
-            (path, Gap("unseen-edit", f"it only moves or renames, yet {p.summary}")) for path, p in mixed_up
+            (path, Gap(Reason.UNSEEN_EDIT, f"it only moves or renames, yet {p.summary}"))
+            for path, p in mixed_up
         ]
     others = [file for file in change if file not in python]
     plans = plan_for(delta, trees, unshown)

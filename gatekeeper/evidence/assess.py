@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from gatekeeper.core.limits import SEARCH_SECONDS
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import FileEvidence, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis
 from gatekeeper.evidence.differential import DifferentialFuzzer
@@ -25,17 +26,18 @@ def findings(
     for name, plan in analysis.plans.items():
         if path in plan.loaded and marks[name] & bit(plan.loaded[path] + 1):
             message = "the project's Python runs this file, but could not compile our instrumented copy of it"
-            return FileEvidence(path, gaps=(Gap("not-instrumented", message),))
+            return FileEvidence(path, gaps=(Gap(Reason.NOT_INSTRUMENTED, message),))
     if not ran:
         return FileEvidence(
-            path, gaps=(Gap("not-run", "no scenario or derived input loads this file from the scratch tree"),)
+            path,
+            gaps=(Gap(Reason.NOT_RUN, "no scenario or derived input loads this file from the scratch tree"),),
         )
     gaps = [*_cut_short(search), *(gap for where, gap in analysis.gaps if where == path)]
     if proof.shown:
         return FileEvidence(path, ran, proof.summary, gaps=tuple(gaps))
     if not workspace.may_run_generated_inputs:
         message = f"no static proof ({proof.summary}); with no sandbox, derived inputs and planted faults did not run"
-        return FileEvidence(path, ran, gaps=(Gap("no-sandbox", message),))
+        return FileEvidence(path, ran, gaps=(Gap(Reason.NO_SANDBOX, message),))
 
     needs = [
         need for side in _SIDES[::-1] for need in analysis.plans[side].needs if need.statement.path == path
@@ -54,16 +56,16 @@ def findings(
         found = sum(planted[mark].statement.path == path for mark in mutation_run.noticed)
         faults, noticed = faults + found + len(survivors), noticed + found
         gaps += [
-            Gap("fault-survived", fault.unseen, fault.statement.line, side)
+            Gap(Reason.FAULT_SURVIVED, fault.unseen, fault.statement.line, side)
             for fault in survivors
             if fault.statement not in never_ran
         ]
     if given := search.inner_difference:
         message = "the code round the change works with other values than before, and no output shows it"
-        gaps.append(Gap("state-differs", f"{message}: {_shown(given)}"))
+        gaps.append(Gap(Reason.STATE_DIFFERS, f"{message}: {_shown(given)}"))
     if given := search.masked_effect:
         message = f"the changed code handles values that vary from run to run, and a mask hides them: {_shown(given)}"
-        gaps.append(Gap("masked", message))
+        gaps.append(Gap(Reason.MASKED, message))
     # A moved statement is one statement, though it must run on both sides.
     counted = [need for need in needs if need.statement.side == "new" or not need.statement.counterpart]
     statements, branches = ([need for need in counted if need.is_branch == kind] for kind in (False, True))
@@ -85,16 +87,18 @@ def _shown(given: Input) -> str:
 
 
 def _gap(need: Need) -> Gap:
-    reason = "branch-not-taken" if need.is_branch else "not-covered"
+    reason = Reason.BRANCH_NOT_TAKEN if need.is_branch else Reason.NOT_COVERED
     return Gap(reason, need.unseen, need.statement.line, need.statement.side)
 
 
 def _cut_short(search: DifferentialFuzzer) -> Iterator[Gap]:
     if search.out_of_time:
-        yield Gap("out-of-time", f"the search was stopped after {SEARCH_SECONDS} s, at {search.tried} inputs")
+        yield Gap(
+            Reason.OUT_OF_TIME, f"the search was stopped after {SEARCH_SECONDS} s, at {search.tried} inputs"
+        )
     if search.gave_up:
         yield Gap(
-            "unsteady",
+            Reason.UNSTEADY,
             "old and new often differ on derived inputs, but not when run again in cold processes. "
             "Look for output that varies, or a scenario that reads this file as its input",
         )

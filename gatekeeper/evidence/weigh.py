@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis, read
 from gatekeeper.evidence.assess import findings
@@ -91,7 +92,7 @@ def _weigh_other(file: FileChange, mentions: Mentions) -> FileEvidence:
         )
         if all(path == "setup.py" for path in readers):
             return FileEvidence(file.path, proof="prose that no scenario reads and no script names")
-    gap = partial(Gap, "not-python" if ran or not may_break else "not-run")
+    gap = partial(Gap, Reason.NOT_PYTHON if ran or not may_break else Reason.NOT_RUN)
     if may_break and not ran:
         return FileEvidence(file.path, gaps=(gap("no scenario notices when this file is broken"),))
     return FileEvidence(file.path, ran, gaps=(gap("it is not Python that this Gatekeeper can parse"),))

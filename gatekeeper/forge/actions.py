@@ -11,9 +11,9 @@ from typing import Any
 
 from gatekeeper.core.limits import REPLY_BYTES
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.forge import bot
-from gatekeeper.forge.api import DENIED
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import WAIVER, MergeGroup, Pull, read_merge_group, read_pull_event, well_formed
 from gatekeeper.report.reading import from_data
@@ -40,7 +40,7 @@ def read_job(env: Mapping[str, str]) -> Job:
             "GITHUB_EVENT_PATH is not set, so this is no GitHub or Gitea workflow. "
             "Anywhere else, run: gatekeeper verify --base REF"
         )
-        raise GatekeeperError(Status.USAGE, "no-event", message)
+        raise GatekeeperError(Status.USAGE, Reason.NO_EVENT, message)
     url = (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
     api = (env.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
     run = env.get("GITHUB_RUN_NUMBER" if api.endswith("/api/v1") else "GITHUB_RUN_ID")
@@ -58,7 +58,7 @@ def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Ve
             "under pull_request_target, a fork's code would run beside the repo's secrets. "
             "Run this on pull_request, and post with `gatekeeper ci --post` on workflow_run."
         )
-        raise GatekeeperError(Status.USAGE, "unsafe-event", message)
+        raise GatekeeperError(Status.USAGE, Reason.UNSAFE_EVENT, message)
     event = group = None
     with well_formed("the event"):
         if "pull_request" in job.event:
@@ -70,9 +70,11 @@ def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Ve
         with closing(Client(job.forge, group.repo)) as client:
             return run.judge_queued(client, group)
     if not event:
-        return Verdict(Status.OK, "no-request", f"a {job.event_name} event has no pull request to judge.")
+        return Verdict(
+            Status.OK, Reason.NO_REQUEST, f"a {job.event_name} event has no pull request to judge."
+        )
     if not event.pull.is_open:
-        return Verdict(Status.OK, "no-request", "the request is closed, so it was not judged.")
+        return Verdict(Status.OK, Reason.NO_REQUEST, "the request is closed, so it was not judged.")
     with closing(Client(job.forge, event.pull.repo)) as client:
         return run.judge_request(client, event.pull, event.labeller)
 
@@ -143,7 +145,7 @@ class _Run:
             # Its text goes to the log alone, where the runner masks secrets.
             for line in traceback.format_exc().splitlines():
                 self.progress(line)
-            reason = "system-error" if isinstance(error, OSError) else "bug"
+            reason = Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG
             message = "the job broke off, and nothing is known. Its log says why."
             return Verdict(Status.FAILED, reason, message), waived_by
 
@@ -164,13 +166,15 @@ class _Run:
             f"this clone {'is shallow' if shallow else 'lacks the commits'}, and git could not fetch more:\n"
             f"{said}\nCheck out with `fetch-depth: 0`, or give this step a GITHUB_TOKEN that may read the repo."
         )
-        raise GatekeeperError(Status.USAGE, "no-merge-base", message)
+        raise GatekeeperError(Status.USAGE, Reason.NO_MERGE_BASE, message)
 
 
 def post(job: Job, file: Path) -> Verdict:
     """Publish the verdict of a fork's job. Which commit it is for comes from the event, not from the file."""
     if job.event_name != "workflow_run":
-        raise GatekeeperError(Status.USAGE, "bad-event", "--post needs a workflow_run event. Drop the flag.")
+        raise GatekeeperError(
+            Status.USAGE, Reason.BAD_EVENT, "--post needs a workflow_run event. Drop the flag."
+        )
     with well_formed("the event"):
         run, repo = job.event["workflow_run"], job.event["repository"]["full_name"]
         source = run["head_sha"], run["head_repository"]["full_name"], run["head_branch"]
@@ -181,7 +185,7 @@ def post(job: Job, file: Path) -> Verdict:
         except GatekeeperError as error:
             advice = _without_artifacts(job.forge) or "See its log, and run it again."
             message = f"the job that judges this request left no verdict. {advice}"
-            unread, verdict = error.verdict, Verdict(Status.FAILED, "no-verdict", message)
+            unread, verdict = error.verdict, Verdict(Status.FAILED, Reason.NO_VERDICT, message)
         pulls = client.open_pulls() if unread else [client.pull(number)]
         pulls = [pull for pull in pulls if (pull.head, pull.head_repo, pull.head_branch) == source]
         if not pulls:
@@ -190,7 +194,9 @@ def post(job: Job, file: Path) -> Verdict:
             posted = _vetted(client, pull, verdict)
             posted = replace(posted, details={**posted.details, "head": pull.head})
             bot.publish(client, pull, posted, job.link)
-    return unread or Verdict(Status.OK, "posted", f'the verdict "{posted.word}" is on request {pull.number}.')
+    return unread or Verdict(
+        Status.OK, Reason.POSTED, f'the verdict "{posted.word}" is on request {pull.number}.'
+    )
 
 
 def _read_verdict(file: Path) -> tuple[Verdict, int]:
@@ -200,14 +206,14 @@ def _read_verdict(file: Path) -> tuple[Verdict, int]:
         return verdict, int(str(verdict.details.get("number")))
     except ValueError:
         message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
-        raise GatekeeperError(Status.USAGE, "bad-verdict", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.BAD_VERDICT, message) from None
 
 
 def _waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
     try:
         return bot.waiver(client, pull, labeller)
     except GatekeeperError as error:
-        if pull.from_fork and error.verdict.reason == DENIED and not client.forge.is_gitea:
+        if pull.from_fork and error.verdict.reason == Reason.FORGE_DENIED and not client.forge.is_gitea:
             return labeller  # its token may not ask who can write; the job that posts does
         raise
 
@@ -221,21 +227,22 @@ def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
         message = (
             "the request may change the workflow that judges it. Split it: change that in one of its own."
         )
-        return Verdict(Status.REFUSED, "protected", message)
+        return Verdict(Status.REFUSED, Reason.PROTECTED, message)
     who = verdict.details.get("waived_by")
     is_retargeted = verdict.details.get("base_branch", pull.base_branch) != pull.base_branch
-    if verdict.reason == bot.NOT_MARKED.reason or is_retargeted or (who and WAIVER not in pull.labels):
+    if verdict.reason == Reason.NOT_MARKED or is_retargeted or (who and WAIVER not in pull.labels):
         return Verdict(
-            Status.FAILED, "stale-verdict", "the request has changed since it was judged. Push again."
+            Status.FAILED, Reason.STALE_VERDICT, "the request has changed since it was judged. Push again."
         )
     if who and not client.forge.is_gitea and not client.can_write(str(who)):
         message = f'{who} may not waive this. A maintainer can take off and put back the label "{WAIVER}".'
-        return Verdict(Status.FAILED, "stale-verdict", message)
+        return Verdict(Status.FAILED, Reason.STALE_VERDICT, message)
     return verdict
 
 
 def _unposted(verdict: Verdict, failure: Verdict) -> Verdict:
-    if failure.reason == DENIED or not verdict.ok:  # a read-only token, as Dependabot has, is no fault
+    # A read-only token, as Dependabot has, is no fault.
+    if failure.reason == Reason.FORGE_DENIED or not verdict.ok:
         return _warned(verdict, f"the verdict was not posted: {failure.message}")
     message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
     return replace(verdict, status=failure.status, reason=failure.reason, message=message)
@@ -254,7 +261,7 @@ def _read_json(path: Path) -> Any:
             return json.loads(file.read(8 * REPLY_BYTES))
     except (OSError, ValueError, RecursionError) as error:
         message = f"{path} can't be read as JSON ({error}). Check the step that wrote it."
-        raise GatekeeperError(Status.USAGE, "bad-file", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.BAD_FILE, message) from None
 
 
 def _warned(verdict: Verdict, warning: str) -> Verdict:

@@ -7,12 +7,11 @@ from typing import Any
 
 import httpx
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.transport.http import CONNECTION_ERRORS, Failure, open_client, retry_after, retrying
 
-DENIED = "forge-denied"
 RATE_LIMIT_WAIT_SEC = 60  # what GitHub asks for where it names no time; it doubles with each try
-_FAILED = "forge-failed"
 _LATER = "Try again later."
 
 
@@ -65,14 +64,14 @@ class Api:
         except CONNECTION_ERRORS as error:
             unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             what = f"can't be reached ({type(error).__name__})"
-            raise Failure(_FAILED, what, _LATER, passing=unsent or not once) from None
+            raise Failure(Reason.FORGE_FAILED, what, _LATER, passing=unsent or not once) from None
 
 
 def _failure(status: int, once: bool) -> Failure:
     what = f"answered {status}"
     if status >= 500 or status == 408:
-        return Failure(_FAILED, what, _LATER, passing=not once)
-    reason = DENIED if status == 403 else _FAILED
+        return Failure(Reason.FORGE_FAILED, what, _LATER, passing=not once)
+    reason = Reason.FORGE_DENIED if status == 403 else Reason.FORGE_FAILED
     return Failure(reason, what, "Check the repo's name, the token, and what the token may do.")
 
 
@@ -86,7 +85,9 @@ def _raise_if_limited(response: httpx.Response, tries: int) -> None:
             return
         wait_sec = RATE_LIMIT_WAIT_SEC * 2 ** (tries - 1)
     advice = f"The token has met a rate limit. Try again in {wait_sec:.0f} s or more."
-    raise Failure(_FAILED, f"answered {response.status_code}", advice, passing=True, wait_sec=wait_sec)
+    raise Failure(
+        Reason.FORGE_FAILED, f"answered {response.status_code}", advice, passing=True, wait_sec=wait_sec
+    )
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:

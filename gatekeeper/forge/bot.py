@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge.client import Client
 from gatekeeper.forge.events import MARK, WAIVER, Pull
@@ -14,12 +15,12 @@ _JUDGED = (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
 
 NOT_MARKED = Verdict(
     Status.OK,
-    "not-marked",
+    Reason.NOT_MARKED,
     "this request is not marked as a refactor, so it was not judged. "
     f'To have it judged, add the label "{MARK}", or start its title with that word.',
 )
 SUPERSEDED = Verdict(
-    Status.OK, "superseded", "the request has since been pushed to or closed, so this was dropped."
+    Status.OK, Reason.SUPERSEDED, "the request has since been pushed to or closed, so this was dropped."
 )
 
 
@@ -43,7 +44,7 @@ def concluded(verdict: Verdict, pull: Pull, waived_by: str | None = None) -> Ver
         how = "take off and put back" if WAIVER in pull.labels else "add"
         message = message.partition(" To accept on identical bytes alone")[0]
         message += f' To waive this for the present head, a maintainer can {how} the label "{WAIVER}".'
-    elif verdict.reason == "allowed-unproven" and waived_by:
+    elif verdict.reason == Reason.ALLOWED_UNPROVEN and waived_by:
         message += f" Waived by {waived_by}, for this head only."
     request = {"number": pull.number, "head": pull.head, "base_branch": pull.base_branch}
     return replace(verdict, message=message, details={**verdict.details, **request, "waived_by": waived_by})
@@ -64,7 +65,7 @@ def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = Non
     try:
         if current:
             client.keep_comment(
-                pull.number, CONTEXT, as_markdown(verdict), verdict.reason != NOT_MARKED.reason
+                pull.number, CONTEXT, as_markdown(verdict), verdict.reason != Reason.NOT_MARKED
             )
     finally:
         if not (verdict.ok and (rival := _rival(client, pull))):
@@ -100,7 +101,7 @@ def _is_overtaken(client: Client, pull: Pull, now: Pull, verdict: Verdict) -> bo
         return False
     if verdict.ok:
         is_withdrawn = (
-            verdict.reason == "allowed-unproven" and WAIVER in pull.labels and WAIVER not in now.labels
+            verdict.reason == Reason.ALLOWED_UNPROVEN and WAIVER in pull.labels and WAIVER not in now.labels
         )
         return is_withdrawn or not pull.marked or now.base_branch != pull.base_branch
     if verdict.status is Status.UNPROVEN and not verdict.details.get("waived_by"):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 from gatekeeper.workspace.git import Repo
@@ -60,7 +61,7 @@ class Clone:
     def _commit(self, ref: str) -> str:
         if not (commit := self._find(ref)):
             message = f"{ref!r} is no branch, tag or commit of {self.url}. Check its spelling, or push it."
-            raise GatekeeperError(Status.USAGE, "bad-ref", message)
+            raise GatekeeperError(Status.USAGE, Reason.BAD_REF, message)
         return commit
 
     def _find(self, name: str) -> str | None:
@@ -84,7 +85,8 @@ class Clone:
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
             message = f"`git {command}` failed for {self.url}:\n{said}\nCheck the repo's name, the ref and the token."
-            raise GatekeeperError(Status.ENDPOINT, f"{command}-failed", message)
+            reason = Reason.PUSH_FAILED if command == "push" else Reason.FETCH_FAILED
+            raise GatekeeperError(Status.ENDPOINT, reason, message)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 MARK = "refactor"
@@ -84,7 +85,7 @@ def well_formed(what: str, status: Status = Status.USAGE) -> Iterator[None]:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         message = f"{what} is not as GitHub and Gitea write it ({error!r:.200}). Check where it came from."
-        raise GatekeeperError(status, "bad-event", message) from None
+        raise GatekeeperError(status, Reason.BAD_EVENT, message) from None
 
 
 def read_pull(data: Any) -> Pull:

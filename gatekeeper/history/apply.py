@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history import commits
 from gatekeeper.history.tree_state import TreeState
@@ -52,7 +53,7 @@ def _land(
         if file.resolve() != file or read_if_there(file) != change.old:
             raise GatekeeperError(
                 Status.REFUSED,
-                "target-changed",
+                Reason.TARGET_CHANGED,
                 f"{change.path} changed while the step was judged, so it was left alone. "
                 f"{again} judges the step on the file as it is now.",
             )

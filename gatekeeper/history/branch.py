@@ -1,6 +1,7 @@
 """The loop's own branch. It is never checked out, so the user can go on working."""
 
 from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history import commits
 from gatekeeper.history.apply import trailers
@@ -63,4 +64,6 @@ class Branch:
             raise self._unusable("is checked out", "Switch that working tree to another branch.")
 
     def _unusable(self, why: str, advice: str) -> GatekeeperError:
-        return GatekeeperError(Status.USAGE, "bad-branch", f"the loop's branch, {self.name}, {why}. {advice}")
+        return GatekeeperError(
+            Status.USAGE, Reason.BAD_BRANCH, f"the loop's branch, {self.name}, {why}. {advice}"
+        )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.project import Project
@@ -73,7 +74,7 @@ def require_committable(project: Project, targets: Sequence[str]) -> tuple[str, 
     if loose:
         raise GatekeeperError(
             Status.NO_ORACLE,
-            "oracle-uncommitted",
+            Reason.ORACLE_UNCOMMITTED,
             f"the oracle is not committed ({listed(sorted(map(project.from_root, loose)), 3)}), so nobody "
             "could check the commit again. Commit it first.",
         )
@@ -81,13 +82,13 @@ def require_committable(project: Project, targets: Sequence[str]) -> tuple[str, 
         path = project.from_top(target)
         if path in edited or not filters_for(repo, entry_in(repo, "HEAD", path), project.read(target)):
             message = f"{target} has uncommitted edits, which would end up in the commit. Commit them first."
-            raise GatekeeperError(Status.USAGE, "target-uncommitted", message)
+            raise GatekeeperError(Status.USAGE, Reason.TARGET_UNCOMMITTED, message)
     if any((repo.git_dir / name).exists() for name in _UNDER_WAY):
         message = "git is in the middle of a merge, cherry-pick or revert. Finish or abort it first."
-        raise GatekeeperError(Status.USAGE, "git-busy", message)
+        raise GatekeeperError(Status.USAGE, Reason.GIT_BUSY, message)
     if any(repo.attempt("var", name).returncode for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")):
         message = "git does not know who you are. Set user.name and user.email with `git config`."
-        raise GatekeeperError(Status.USAGE, "no-identity", message)
+        raise GatekeeperError(Status.USAGE, Reason.NO_IDENTITY, message)
     if not edited:
         return ()
     others = listed(sorted(map(project.from_root, edited)), 3)
@@ -103,7 +104,7 @@ def write_commit(
     filters = filters_for(repo, old, change.old)
     if not old or not filters:
         message = f"{change.path} in commit {parent[:8]} is not the file that was judged. Run this again."
-        raise GatekeeperError(Status.REFUSED, "target-changed", message)
+        raise GatekeeperError(Status.REFUSED, Reason.TARGET_CHANGED, message)
     new = Entry(old.mode, blob_id(repo, change.new or b"", "-w", filters), old.path)
     with tempfile.TemporaryDirectory(prefix="gatekeeper-") as folder:
         index = {"GIT_INDEX_FILE": os.fspath(Path(folder, "index"))}

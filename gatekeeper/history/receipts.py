@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from gatekeeper.core import limits
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import (
     Difference,
     Drift,
@@ -119,7 +120,7 @@ def find(repo: Repo, wanted: str | None) -> Receipt:
         problem = f'no receipt starts with "{wanted}". `gatekeeper log` lists them'
     else:
         problem = "there are no receipts yet. `gatekeeper propose` and `verify` leave them"
-    raise GatekeeperError(Status.USAGE, "no-receipt", f"{problem}.")
+    raise GatekeeperError(Status.USAGE, Reason.NO_RECEIPT, f"{problem}.")
 
 
 def _folder(repo: Repo) -> Path:
@@ -154,11 +155,11 @@ def _read(path: Path) -> Receipt:
         data = json.loads(path.read_bytes())
         if data["format"] != FORMAT:
             message = f"{path} is of format {data['format']}, and this version reads {FORMAT}. Upgrade it."
-            raise GatekeeperError(Status.USAGE, "bad-receipt", message)
+            raise GatekeeperError(Status.USAGE, Reason.BAD_RECEIPT, message)
         return Receipt(**_known(Receipt, data, verdict=_unpacked(data["verdict"])))
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         message = f"{path} can't be read ({error!r}). Delete it, or choose another from `gatekeeper log`."
-        raise GatekeeperError(Status.USAGE, "bad-receipt", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.BAD_RECEIPT, message) from None
 
 
 def _known(kind: type, data: dict[str, Any], **more: object) -> dict[str, Any]:
@@ -179,6 +180,7 @@ def _unpacked(data: dict[str, Any]) -> Verdict:
         evidence = Evidence(**_known(Evidence, evidence, files=each(FileEvidence, files)))
     diff = None if data["diff"] is None else data["diff"].encode(errors="surrogateescape")
     status = Status(data["status"])
+    data = {**data, "reason": Reason(data["reason"])}
     return Verdict(
         **_known(Verdict, data, status=status, diff=diff, drift=each(Drift, drift), evidence=evidence)
     )

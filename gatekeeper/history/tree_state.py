@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.project import Project
@@ -52,7 +53,7 @@ class TreeState:
         else:
             return
         message = f"{what} while the step was judged, so nothing was written. {advice}"
-        raise GatekeeperError(Status.REFUSED, "tree-changed", message)
+        raise GatekeeperError(Status.REFUSED, Reason.TREE_CHANGED, message)
 
 
 def _edited(repo: Repo) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.history import commits
@@ -63,10 +64,12 @@ def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> Verdict:
             f"{step.path} has had {since} since {what}, so it was left alone. "
             "`gatekeeper undo --force` saves it, and then restores the earlier file."
         )
-        return Verdict(Status.FINDINGS, "activity-since", message, details=details, listing=tuple(listing))
+        return Verdict(
+            Status.FINDINGS, Reason.ACTIVITY_SINCE, message, details=details, listing=tuple(listing)
+        )
     if not transaction:
         message = f"`undo` would take back {what} in {step.path}. Nothing was written."
-        return Verdict(Status.OK, "would-undo", message, details=details, listing=tuple(listing))
+        return Verdict(Status.OK, Reason.WOULD_UNDO, message, details=details, listing=tuple(listing))
     message = f"took back {what} in {step.path}. Another `gatekeeper undo` brings it back."
     if (
         edited and current is not None
@@ -85,7 +88,7 @@ def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> Verdict:
     ):
         message += "\nNo commit was touched, so this is now an uncommitted change."
     return Verdict(
-        Status.OK, "undone", message, details={**details, "restored": True}, listing=tuple(listing)
+        Status.OK, Reason.UNDONE, message, details={**details, "restored": True}, listing=tuple(listing)
     )
 
 
@@ -102,7 +105,7 @@ def _last(repo: Repo) -> Applied:
         return Applied(**data)
     except FileNotFoundError:
         message = "no step has been applied here. To drop the steps of `loop`, delete its branch."
-        raise GatekeeperError(Status.USAGE, "nothing-to-undo", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.NOTHING_TO_UNDO, message) from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise _cannot_check(f"{_record(repo)} can't be read ({error})") from None
 
@@ -130,7 +133,7 @@ def _look(repo: Repo, step: Applied) -> tuple[bytes | None, list[str]]:
 def _cannot_check(why: str) -> GatekeeperError:
     return GatekeeperError(
         Status.FAILED,
-        "check-failed",
+        Reason.CHECK_FAILED,
         f"can't tell what an undo would discard: {why}. Nothing was changed.\n"
         "Mend that, or reverse the diff that `gatekeeper show` prints.",
     )

@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 
 from gatekeeper.bundle.feedback import feedback
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.oracle.checking import check as check_tree
 from gatekeeper.oracle.project import Project
@@ -23,7 +24,8 @@ _INSTRUCTIONS = (
     "Gatekeeper says whether a refactor keeps a program's behaviour. Call `verify` with an edit before you "
     "make it, or `check` afterwards. Only an exit_code of 0 is a pass. Never edit oracles/ to get one."
 )
-_PLAIN = ("measured", "bad-target", "no-scenarios", "no-repo", "no-sandbox")  # others may quote a scenario
+# The message of any other reason may quote a scenario.
+_PLAIN = (Reason.MEASURED, Reason.BAD_TARGET, Reason.NO_SCENARIOS, Reason.NO_REPO, Reason.NO_SANDBOX)
 
 
 def build(start: Path, progress: Progress) -> MCPServer:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.entrypoints import EntryPoint, breaks_discovery, find_entry_points
@@ -67,7 +68,7 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
     programs = [path for path in files if not is_set_aside(path) and not project.protects(path)]
     entries, warnings = find_entry_points(project.root, programs)
     if not entries and not typed:
-        return Verdict(Status.NO_ORACLE, "no-entry-point", _LIBRARY, warnings=tuple(warnings))
+        return Verdict(Status.NO_ORACLE, Reason.NO_ENTRY_POINT, _LIBRARY, warnings=tuple(warnings))
     proposal = _Proposal(warnings=warnings)
     files = files_not_hidden(project.root, project.scenarios, files)
     waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
@@ -122,7 +123,7 @@ def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> Non
     given = Input(replace(scenario, files=("**",)))
     [result] = session.run([given.scenario])
     if problem := why_unfit(result, session.workspace.sandbox) or obstacle(session, scenario, result):
-        raise GatekeeperError(Status.NO_ORACLE, "unfit-result", f"the command was not added: {problem}.")
+        raise GatekeeperError(Status.NO_ORACLE, Reason.UNFIT_RESULT, f"the command was not added: {problem}.")
     words = [Path(word).stem for word in given.arguments[:3]]
     proposal.add(
         session.project, Path(given.program[-1][:40]).stem, settled(Candidate("_".join(words), given), result)
@@ -225,7 +226,7 @@ def _verdict(project: Project, entries: Sequence[EntryPoint], proposal: _Proposa
         message = "no scenario could be made. Mend what the warnings name, and run this again."
     return Verdict(
         Status.OK if added or project.scenarios else Status.NO_ORACLE,
-        "added" if added else "nothing-added",
+        Reason.ADDED if added else Reason.NOTHING_ADDED,
         message,
         warnings=(*proposal.warnings, *[_DISCOVERY] * breaks_discovery(project.root)),
         details={

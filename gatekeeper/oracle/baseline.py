@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.oracle.checking import (
@@ -128,12 +129,12 @@ def _unfit_to_judge(
     if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
         advice = "Make the program steady, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
-        return Verdict(Status.NO_ORACLE, "flaky-baseline", message, drift=drift)
+        return Verdict(Status.NO_ORACLE, Reason.FLAKY_BASELINE, message, drift=drift)
     advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."
     if explanation.is_obstructed:
         advice = FIX_THE_CAUSE
     return Verdict(
-        Status.NO_ORACLE, "red-baseline", f"{named(drift)} fails before any patch. {advice}", drift=drift
+        Status.NO_ORACLE, Reason.RED_BASELINE, f"{named(drift)} fails before any patch. {advice}", drift=drift
     )
 
 
@@ -149,7 +150,7 @@ def open_range(
     for path, edit in (to_working_tree | edits).items():
         if commits.SUBMODULE_MODE in (edit.old and edit.old.mode, edit.new and edit.new.mode):
             message = f"the submodule {path} differs from the base, and can't be judged. Move it in a step of its own."
-            raise GatekeeperError(Status.REFUSED, "submodule", message)
+            raise GatekeeperError(Status.REFUSED, Reason.SUBMODULE, message)
     project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()}, confinement)
     change = tuple(
         FileChange(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Difference, Drift, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.compare import how_it_ended
@@ -48,12 +49,12 @@ def run_checks(
         elif all(each.kind != "scenario" for each in drift):
             advice = "Run it by hand to see more."
         verdict = Verdict(
-            Status.DRIFT, "drift", f"the working tree fails {named(drift)}. {advice}", drift=drift
+            Status.DRIFT, Reason.DRIFT, f"the working tree fails {named(drift)}. {advice}", drift=drift
         )
     else:
         others = (("check", checks), ("trigger", triggers))
         ran = [count(len(expected), "scenario"), *(count(len(some), kind) for kind, some in others if some)]
-        verdict = stale(expected) or Verdict(Status.OK, "clean", f"{listed(ran)} passed.")
+        verdict = stale(expected) or Verdict(Status.OK, Reason.CLEAN, f"{listed(ran)} passed.")
     warnings = tuple(
         f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
         for each, result in zip(expected, results, strict=True)
@@ -70,7 +71,7 @@ def named(drift: Sequence[Drift]) -> str:
 def stale(expected: Sequence[Expected]) -> Verdict | None:
     if edits := [f'"{each.scenario.name}": {why}' for each in expected if (why := each.tampering())]:
         message = f"{listed(edits, 3)}. Undo the edit, or accept it with {RECORD_AGAIN}."
-        return Verdict(Status.NO_ORACLE, "stale-gold", message)
+        return Verdict(Status.NO_ORACLE, Reason.STALE_GOLD, message)
     return None
 
 

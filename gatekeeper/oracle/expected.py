@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Difference, GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.compare import differences
@@ -77,9 +78,9 @@ def load_expected(project: Project, names: Sequence[str] = ()) -> tuple[Expected
     golds = [load_gold(project, scenario) for scenario in scenarios]
     if missing := [f'"{s.name}"' for s, gold in zip(scenarios, golds, strict=True) if not gold]:
         message = f"there is no gold for {listed(missing)}. Run `gatekeeper record`."
-        raise GatekeeperError(Status.NO_ORACLE, "missing-gold", message)
+        raise GatekeeperError(Status.NO_ORACLE, Reason.MISSING_GOLD, message)
     if not names and (stray := orphans(project)):
         message = f"no scenario belongs to {listed(stray)}. Put the scenario back, or delete its gold."
-        raise GatekeeperError(Status.NO_ORACLE, "orphan-gold", message)
+        raise GatekeeperError(Status.NO_ORACLE, Reason.ORPHAN_GOLD, message)
     pairs = zip(scenarios, golds, strict=True)
     return tuple(Expected(project, s, gold, lock.get(s.name)) for s, gold in pairs if gold)

@@ -4,6 +4,7 @@ import base64
 import json
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.fields import parse_json
 from gatekeeper.oracle.project import Project
@@ -66,7 +67,7 @@ def load_gold(project: Project, scenario: Scenario) -> Gold | None:
     except (TypeError, ValueError, AttributeError) as error:
         problem = f"{path} is not shaped as gold is ({error})."
     advice = "Restore it from git, or record it again with `gatekeeper record --update --reason TEXT`."
-    raise GatekeeperError(Status.NO_ORACLE, "bad-gold", f"{problem}\n{advice}")
+    raise GatekeeperError(Status.NO_ORACLE, Reason.BAD_GOLD, f"{problem}\n{advice}")
 
 
 def _load_stream(key: str, data: dict[str, str]) -> Stream:

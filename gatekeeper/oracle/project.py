@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gatekeeper.core.encoding import bad_file, decode, read_bytes
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
@@ -56,7 +57,7 @@ class Project:
         where = "the base has" if earlier else f"{start} and the folders above it have"
         raise GatekeeperError(
             Status.NO_ORACLE,
-            "no-scenarios",
+            Reason.NO_SCENARIOS,
             f"{where} no {SCENARIOS}. Run `gatekeeper init`, or write one, such as\n"
             '  [{"name": "help", "argv": ["python", "tool.py", "--help"]}]\n'
             "then run `gatekeeper record`, and commit oracles/.",
@@ -121,11 +122,11 @@ class Project:
         """The scenarios with these names; all of them if no name is given."""
         if not self.scenarios:
             message = f"{SCENARIOS} is empty, so nothing can be judged. Add a scenario, and record it."
-            raise GatekeeperError(Status.NO_ORACLE, "no-scenarios", message)
+            raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
         known = [scenario.name for scenario in self.scenarios]
         if unknown := [name for name in names if name not in known]:
             message = f'there is no scenario "{unknown[0]}". Choose from {listed(known, 20)}.'
-            raise GatekeeperError(Status.USAGE, "unknown-scenario", message)
+            raise GatekeeperError(Status.USAGE, Reason.UNKNOWN_SCENARIO, message)
         return tuple(scenario for scenario in self.scenarios if not names or scenario.name in names)
 
     def from_top(self, path: str) -> str:
@@ -139,7 +140,7 @@ class Project:
         real = Path(os.path.realpath(typed))
         if not real.is_relative_to(self.root):
             message = f"{typed} is outside the project at {self.root}. Name a file within it."
-            raise GatekeeperError(Status.USAGE, "bad-target", message)
+            raise GatekeeperError(Status.USAGE, Reason.BAD_TARGET, message)
         return real.relative_to(self.root).as_posix()
 
     def read(self, path: str) -> bytes | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gatekeeper.core.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.compare import differences
@@ -71,7 +72,7 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         warnings.append(f"no scenario belongs to {listed(stray)}. `check` fails until that gold is deleted.")
     return Verdict(
         Status.NO_ORACLE if problems else Status.OK,
-        "flaky" if flaky else "unfit-result" if problems else "recorded",
+        Reason.FLAKY if flaky else Reason.UNFIT_RESULT if problems else Reason.RECORDED,
         "\n".join(problems) or message,
         drift=tuple(flaky),
         sandbox=session.workspace.sandbox,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.config import CHECK_TIMEOUT
@@ -78,7 +79,7 @@ def _set_up(project: Project, workspace: Workspace, progress: Progress) -> None:
         if how_it_ended(result) != "0":
             said = "".join(f"\n  {line}" for line in last_words(result))
             message = f"`setup` in oracles/gatekeeper.toml failed ({how_it_ended(result)}). Mend it.{said}"
-            raise GatekeeperError(Status.NO_ORACLE, "setup-failed", message)
+            raise GatekeeperError(Status.NO_ORACLE, Reason.SETUP_FAILED, message)
         paths = workspace.keep(scratch)
     if confinement:
         confinement.cache_setup(workspace.snapshot.path, paths)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.functions import Function, FunctionNode, functions
 from gatekeeper.languages.python.syntax.nodes import unparse
 from gatekeeper.languages.python.syntax.parsing import parse
@@ -49,7 +50,7 @@ def apply_blocks(lines: Sequence[str], blocks: Sequence[Block], target: str, pyt
         result = splice(lines, original, snippets)
     elif len(drafts) > 1:
         raise Unreadable(
-            "ambiguous-edit", "the reply holds several blocks of code, and no one of them is the edit"
+            Reason.AMBIGUOUS_EDIT, "the reply holds several blocks of code, and no one of them is the edit"
         )
     else:
         result = _whole_file(lines, drafts[0], target)
@@ -116,4 +117,4 @@ def _check_whole(lines: Sequence[str], result: Sequence[str], original: ast.Modu
 
 
 def _left_out(how: str) -> Unreadable:
-    return Unreadable("parts-left-out", f"the reply leaves parts of the code out: {how}")
+    return Unreadable(Reason.PARTS_LEFT_OUT, f"the reply leaves parts of the code out: {how}")

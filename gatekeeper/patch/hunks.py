@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.patch.anchors import regions
 from gatekeeper.patch.refusal import Unreadable
 
@@ -41,7 +42,7 @@ def apply_hunks(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[str]:
         for mark, text in hunk.body:
             if (mark == "-" and at in removed) or (mark == "+" and at in taken):
                 raise Unreadable(
-                    "overlapping-edits", f"hunk {number} edits lines that another hunk edits too"
+                    Reason.OVERLAPPING_EDITS, f"hunk {number} edits lines that another hunk edits too"
                 )
             if mark == "+":
                 added.setdefault(at, []).append(text)
@@ -98,19 +99,19 @@ def _anchored(lines: Sequence[str], hunk: Hunk, found: list[int], length: int, w
         return found
     anchor = hunk.anchors[-1][:100]
     raise Unreadable(
-        "does-not-apply", f"{what} does not fit the file: its old lines are not under {anchor!r}"
+        Reason.DOES_NOT_APPLY, f"{what} does not fit the file: its old lines are not under {anchor!r}"
     )
 
 
 def _only_place(lines: Sequence[str], old: Sequence[str], found: list[int], what: str) -> int:
     if not old:
-        raise Unreadable("ambiguous-edit", f"{what} quotes no line of the file, so it has no place")
+        raise Unreadable(Reason.AMBIGUOUS_EDIT, f"{what} quotes no line of the file, so it has no place")
     if len(found) == 1:
         return found[0]
     if found:
         where = " and ".join(str(at + 1) for at in found[:2])
-        raise Unreadable("ambiguous-edit", f"{what} fits at lines {where}; it needs more context")
+        raise Unreadable(Reason.AMBIGUOUS_EDIT, f"{what} fits at lines {where}; it needs more context")
     present = set(lines)
     stranger = next((text for text in old if text not in present), None)
     why = "its old lines are not together" if stranger is None else f"no line reads {stranger[:100]!r}"
-    raise Unreadable("does-not-apply", f"{what} does not fit the file: {why}")
+    raise Unreadable(Reason.DOES_NOT_APPLY, f"{what} does not fit the file: {why}")

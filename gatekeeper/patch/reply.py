@@ -12,6 +12,7 @@ from unidiff.patch import PatchSet
 
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
 from gatekeeper.patch import names
@@ -25,8 +26,8 @@ from gatekeeper.patch.unread import find_unread
 
 __all__ = ["Refusal", "checked_change", "named_paths", "read_reply"]
 
-_TOO_LARGE = Refusal("reply-too-large", f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
-_NO_EDIT = Refusal("no-edit", "the reply holds no diff, SEARCH/REPLACE block, function or file")
+_TOO_LARGE = Refusal(Reason.REPLY_TOO_LARGE, f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+_NO_EDIT = Refusal(Reason.NO_EDIT, "the reply holds no diff, SEARCH/REPLACE block, function or file")
 _GIT_PREFIX = re.compile(r"^[abciow]/")  # a/ and b/, and those of diff.mnemonicPrefix
 
 
@@ -43,22 +44,24 @@ def read_reply(reply: bytes, target: str, source: bytes, prefix: str = "") -> Fi
         return unreadable.refusal
     except UnicodeEncodeError as error:
         character = ascii(error.object[error.start])
-        return Refusal("wrong-encoding", f"{target} is in {error.encoding}, which can't hold {character}")
+        return Refusal(
+            Reason.WRONG_ENCODING, f"{target} is in {error.encoding}, which can't hold {character}"
+        )
 
 
 def checked_change(target: str, old: bytes, new: bytes) -> FileChange | Refusal:
     """What holds for any draft: it changes something, it compiles, and its diff is of one file."""
     if new == old:
-        return Refusal("no-change", "the edit changes nothing")
+        return Refusal(Reason.NO_CHANGE, "the edit changes nothing")
     # A file that our own interpreter can't compile may be written for a newer one.
     if is_python(target, old) and (error := syntax_error(new)) and not syntax_error(old):
-        return Refusal("does-not-compile", f"{target} would not compile: {error}")
+        return Refusal(Reason.DOES_NOT_COMPILE, f"{target} would not compile: {error}")
     change = FileChange(target, old, new)
     try:
         files = PatchSet([line.decode("latin-1") for line in split_lines(unified_diff((change,)))])
     except UnidiffParseError as invalid:
-        return Refusal("broken-diff", f"the edit can't be written as a diff: {invalid}")
-    return change if len(files) == 1 else Refusal("broken-diff", "the edit's diff is not of one file")
+        return Refusal(Reason.BROKEN_DIFF, f"the edit can't be written as a diff: {invalid}")
+    return change if len(files) == 1 else Refusal(Reason.BROKEN_DIFF, "the edit's diff is not of one file")
 
 
 def named_paths(reply: bytes) -> tuple[str, ...] | Refusal:
@@ -119,7 +122,7 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
 def _applied(edits: Edits, reply: bytes, lines: list[str], target: str, data: bytes) -> bytes:
     source, python = Source.read(data), is_python(target, data)
     if edits.hunks and edits.replacements:
-        raise Unreadable("ambiguous-edit", "the reply holds both a diff and SEARCH blocks")
+        raise Unreadable(Reason.AMBIGUOUS_EDIT, "the reply holds both a diff and SEARCH blocks")
     if edits.hunks:
         mark, text = edits.hunks[-1].body[-1]
         if not reply.endswith((b"\n", b"\n\0", b"\r")) and (mark, lines[-1]) == ("+", mark + text):
@@ -151,7 +154,7 @@ def _check_names(edits: Edits, known: frozenset[str], target: str, prefix: str) 
             raise _other_file(introduced[0], target)
     if edits.file_operations:
         raise Unreadable(
-            "file-operation",
+            Reason.FILE_OPERATION,
             f"the reply adds, deletes, moves or changes the mode of a file, or is binary"
             f" ({edits.file_operations[0][:100]}); it may only edit the text of {target}",
         )
@@ -183,11 +186,11 @@ def _check_all_was_read(edits: Edits, code: list[str], target: str, prefix: str)
         if unread.path and not _may_mean(unread.path, prefix + target):
             raise _other_file(_GIT_PREFIX.sub("", unread.path), target)
         raise Unreadable(
-            "unread-edit",
+            Reason.UNREAD_EDIT,
             f"the reply also holds {unread.form} ({unread.line[:100]!r}), which is not read;"
             f" give the whole edit as one unified diff of {target}",
         )
 
 
 def _other_file(path: str, target: str) -> Unreadable:
-    return Unreadable("other-file", f"the reply touches {path[:200]}; it may edit {target} alone")
+    return Unreadable(Reason.OTHER_FILE, f"the reply touches {path[:200]}; it may edit {target} alone")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch import markers, names
 from gatekeeper.patch.hunks import Hunk, Replacement, places
@@ -130,7 +131,7 @@ class _Scanner:
 
     def _read_prose(self, line: str) -> None:
         if self.edits.hunks and self._is_stray_edit(line):
-            raise Unreadable("broken-diff", f"the line {line[:100]!r} stands outside any hunk")
+            raise Unreadable(Reason.BROKEN_DIFF, f"the line {line[:100]!r} stands outside any hunk")
         if line.startswith(("    ", "\t")) and not self._peek(self.at - 2).strip():  # Markdown's other block
             self.edits.introductions.append(names.introduced(self.above))
         self.edits.prose.append(line)
@@ -304,7 +305,7 @@ class _Scanner:
         body = tuple(line.removesuffix("\r") for line in self.lines[start:end])
         split = self._divider(body)
         if split is None or any(self._is_marker(line, SEARCH) and line not in self.known for line in body):
-            raise Unreadable("broken-diff", "a SEARCH block lacks its ======= or >>>>>>> REPLACE line")
+            raise Unreadable(Reason.BROKEN_DIFF, "a SEARCH block lacks its ======= or >>>>>>> REPLACE line")
         self.edits.replacements.append(Replacement(body[:split], body[split + 1 :]))
         self.at = end + 1
 

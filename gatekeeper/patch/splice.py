@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.functions import Function, FunctionNode, first_line, functions
 from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch.refusal import Unreadable
@@ -51,12 +52,12 @@ def splice(lines: Sequence[str], original: ast.Module, snippets: Sequence[Snippe
     drafted = [(snippet, function) for snippet in snippets for function in functions(snippet.tree)]
     names = [function.name for _, function in drafted]
     if twice := next((name for name in names if names.count(name) > 1), None):
-        raise Unreadable("ambiguous-edit", f"the reply gives {twice} more than once")
+        raise Unreadable(Reason.AMBIGUOUS_EDIT, f"the reply gives {twice} more than once")
     existing = list(functions(original))
     namesakes = [_namesake(function, existing) for _, function in drafted]
     anchor = next(filter(None, namesakes), None)
     if anchor is None:
-        raise Unreadable("does-not-apply", "none of the reply's functions is in the file")
+        raise Unreadable(Reason.DOES_NOT_APPLY, "none of the reply's functions is in the file")
     edits = list(_new_imports(original, snippets))
     for (snippet, function), old in zip(drafted, namesakes, strict=True):
         if old:
@@ -82,7 +83,8 @@ def _namesake(function: Function, existing: list[Function]) -> Function | None:
         ]
     if len(found) > 1:
         raise Unreadable(
-            "ambiguous-edit", f"the file has more than one {function.name}; name its class, or send a diff"
+            Reason.AMBIGUOUS_EDIT,
+            f"the file has more than one {function.name}; name its class, or send a diff",
         )
     return found[0] if found else None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.wording import listed
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.functions import Function, FunctionNode, functions_in, walk
@@ -35,7 +36,7 @@ def not_one_step(change: FileChange, function: str | None = None) -> Refusal | N
     size = sum(b - a + d - c for a, b, c, d in changed_spans(split_lines(old), split_lines(new)))
     if size > limits.STEP_LINES:
         return Refusal(
-            "not-one-step", f"the draft changes {size} lines; one step is at most {limits.STEP_LINES}"
+            Reason.NOT_ONE_STEP, f"the draft changes {size} lines; one step is at most {limits.STEP_LINES}"
         )
     if not is_python(change.path, old) or not (before := parse(old)) or not (after := parse(new)):
         return None
@@ -43,7 +44,9 @@ def not_one_step(change: FileChange, function: str | None = None) -> Refusal | N
         return _no_progress("changes only comments or layout")
     added = _defined(after) - _defined(before)
     if len(added) > 1:
-        return Refusal("not-one-step", f"the draft adds {listed(sorted(added))}; one step adds one function")
+        return Refusal(
+            Reason.NOT_ONE_STEP, f"the draft adds {listed(sorted(added))}; one step adds one function"
+        )
     renames = _renames(before, after)
     for name in added | {name for _, name in renames}:
         if not is_meaningful(name):
@@ -84,7 +87,7 @@ def longest_function(path: str, source: bytes) -> dict[str, object] | None:
 
 
 def _no_progress(why: str) -> Refusal:
-    return Refusal("no-progress", f"the draft {why}")
+    return Refusal(Reason.NO_PROGRESS, f"the draft {why}")
 
 
 def _defined(tree: ast.Module) -> set[str]:

@@ -26,7 +26,7 @@ def as_junit(verdict: Verdict) -> bytes:
         outcome = "failure" if verdict.status in _JUDGED else "error"
     case("verdict", "behaviour is kept", outcome, verdict.message, f"{verdict.word}: {verdict.message}")
     for drift in verdict.drift:
-        lines = as_lines(Verdict(verdict.status, "", "", drift=(drift,)))[:-1]
+        lines = as_lines(Verdict(verdict.status, verdict.reason, "", drift=(drift,)))[:-1]
         case(drift.kind, drift.name, "failure", lines[0], "\n".join(lines))
     for file in verdict.evidence.files if verdict.evidence else ():
         outcome = ("skipped" if verdict.ok else "failure") if file.gaps else None

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import SCHEMA, as_data
 
 _VERDICT = TypeAdapter(Verdict)
-_COMMON = as_data(Verdict(Status.OK, "", "")).keys()
+_COMMON = as_data(Verdict(Status.OK, Reason.OK, "")).keys()
 _AS_THEY_ARE = ("reason", "message", "diff", "drift", "evidence", "sandbox", "warnings")
 
 

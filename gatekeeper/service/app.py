@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from gatekeeper.bundle.goal import fit_to_store
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.forge.events import is_signed
 from gatekeeper.service import pages
@@ -26,7 +27,13 @@ from gatekeeper.service.runs import Run, Runs
 from gatekeeper.service.webhooks import order_in
 
 _LONGEST_GOAL = 4000  # that a stored order can be read back with
-_CODES = {"bad-signature": 401, "unlisted-repo": 403, "no-run": 404, "key-reused": 409, "queue-full": 429}
+_CODES = {
+    Reason.BAD_SIGNATURE: 401,
+    Reason.UNLISTED_REPO: 403,
+    Reason.NO_RUN: 404,
+    Reason.KEY_REUSED: 409,
+    Reason.QUEUE_FULL: 429,
+}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     200: {"description": "The run that this key made before.", "model": Run},
     403: {"description": "The repo is not on the operator's list."},
@@ -58,7 +65,7 @@ def build(config: Config, runs: Runs, token: str) -> ASGIApp:
             message = (
                 "the signature is missing or wrong. The hook's secret must be GATEKEEPER_WEBHOOK_SECRET."
             )
-            raise GatekeeperError(Status.USAGE, "bad-signature", message)
+            raise GatekeeperError(Status.USAGE, Reason.BAD_SIGNATURE, message)
         if not (asked := order_in(headers.get("x-gitea-event") or headers.get("x-github-event", ""), body)):
             return as_json({"id": None})
         run, is_new = await run_in_threadpool(_submit, config, runs, *asked)
@@ -123,7 +130,7 @@ def _submit(config: Config, runs: Runs, order: Order, key: str | None) -> tuple[
 
 def _found(runs: Runs, name: str) -> Run:
     if not (run := runs.find(name)):
-        raise GatekeeperError(Status.USAGE, "no-run", "there is no such run. GET /v1/runs lists them.")
+        raise GatekeeperError(Status.USAGE, Reason.NO_RUN, "there is no such run. GET /v1/runs lists them.")
     return run
 
 
@@ -137,14 +144,14 @@ def _refused(_: Request, error: Exception) -> Response:
         code = _CODES.get(error.verdict.reason, 400)
         return refusal(code, error.verdict, {"Retry-After": "30"} if code == 429 else None)
     if isinstance(error, RequestValidationError):
-        return refusal(422, Verdict(Status.USAGE, "bad-argument", f"{_mistake(error)}. See /docs."))
+        return refusal(422, Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{_mistake(error)}. See /docs."))
     if isinstance(error, HTTPException):
         return refusal(
-            error.status_code, Verdict(Status.USAGE, "bad-argument", f"{error.detail}. See /docs.")
+            error.status_code, Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{error.detail}. See /docs.")
         )
     logging.getLogger("gatekeeper").warning("the database failed: %s", str(error).partition("\n")[0])
     return refusal(
-        503, Verdict(Status.FAILED, "no-database", "the database does not answer. Try again later.")
+        503, Verdict(Status.FAILED, Reason.NO_DATABASE, "the database does not answer. Try again later.")
     )
 
 

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gatekeeper.core.limits import MIB
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 
@@ -29,10 +30,10 @@ _HEADERS = {
 }
 _NO_TOKEN = Verdict(
     Status.USAGE,
-    "no-token",
+    Reason.NO_TOKEN,
     "this needs the service's token. Send `Authorization: Bearer TOKEN`; in a browser, give it as the password.",
 )
-_TOO_LARGE = Verdict(Status.USAGE, "too-large", f"the body is over {BODY_BYTES // MIB} MiB. Send less.")
+_TOO_LARGE = Verdict(Status.USAGE, Reason.TOO_LARGE, f"the body is over {BODY_BYTES // MIB} MiB. Send less.")
 
 
 def as_json(data: object, code: int = 200, headers: Mapping[str, str] | None = None) -> Response:

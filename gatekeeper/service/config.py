@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.forge.client import Forge
 from gatekeeper.oracle.project import Project
@@ -86,7 +87,7 @@ class Config:
         message = (
             f"{name} is not on this service's list of repos. Its operator can add it to GATEKEEPER_REPOS."
         )
-        raise GatekeeperError(Status.USAGE, "unlisted-repo", message)
+        raise GatekeeperError(Status.USAGE, Reason.UNLISTED_REPO, message)
 
 
 def load(start: Path) -> Config:
@@ -221,4 +222,4 @@ def _words(text: str) -> list[str]:
 
 
 def _bad(message: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, "bad-setting", message)
+    return GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)

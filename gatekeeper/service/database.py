@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 # The schema's version is the number of these that have run. Add to the end, and never edit one.
@@ -37,7 +38,7 @@ def connect(url: str) -> sa.Engine:
             else "its URL can't be read"
         )
         message = f"the database can't be used: {why}\nStart it, or mend GATEKEEPER_DATABASE_URL."
-        raise GatekeeperError(Status.USAGE, "no-database", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.NO_DATABASE, message) from None
     return engine
 
 
@@ -54,7 +55,7 @@ def migrate(engine: sa.Engine, migrations: tuple[tuple[str, ...], ...] = MIGRATI
         version = run("SELECT max(version) FROM gatekeeper_schema").scalar() or 0
         if version > len(migrations):
             message = f"the database is of schema {version}, and this Gatekeeper knows {len(migrations)}. Upgrade it."
-            raise GatekeeperError(Status.USAGE, "newer-database", message)
+            raise GatekeeperError(Status.USAGE, Reason.NEWER_DATABASE, message)
         for number, statements in enumerate(migrations[version:], version + 1):
             for statement in statements:
                 run(statement)

@@ -11,6 +11,7 @@ from typing import Any
 
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.drafters.client import Client as Model
 from gatekeeper.forge import bot
@@ -70,14 +71,14 @@ class Job:
             return {}
         if not self._forge.can_write(order.author):
             message = f"{order.author} may not write to {order.repo}. Ask someone who may."
-            return {"verdict": as_data(Verdict(Status.REFUSED, "no-access", message))}
+            return {"verdict": as_data(Verdict(Status.REFUSED, Reason.NO_ACCESS, message))}
         if not order.on_pull:
             return {"branch": self._forge.default_branch()}
         if (pull := self._forge.pull(order.number)).from_fork:
             message = (
                 "a step can't be proposed for a fork's branch. Comment on an issue, for the default branch."
             )
-            return {"branch": None, "verdict": as_data(Verdict(Status.USAGE, "from-fork", message))}
+            return {"branch": None, "verdict": as_data(Verdict(Status.USAGE, Reason.FROM_FORK, message))}
         return {"branch": pull.head_branch}
 
     def pin(self, address: Data) -> Data:
@@ -120,7 +121,7 @@ class Job:
             else:
                 child.is_idle = "verdict" in message
                 return message
-        raise GatekeeperError(Status.FAILED, "bug", "the run's process died. The worker's log says why.")
+        raise GatekeeperError(Status.FAILED, Reason.BUG, "the run's process died. The worker's log says why.")
 
     def ask(self, question: Data) -> Data:
         return {"answer": asdict(self._model.ask(question["prompt"], question["schema"]))}
@@ -168,7 +169,7 @@ class Job:
         start = (clone.repo.top / self._listed.folder).resolve()
         if not (start.is_dir() and start.is_relative_to(clone.repo.top)):
             message = f"commit {work.base[:10]} has no folder {self._listed.folder}. Mend GATEKEEPER_REPOS."
-            raise GatekeeperError(Status.NO_ORACLE, "no-scenarios", message)
+            raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
         # Scratch trees are not passed from job to job, as they are from run to run on one's own machine.
         self._held.callback(files.remove, cache := str(clone.folder / "cache"))
         env = sorted(self._judges.env.items())
@@ -196,7 +197,7 @@ class Job:
             message: Data | None = child.receive(self._deadline)
         except TimeoutError:
             text = f"the run took over {self._config.job_timeout_sec:g} s. Raise GATEKEEPER_JOB_TIMEOUT_SEC."
-            raise GatekeeperError(Status.FAILED, "job-timeout", text) from None
+            raise GatekeeperError(Status.FAILED, Reason.JOB_TIMEOUT, text) from None
         return message
 
     @property

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from dbos import DBOSClient
 from pydantic import BaseModel, Field
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.visible import visible
@@ -52,13 +53,13 @@ class Runs:
         run = self.find(name)
         if not run or run.request != order:
             message = "this Idempotency-Key was used for another request. Choose a new key."
-            raise GatekeeperError(Status.USAGE, "key-reused", message)
+            raise GatekeeperError(Status.USAGE, Reason.KEY_REUSED, message)
         return run, is_new
 
     def _add(self, name: str, order: Order) -> bool:
         if len(self.unfinished()) >= self._most:
             message = f"{self._most} runs are waiting, which is the most that may. Try again later."
-            raise GatekeeperError(Status.FAILED, "queue-full", message)
+            raise GatekeeperError(Status.FAILED, Reason.QUEUE_FULL, message)
         request = order.model_dump_json()
         # One request's runs go one at a time, so that none posts over what a later one has learnt.
         lane = f"{order.repo}#{order.number}" if isinstance(order, Review) else name

@@ -9,6 +9,7 @@ from functools import partial
 
 from dbos import DBOS
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.reading import from_data
@@ -22,10 +23,12 @@ MOST_STARTS = 5
 ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has broken off
 _WAITS_SEC = (1, 4)  # before the forge is tried again
 _log = logging.getLogger("gatekeeper")
-BUG = Verdict(Status.FAILED, "bug", "the run broke off, and nothing is known. The worker's log says why.")
+BUG = Verdict(
+    Status.FAILED, Reason.BUG, "the run broke off, and nothing is known. The worker's log says why."
+)
 _LOST = Verdict(
     Status.FAILED,
-    "workers-lost",
+    Reason.WORKERS_LOST,
     f"{MOST_STARTS} workers were lost while on this run. See their logs, and their memory.",
 )
 
@@ -89,7 +92,9 @@ def _step(name: str, action: Callable[[], Data], again: bool = False) -> Data:
                 return action()
             except OSError as error:
                 verdict = Verdict(
-                    Status.FAILED, "system-error", f"the worker failed: {error}. See its disk and limits."
+                    Status.FAILED,
+                    Reason.SYSTEM_ERROR,
+                    f"the worker failed: {error}. See its disk and limits.",
                 )
             except GatekeeperError as error:
                 verdict = error.verdict

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.settings.sources import layers
 
@@ -120,4 +121,4 @@ def _has_split_password(url: str) -> bool:
 
 
 def _bad(message: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, "bad-setting", message)
+    return GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
@@ -54,7 +55,7 @@ def survey(
         message += " `--grow` adds scenarios for the rest."
     verdict = Verdict(
         Status.OK,
-        "measured",
+        Reason.MEASURED,
         message,
         sandbox=workspace.sandbox,
         warnings=tuple(warnings),
@@ -76,7 +77,7 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
         if not any(matches(file, path) for file in sources):
             message = f"there is no Python to measure in {path}, leaving out tests, docs and the oracle's own files."
             raise GatekeeperError(
-                Status.USAGE, "bad-target", " ".join([message, *warnings, "Name another path."])
+                Status.USAGE, Reason.BAD_TARGET, " ".join([message, *warnings, "Name another path."])
             )
     return sources, warnings
 
@@ -84,7 +85,9 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
 def _grow(project: Project, sources: dict[str, bytes], progress: Progress) -> list[str]:
     with open_baseline(project, progress) as baseline:
         if not baseline.session.workspace.may_run_generated_inputs:
-            raise GatekeeperError(Status.USAGE, "no-sandbox", f"--grow runs made-up inputs. {NO_SANDBOX}")
+            raise GatekeeperError(
+                Status.USAGE, Reason.NO_SANDBOX, f"--grow runs made-up inputs. {NO_SANDBOX}"
+            )
         grown = grow(baseline.session, sources, baseline.known_results(), seeds(baseline))
         return [scenario.name for scenario in keep(baseline.session, grown)]
 

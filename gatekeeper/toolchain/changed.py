@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
@@ -41,7 +42,7 @@ def check_changed(project: Project, progress: Progress) -> Verdict:
         message = (
             "nothing differs from HEAD and no trigger is due, so nothing ran. `gatekeeper check` runs all."
         )
-        verdict = Verdict(Status.OK, "clean", message)
+        verdict = Verdict(Status.OK, Reason.CLEAN, message)
     names = [each.scenario.name for each in scenarios]
     listing = [f"changed: {listed(list(changed))}"] if changed else []
     if doubt:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
@@ -51,19 +52,19 @@ def as_verdict(survey_scripts: ScriptSurvey) -> Verdict:
         "unparsed": list(map(asdict, survey_scripts.unparsed)),
     }
     if bare:
-        status, reason = Status.FINDINGS, "uncovered"
+        status, reason = Status.FINDINGS, Reason.UNCOVERED
         message = (
             f"nothing re-verifies {listed([script.path for script in bare], 4)} after an edit. For each, add a "
             f"scenario that reaches it to {SCENARIOS}, or a [[trigger]] to {CONFIG}."
         )
     elif survey_scripts.unparsed:
-        status, reason = Status.FINDINGS, "unparsed"
+        status, reason = Status.FINDINGS, Reason.UNPARSED
         message = (
             f"{listed([each.path for each in survey_scripts.unparsed])} can't be parsed. Mend or waive that."
         )
     else:
         tally = Counter(each.coverage for each in survey_scripts.standings)
-        status, reason = Status.OK, "clean"
+        status, reason = Status.OK, Reason.CLEAN
         kinds = listed([f"{tally[kind]} {kind}" for kind in ("direct", "inherited", "own") if tally[kind]])
         message = f"something re-verifies every script: {kinds}." if tally else "there is no script here."
     return Verdict(

@@ -12,6 +12,7 @@ import httpx
 import socksio
 import tenacity
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 TRIES = 4  # with the backoff below, this rides out a restart of a few seconds
@@ -25,7 +26,7 @@ class Failure(Exception):
     """A call that failed. Its text follows the server's name in a sentence. `passing`: another try may work."""
 
     def __init__(
-        self, reason: str, what: str, advice: str, *, passing: bool = False, wait_sec: float | None = None
+        self, reason: Reason, what: str, advice: str, *, passing: bool = False, wait_sec: float | None = None
     ) -> None:
         super().__init__(what)
         self.reason, self.advice, self.passing, self.wait_sec = reason, advice, passing, wait_sec
@@ -110,4 +111,4 @@ def _failure(state: tenacity.RetryCallState) -> Failure:
 
 
 def _bad_setting(message: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, "bad-setting", message)
+    return GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.baseline import open_baseline
@@ -33,15 +34,17 @@ def examine(
     checks, listing, broken = [], [], []
     for name, trial in trials.items():
         try:
-            ok, reason, message = True, "ok", trial()
+            ok, reason, message = True, Reason.OK, trial()
         except GatekeeperError as error:
             ok, reason, message = False, error.verdict.reason, error.verdict.message
             broken.append(name)
         checks.append({"name": name, "ok": ok, "reason": reason, "message": message})
         listing.append(f"{'ok' if ok else 'MEND':<6}{name:<10}" + message.replace("\n", "\n" + " " * 16))
-    verdict = Verdict(Status.OK, "healthy", "all is in order. Next: gatekeeper propose FILE")
+    verdict = Verdict(Status.OK, Reason.HEALTHY, "all is in order. Next: gatekeeper propose FILE")
     if broken:
-        verdict = Verdict(Status.FINDINGS, "findings", f"mend {listed(broken)} as shown, and run this again.")
+        verdict = Verdict(
+            Status.FINDINGS, Reason.FINDINGS, f"mend {listed(broken)} as shown, and run this again."
+        )
     ignored = root and (root / ".env").is_file() and is_tracked(root / ".env")
     warnings = ("git tracks .env, so its settings are ignored. Untrack it with `git rm --cached .env`.",)
     return replace(
@@ -64,7 +67,7 @@ def _sandbox(root: Path | None) -> str:
         return f"{sandbox.find().name} works"
     except Unavailable as cause:
         message = f"there is none, so drafts run with your rights, and only the proof accepts.\n{cause}."
-        raise GatekeeperError(Status.FINDINGS, "no-sandbox", message) from None
+        raise GatekeeperError(Status.FINDINGS, Reason.NO_SANDBOX, message) from None
 
 
 def _oracle(start: Path, progress: Progress) -> str:

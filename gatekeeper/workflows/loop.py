@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from gatekeeper import gate
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.history.branch import Branch
@@ -18,8 +19,8 @@ from gatekeeper.workspace import signals
 
 Approve = Callable[[Verdict], bool | None]  # None ends the loop
 
-_GOES_BACK = Refusal("no-progress", "the draft takes back an earlier step")
-_DECLINED = Refusal("declined", "the step was declined in review")
+_GOES_BACK = Refusal(Reason.NO_PROGRESS, "the draft takes back an earlier step")
+_DECLINED = Refusal(Reason.DECLINED, "the step was declined in review")
 _STOPS = {
     "steps": "the step budget is spent",
     "time": "the time budget is spent",
@@ -60,7 +61,7 @@ class Loop:
         except KeyboardInterrupt:
             stop, self._last = (
                 "interrupted",
-                Verdict(Status.INTERRUPTED, "interrupted", "stopped before the end."),
+                Verdict(Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end."),
             )
         return self._summary(stop, before, self._sizes(targets))
 
@@ -168,7 +169,7 @@ class Loop:
         return replace(
             last,
             status=Status.OK,
-            reason="steps-landed",
+            reason=Reason.STEPS_LANDED,
             message=message,
             diff=b"",
             drift=(),

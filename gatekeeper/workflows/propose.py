@@ -11,6 +11,7 @@ from gatekeeper.bundle.scope import is_unreached
 from gatekeeper.bundle.task import Task
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.drafters.draft import Draft, Drafter
 from gatekeeper.evidence.reached_lines import reached_lines
@@ -88,7 +89,7 @@ class Proposer:
             self.progress("that draft has been seen before, and is not judged again")
             return replace(known, diff=unified_diff((change,)))
         flaw = None if task.goal else not_one_step(change, task.function)
-        if flaw and (flaw.reason != "no-progress" or self.needs_progress):
+        if flaw and (flaw.reason != Reason.NO_PROGRESS or self.needs_progress):
             return replace(_refused(flaw), diff=unified_diff((change,)))
         self.progress(f"judging: {subject(change)}")
         verdict = gate.judge((change,), self.baseline, self.allow_unproven)
@@ -147,7 +148,7 @@ def preview(
     size = len(prompt.encode())
     message = f"the prompt is {size:,} bytes, and no secret was found in it. Nothing was sent."
     details = {"target": target, "prompt": prompt, "bytes": size}
-    return Verdict(Status.OK, "not-sent", message, warnings=warnings, details=details)
+    return Verdict(Status.OK, Reason.NOT_SENT, message, warnings=warnings, details=details)
 
 
 def size_lines(before: dict[str, object] | None, after: dict[str, object] | None) -> list[str]:

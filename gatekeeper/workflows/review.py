@@ -6,6 +6,7 @@ from pathlib import Path
 from gatekeeper import gate
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.baseline import Baseline, open_range
@@ -32,7 +33,7 @@ def review(
         if judges := [file.path for file in change if project.protects(file.path)]:
             verdict = _refused(verdict, judges, alone=len(judges) == len(change))
         elif verdict.status is Status.DRIFT:
-            first = _first_to_drift(baseline, fork, head, verdict.reason == "counterexample")
+            first = _first_to_drift(baseline, fork, head, verdict.reason == Reason.COUNTEREXAMPLE)
     listing: tuple[str, ...] = ()
     if first:
         subject = project.repo.run("log", "-1", "--format=%s", first).decode(errors="replace").strip()
@@ -48,7 +49,7 @@ def _refused(verdict: Verdict, judges: list[str], alone: bool) -> Verdict:
         else "Split it: change the oracle in one request, and refactor in another."
     )
     message = f"the request changes {listed(judges, 4)}, by which it would be judged. {advice}"
-    return replace(verdict, status=Status.REFUSED, reason="protected", message=message)
+    return replace(verdict, status=Status.REFUSED, reason=Reason.PROTECTED, message=message)
 
 
 def _first_to_drift(baseline: Baseline, fork: str, head: str, derived: bool) -> str | None:

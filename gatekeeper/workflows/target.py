@@ -1,6 +1,7 @@
 """Whether a file may be the target of a step."""
 
 from gatekeeper.core import limits
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.languages.python.functions import functions_in
@@ -14,7 +15,7 @@ def check_target(project: Project, target: str, function: str | None = None) -> 
         message = (
             f"{target} can't be a target: {why}. A patch never changes what judges it; name another file."
         )
-        raise GatekeeperError(Status.REFUSED, "protected", message)
+        raise GatekeeperError(Status.REFUSED, Reason.PROTECTED, message)
     source = project.read(target)
     if source is None:
         raise bad_target(f"{target} is not a source file of the project. Check the path.")
@@ -37,4 +38,4 @@ def source_of(baseline: Baseline, target: str) -> bytes:
 
 
 def bad_target(message: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, "bad-target", message)
+    return GatekeeperError(Status.USAGE, Reason.BAD_TARGET, message)

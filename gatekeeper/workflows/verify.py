@@ -9,6 +9,7 @@ from gatekeeper import gate
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.progress import Progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.history.receipts import Receipt, keep
@@ -29,11 +30,11 @@ def target_of(project: Project, reply: bytes) -> str:
     if len(names) > 1:
         message = f"the patch touches {listed(names)}, and may edit one file alone"
         advice = "To judge several, apply it and run `gatekeeper verify --base HEAD`."
-        raise _refused(Refusal("other-file", message), advice)
+        raise _refused(Refusal(Reason.OTHER_FILE, message), advice)
     for file in (project.root / names[0], project.repo.top / names[0]):
         if file.is_file() and file.resolve().is_relative_to(project.root):
             return project.relative(file)
-    raise _refused(Refusal("other-file", f"the patch names {names[0]}, which is no file of the project"))
+    raise _refused(Refusal(Reason.OTHER_FILE, f"the patch names {names[0]}, which is no file of the project"))
 
 
 def verify_reply(
@@ -79,7 +80,7 @@ def replayable(project: Project, receipt: Receipt) -> tuple[str, bytes]:
         problem = f"is of the project in {receipt.project}. Run this there"
     else:
         return receipt.target, receipt.verdict.diff
-    raise GatekeeperError(Status.USAGE, "bad-receipt", f"receipt {receipt.id} {problem}.")
+    raise GatekeeperError(Status.USAGE, Reason.BAD_RECEIPT, f"receipt {receipt.id} {problem}.")
 
 
 def verify_range(

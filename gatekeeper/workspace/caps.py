@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gatekeeper.core.limits import MIB
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 
@@ -51,7 +52,7 @@ class Caps:
                 continue
             if not (text.isascii() and text.isdecimal() and 0 < len(text.lstrip("0")) < 10):
                 message = f"{name} is {text!r}. Set it to a whole number above 0, or unset it."
-                raise GatekeeperError(Status.USAGE, "bad-setting", message)
+                raise GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)
             chosen[cap] = int(text)
         return cls(**chosen)
 

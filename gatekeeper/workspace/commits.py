@@ -4,6 +4,7 @@ import os
 import stat
 from dataclasses import dataclass
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import LINK_MODE, Content
@@ -22,7 +23,7 @@ class Edit:
 def resolve(repo: Repo, ref: str) -> str:
     if not (commit := repo.commit(ref)):
         message = f"{ref!r} names no commit here. Check its spelling, or fetch it."
-        raise GatekeeperError(Status.USAGE, "bad-ref", message)
+        raise GatekeeperError(Status.USAGE, Reason.BAD_REF, message)
     return commit
 
 
@@ -31,7 +32,9 @@ def merge_base(repo: Repo, base: str, head: str) -> str:
     if done.returncode:
         shallow = (repo.common_dir / "shallow").exists()
         advice = "This clone is shallow: run `git fetch --unshallow`." if shallow else "Name another base."
-        raise GatekeeperError(Status.USAGE, "no-merge-base", f"{base} and {head} share no commit. {advice}")
+        raise GatekeeperError(
+            Status.USAGE, Reason.NO_MERGE_BASE, f"{base} and {head} share no commit. {advice}"
+        )
     return done.stdout.decode().strip()
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 # A hook inherits these, and they would point our calls at the index of the commit being made.
@@ -36,7 +37,7 @@ def _call(
             check=False,
         )
     except FileNotFoundError:
-        raise GatekeeperError(Status.USAGE, "no-git", "git is not on PATH. Install it.") from None
+        raise GatekeeperError(Status.USAGE, Reason.NO_GIT, "git is not on PATH. Install it.") from None
 
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
@@ -57,7 +58,7 @@ class Repo:
         if done.returncode:
             raise GatekeeperError(
                 Status.USAGE,
-                "no-repo",
+                Reason.NO_REPO,
                 f"git can't use {start} as a working tree:\n{_complaint(done)}\n"
                 "Run this inside a git repo; `git init` makes one.",
             )
@@ -78,7 +79,9 @@ class Repo:
     def run(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
-            raise GatekeeperError(Status.FAILED, "git-failed", f"`git {args[0]}` failed: {_complaint(done)}")
+            raise GatekeeperError(
+                Status.FAILED, Reason.GIT_FAILED, f"`git {args[0]}` failed: {_complaint(done)}"
+            )
         return done.stdout
 
     def commit(self, ref: str) -> str | None:
@@ -135,5 +138,5 @@ def grep_index(repo: Repo, word: str) -> list[str]:
 def _found(done: subprocess.CompletedProcess[bytes]) -> list[str]:
     # A file that git can't read, as in a partial clone with no network, leaves the status as it is.
     if done.returncode > 1 or b"error:" in done.stderr:
-        raise GatekeeperError(Status.FAILED, "git-failed", f"`git grep` failed: {_complaint(done)}")
+        raise GatekeeperError(Status.FAILED, Reason.GIT_FAILED, f"`git grep` failed: {_complaint(done)}")
     return [os.fsdecode(name) for name in done.stdout.split(b"\0") if name]

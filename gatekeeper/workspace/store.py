@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.settings.sources import cache_folder
 from gatekeeper.workspace import files
@@ -40,7 +41,7 @@ def open_store(top: Path, kind: str) -> Iterator[Store]:
         folder, lock = claim_free(trees, f"{kind}:{top}")
     except OSError as error:
         message = f"can't write to {trees} ({error.strerror}). Point XDG_CACHE_HOME at a writable folder."
-        raise GatekeeperError(Status.FAILED, "no-cache", message) from None
+        raise GatekeeperError(Status.FAILED, Reason.NO_CACHE, message) from None
     try:
         store = Store(folder)
         try:

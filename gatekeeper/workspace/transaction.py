@@ -19,6 +19,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import signals
 from gatekeeper.workspace.git import Repo
@@ -117,11 +118,11 @@ class Transaction:
         said = os.fsdecode(worker.stdout).strip()
         if worker.returncode == _UNEXPECTED_STATE:
             message = f"{said} changed meanwhile, so nothing was written. Run this again."
-            raise GatekeeperError(Status.REFUSED, "target-changed", message)
+            raise GatekeeperError(Status.REFUSED, Reason.TARGET_CHANGED, message)
         if worker.returncode == 1 and said:
             raise _cannot_write(said)
         raise GatekeeperError(
-            Status.INTERRUPTED, "interrupted", "stopped before the end. Nothing was changed."
+            Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end. Nothing was changed."
         )
 
 
@@ -176,7 +177,7 @@ def _describe(error: OSError, path: object) -> str:
 
 def _cannot_write(why: str) -> GatekeeperError:
     message = f"{why}. Nothing was changed. Fix that, and run this again."
-    return GatekeeperError(Status.FAILED, "cannot-write", message)
+    return GatekeeperError(Status.FAILED, Reason.CANNOT_WRITE, message)
 
 
 def _work(repo: Repo) -> tuple[int, str]:

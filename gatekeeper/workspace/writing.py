@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 
@@ -47,4 +48,4 @@ def write_files(root: Path, contents: Mapping[str, bytes]) -> None:
             replace_file(root / name, data, mode=None)
         except OSError as error:
             message = f"can't write {name} ({error.strerror}). Fix that, and run this again."
-            raise GatekeeperError(Status.FAILED, "cannot-write", message) from None
+            raise GatekeeperError(Status.FAILED, Reason.CANNOT_WRITE, message) from None

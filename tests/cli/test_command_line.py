@@ -3,15 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from gatekeeper.core.verdict import Status
-
 TOP = Path(__file__).parents[2]
 COMMANDS = sorted(path.stem for path in (TOP / "gatekeeper/cli/commands").glob("[a-z]*.py"))
-
-
-def test_the_status_table_in_the_docs_is_the_enums():
-    table = "".join(f"| {int(status)} | `{status.word}` | {status.meaning} |\n" for status in Status)
-    assert table in (TOP / "docs/verdicts.md").read_text(), f"paste this into docs/verdicts.md:\n{table}"
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "no-such-command"])

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import reported
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.workspace.git import Repo
@@ -37,4 +38,4 @@ def command(limit: int) -> Verdict:
     message = "no receipts yet. `gatekeeper propose`, `verify` and `loop` leave them."
     if rows:
         message = f"{count(len(rows), 'receipt')}. `gatekeeper show ID` prints one."
-    return Verdict(Status.OK, "listed", message, details={"receipts": rows}, listing=listing)
+    return Verdict(Status.OK, Reason.LISTED, message, details={"receipts": rows}, listing=listing)

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 
@@ -16,7 +17,7 @@ def command() -> None:
     """
     if not importlib.util.find_spec("mcp"):
         message = "this needs the MCP SDK. Install it with: pip install 'patch-gatekeeper[mcp]'"
-        raise GatekeeperError(Status.USAGE, "missing-extra", message)
+        raise GatekeeperError(Status.USAGE, Reason.MISSING_EXTRA, message)
     from gatekeeper.mcp.server import build
 
     build(Path.cwd(), progress).run("stdio")

@@ -6,6 +6,7 @@ import click
 
 from gatekeeper.cli import serving
 from gatekeeper.cli.common import progress
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
 
@@ -57,4 +58,4 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, UnicodeError, TypeError) as error:
         message = f"can't listen on {host}, port {port}: {error}. Choose another with --host or --port."
-        raise GatekeeperError(Status.USAGE, "no-port", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.NO_PORT, message) from None

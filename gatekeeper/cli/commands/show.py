@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli.common import reported
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
@@ -38,10 +39,12 @@ def command(wanted: str | None, html: bool) -> Verdict:
     if html:
         page = as_page(receipt.verdict, shown, {"Prompt": receipt.prompt, "Reply": receipt.reply})
         path = receipts.keep_page(repo, receipt, page)
-        return Verdict(Status.OK, "page-written", f"wrote {path}", details={**details, "html": str(path)})
+        return Verdict(
+            Status.OK, Reason.PAGE_WRITTEN, f"wrote {path}", details={**details, "html": str(path)}
+        )
     listing = [f"{name + ':':<10}{value}" for name, value in shown.items()]
     if receipt.reply and not receipt.verdict.diff:
         listing += ["", "the reply:", *(f"  | {line}" for line in receipt.reply.split("\n")[:60])]
     listing += ["", *as_lines(receipt.verdict), ""]
     message = f"that is receipt {receipt.id}. --html writes it as a page, and --json has all of it."
-    return Verdict(Status.OK, "shown", message, details=details, listing=tuple(listing))
+    return Verdict(Status.OK, Reason.SHOWN, message, details=details, listing=tuple(listing))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.config import CONFIG
@@ -46,9 +47,9 @@ class Audit:
             "scripts": len(self.scripts),
         }
         read = count(sum(s.language != "other" and not s.problem for s in self.scripts.values()), "script")
-        status, reason, message = Status.OK, "clean", f"nothing to mend in {read}."
+        status, reason, message = Status.OK, Reason.CLEAN, f"nothing to mend in {read}."
         if self.findings:
-            status, reason = Status.FINDINGS, "findings"
+            status, reason = Status.FINDINGS, Reason.FINDINGS
             message = (
                 f"{count(len(self.findings), 'finding')}. Mend each, or add a [[waiver]] with its rule, path and "
                 f"a reason to {CONFIG}."

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.workspace.sandbox.bubblewrap import Bubblewrap
@@ -37,7 +38,7 @@ def choose(mode: str) -> Sandbox:
     """The sandbox to use under a value of GATEKEEPER_SANDBOX."""
     if mode not in _MODES:
         message = f"GATEKEEPER_SANDBOX is {mode!r}. Its values are {listed(_MODES)}."
-        raise GatekeeperError(Status.USAGE, "bad-setting", message)
+        raise GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)
     if mode == "off":
         return Unconfined()
     try:
@@ -46,4 +47,4 @@ def choose(mode: str) -> Sandbox:
         if mode == "auto":
             return Unconfined()
         message = f"a sandbox is required, but none works here.\n{cause}."
-        raise GatekeeperError(Status.USAGE, "no-sandbox", message) from None
+        raise GatekeeperError(Status.USAGE, Reason.NO_SANDBOX, message) from None

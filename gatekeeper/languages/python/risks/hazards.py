@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import chain, combinations, pairwise
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
@@ -35,7 +36,7 @@ _DEFINES = FunctionNode | ast.ClassDef | ast.Import | ast.ImportFrom
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
     rules = _reordered, _across_blocks, _respelt, _unplantable, lost_writes
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_names(delta, mentioned)):
-        yield statement.path, Gap("unseen-edit", message, statement.line, statement.side)
+        yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)
 
 
 def only_reroutes(delta: Delta) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote, shared_by_side
@@ -42,7 +43,7 @@ def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
         )
         for was, now in _Comparison(*sides, delta.helpers).slips(old.head, new.head):
             message = f"nothing tells {quote(now)} from the old {quote(was)} on {new.place}"
-            yield new.path, Gap("fault-survived", message, new.line)
+            yield new.path, Gap(Reason.FAULT_SURVIVED, message, new.line)
             break
 
 
