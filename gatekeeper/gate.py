@@ -44,12 +44,12 @@ def _try(change: Change, baseline: Baseline, allow_unproven: bool) -> Verdict:
         return refusal
     if drift := baseline.drift_of(change):  # step 3
         return Verdict(
-            Status.DRIFT, Reason.DRIFT, "the patch changes behaviour. Mend it, or drop it.", drift=drift
+            Status.DRIFT, Reason.DRIFT, "the patch changes behaviour. Fix it, or drop it.", drift=drift
         )
     found = weigh(change, baseline)  # steps 4 to 6
     if isinstance(found, Drift):
         message = (
-            "the scenarios agree, but another input shows a change. Add it as a scenario, and mend the patch."
+            "the scenarios agree, but another input shows a change. Add it as a scenario, and fix the patch."
         )
         return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, message, drift=(found,))
     return _decide(found, ("**",) if allow_unproven else baseline.project.config.allow_unproven)
@@ -83,7 +83,7 @@ def _unfit(change: Change, baseline: Baseline) -> Verdict | None:
         elif python and (error := syntax_error(file.new or b"")) and not syntax_error(file.old or b""):
             reason, problem = (
                 Reason.DOES_NOT_COMPILE,
-                f"does not compile once patched ({error}). Mend the patch",
+                f"does not compile once patched ({error}). Fix the patch",
             )
         else:
             continue

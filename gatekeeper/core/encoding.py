@@ -24,7 +24,7 @@ def read_bytes(path: Path, shown: str) -> bytes:
         with path.open("rb") as file:
             data = file.read(SCENARIO_FILE_BYTES + 1)
     except OSError as error:
-        raise bad_file(shown, f"can't be read ({error.strerror}). Mend the path or the file.") from None
+        raise bad_file(shown, f"can't be read ({error.strerror}). Fix the path or the file.") from None
     if len(data) > SCENARIO_FILE_BYTES:
         raise bad_file(shown, f"is over the limit of {SCENARIO_FILE_BYTES // MIB} MiB. Make it smaller.")
     return data

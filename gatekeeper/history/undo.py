@@ -135,5 +135,5 @@ def _cannot_check(why: str) -> GatekeeperError:
         Status.FAILED,
         Reason.CHECK_FAILED,
         f"can't tell what an undo would discard: {why}. Nothing was changed.\n"
-        "Mend that, or reverse the diff that `gatekeeper show` prints.",
+        "Fix that, or reverse the diff that `gatekeeper show` prints.",
     )

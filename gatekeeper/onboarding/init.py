@@ -173,7 +173,7 @@ def _add_untried(
 
 
 def _steady(session: Session, proposal: _Proposal) -> None:
-    """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would mend."""
+    """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would fix."""
     project, scenarios = session.project, list(proposal.scenarios)
     session.workspace.rebase(
         {project.from_top(path): Content(data) for path, data in proposal.samples.items()}
@@ -223,7 +223,7 @@ def _verdict(project: Project, entries: Sequence[EntryPoint], proposal: _Proposa
     if not added and project.scenarios:
         message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
     elif not added:
-        message = "no scenario could be made. Mend what the warnings name, and run this again."
+        message = "no scenario could be made. Fix what the warnings name, and run this again."
     return Verdict(
         Status.OK if added or project.scenarios else Status.NO_ORACLE,
         Reason.ADDED if added else Reason.NOTHING_ADDED,

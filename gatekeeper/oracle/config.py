@@ -42,7 +42,7 @@ def parse_config(text: str) -> Config:
     try:
         fields = Fields(tomllib.loads(text), CONFIG, _KEYS)
     except (ValueError, RecursionError) as error:
-        raise bad_file(CONFIG, f"not valid TOML: {error}. Mend it there.") from None
+        raise bad_file(CONFIG, f"not valid TOML: {error}. Fix it there.") from None
     if keys := set(pass_env := fields.words("pass_env")).intersection(KEYS):
         raise fields.error(f'"pass_env" names {min(keys)}, and the key never reaches a scenario. Remove it.')
     return Config(
@@ -69,7 +69,7 @@ def _pattern(fields: Fields) -> re.Pattern[str]:
     try:
         pattern = re.compile(fields.text("pattern"), re.MULTILINE)
     except (re.error, OverflowError, RecursionError) as error:
-        raise fields.error(f'"pattern" is not a valid regular expression: {error}. Mend it.') from None
+        raise fields.error(f'"pattern" is not a valid regular expression: {error}. Fix it.') from None
     if pattern.search(""):
         raise fields.error('"pattern" matches empty text. Make it match only what varies.')
     return pattern

@@ -109,6 +109,6 @@ def parse_json(text: str, shown: str) -> Any:
         elif rest.startswith(("<<<<<<<", "=======")):
             cause = "a merge conflict's marker"
         place = f"{shown}, line {error.lineno}, column {error.colno}"
-        raise bad_file(place, f"not valid JSON: {cause}. Mend it there.") from None
+        raise bad_file(place, f"not valid JSON: {cause}. Fix it there.") from None
     except (RecursionError, ValueError):
         raise bad_file(shown, "is nested too deeply, or holds too long a number. Simplify it.") from None

@@ -78,7 +78,7 @@ def _set_up(project: Project, workspace: Workspace, progress: Progress) -> None:
         result = Result(done.exit_code, done.stdout, done.stderr, ending=done.ending)
         if how_it_ended(result) != "0":
             said = "".join(f"\n  {line}" for line in last_words(result))
-            message = f"`setup` in oracles/gatekeeper.toml failed ({how_it_ended(result)}). Mend it.{said}"
+            message = f"`setup` in oracles/gatekeeper.toml failed ({how_it_ended(result)}). Fix it.{said}"
             raise GatekeeperError(Status.NO_ORACLE, Reason.SETUP_FAILED, message)
         paths = workspace.keep(scratch)
     if confinement:

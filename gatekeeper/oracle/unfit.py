@@ -45,5 +45,5 @@ def why_unfit(result: Result, sandbox: str) -> str | None:
     if result.ending in SETTINGS:
         return f"it {how_it_ended(result)}. Raise that setting, or give it less to do"
     if result.exit_code in _DEADLY:
-        return f"it was killed by the signal {_DEADLY[result.exit_code]}. Mend the crash first"
+        return f"it was killed by the signal {_DEADLY[result.exit_code]}. Fix the crash first"
     return cannot_start(result, sandbox)

@@ -105,7 +105,7 @@ def load(start: Path) -> Config:
     except ValidationError as error:
         problem = error.errors()[0]
         raise _bad(
-            f"GATEKEEPER_{str(problem['loc'][0]).upper()}: {problem['msg']}. Mend or unset it."
+            f"GATEKEEPER_{str(problem['loc'][0]).upper()}: {problem['msg']}. Fix or unset it."
         ) from None
     model = settings.load(start)
     model.endpoint()  # a slip is named now, and not in the first job

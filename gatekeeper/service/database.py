@@ -37,7 +37,7 @@ def connect(url: str) -> sa.Engine:
             if isinstance(error, sa.exc.DBAPIError)
             else "its URL can't be read"
         )
-        message = f"the database can't be used: {why}\nStart it, or mend GATEKEEPER_DATABASE_URL."
+        message = f"the database can't be used: {why}\nStart it, or fix GATEKEEPER_DATABASE_URL."
         raise GatekeeperError(Status.USAGE, Reason.NO_DATABASE, message) from None
     return engine
 

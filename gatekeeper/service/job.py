@@ -168,7 +168,7 @@ class Job:
         clone.check_out(work.base)  # the head's files are never outside a scratch tree
         start = (clone.repo.top / self._listed.folder).resolve()
         if not (start.is_dir() and start.is_relative_to(clone.repo.top)):
-            message = f"commit {work.base[:10]} has no folder {self._listed.folder}. Mend GATEKEEPER_REPOS."
+            message = f"commit {work.base[:10]} has no folder {self._listed.folder}. Fix GATEKEEPER_REPOS."
             raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
         # Scratch trees are not passed from job to job, as they are from run to run on one's own machine.
         self._held.callback(files.remove, cache := str(clone.folder / "cache"))

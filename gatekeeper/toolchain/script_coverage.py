@@ -109,4 +109,4 @@ def _warnings(project: Project, traces: Sequence[Trace]) -> Iterator[str]:
     present = all_files(project.repo, project.root)
     for glob in (glob for trigger in project.config.triggers for glob in trigger.paths):
         if not any(matches(path, glob) for path in present):
-            yield f'the [[trigger]] for "{glob}" matches no file. Mend or remove it in {CONFIG}.'
+            yield f'the [[trigger]] for "{glob}" matches no file. Fix or remove it in {CONFIG}.'

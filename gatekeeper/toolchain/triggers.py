@@ -60,7 +60,7 @@ def as_verdict(survey_scripts: ScriptSurvey) -> Verdict:
     elif survey_scripts.unparsed:
         status, reason = Status.FINDINGS, Reason.UNPARSED
         message = (
-            f"{listed([each.path for each in survey_scripts.unparsed])} can't be parsed. Mend or waive that."
+            f"{listed([each.path for each in survey_scripts.unparsed])} can't be parsed. Fix or waive that."
         )
     else:
         tally = Counter(each.coverage for each in survey_scripts.standings)

@@ -39,11 +39,11 @@ def examine(
             ok, reason, message = False, error.verdict.reason, error.verdict.message
             broken.append(name)
         checks.append({"name": name, "ok": ok, "reason": reason, "message": message})
-        listing.append(f"{'ok' if ok else 'MEND':<6}{name:<10}" + message.replace("\n", "\n" + " " * 16))
+        listing.append(f"{'ok' if ok else 'FAIL':<6}{name:<10}" + message.replace("\n", "\n" + " " * 16))
     verdict = Verdict(Status.OK, Reason.HEALTHY, "all is in order. Next: gatekeeper propose FILE")
     if broken:
         verdict = Verdict(
-            Status.FINDINGS, Reason.FINDINGS, f"mend {listed(broken)} as shown, and run this again."
+            Status.FINDINGS, Reason.FINDINGS, f"fix {listed(broken)} as shown, and run this again."
         )
     ignored = root and (root / ".env").is_file() and is_tracked(root / ".env")
     warnings = ("git tracks .env, so its settings are ignored. Untrack it with `git rm --cached .env`.",)

@@ -53,7 +53,7 @@ def _refused(verdict: Verdict, judges: list[str], alone: bool) -> Verdict:
 
 
 def _first_to_drift(baseline: Baseline, fork: str, head: str, derived: bool) -> str | None:
-    """Oldest first, and not by halving: a later commit may mend what an earlier one broke."""
+    """Oldest first, and not by halving: a later commit may fix what an earlier one broke."""
     repo = baseline.project.repo
     earlier = repo.run("rev-list", "--reverse", "--first-parent", f"{fork}..{head}").decode().split()[:-1]
     for commit in earlier[:COMMITS_TRIED]:

@@ -104,5 +104,5 @@ def verify_range(
     )
 
 
-def _refused(refusal: Refusal, advice: str = "Mend the patch, or ask for another.") -> GatekeeperError:
+def _refused(refusal: Refusal, advice: str = "Fix the patch, or ask for another.") -> GatekeeperError:
     return GatekeeperError(Status.REFUSED, refusal.reason, f"{refusal.message}.\n{advice}")

@@ -13,7 +13,7 @@ from gatekeeper.core.verdict import Verdict
 def command(base_url: str | None, model: str | None) -> Verdict:
     """Try git, the sandbox, the oracle and the endpoint.
 
-    It says how to mend each. The endpoint gets one short question, and none of your code.
+    It says how to fix each. The endpoint gets one short question, and none of your code.
     """
     from gatekeeper.workflows.doctor import examine
 

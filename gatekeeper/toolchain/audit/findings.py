@@ -24,7 +24,7 @@ def unparsed(scripts: Iterable[Script]) -> Iterator[Finding]:
         if problem := script.problem:
             message = (
                 f"can't be parsed ({problem.text}), so what it does is not fully known. "
-                "Mend it if it is broken. If it is valid, add a [[waiver]]."
+                "Fix it if it is broken. If it is valid, add a [[waiver]]."
             )
             yield Finding("unparsed", script.path, problem.line, message)
 

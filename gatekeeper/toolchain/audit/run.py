@@ -47,11 +47,11 @@ class Audit:
             "scripts": len(self.scripts),
         }
         read = count(sum(s.language != "other" and not s.problem for s in self.scripts.values()), "script")
-        status, reason, message = Status.OK, Reason.CLEAN, f"nothing to mend in {read}."
+        status, reason, message = Status.OK, Reason.CLEAN, f"nothing to fix in {read}."
         if self.findings:
             status, reason = Status.FINDINGS, Reason.FINDINGS
             message = (
-                f"{count(len(self.findings), 'finding')}. Mend each, or add a [[waiver]] with its rule, path and "
+                f"{count(len(self.findings), 'finding')}. Fix each, or add a [[waiver]] with its rule, path and "
                 f"a reason to {CONFIG}."
             )
         listing += map(str, self.findings)
