@@ -17,7 +17,7 @@ def test_the_tables_in_the_docs_are_up_to_date():
 def test_every_reason_is_used_and_only_with_its_own_statuses():
     source = "".join(path.read_text() for path in Path(gatekeeper.__file__).parent.rglob("*.py"))
     assert set(re.findall(r"\bReason\.([A-Z_]+)\b", source)) == set(Reason.__members__)
-    for status, reason in re.findall(r"Status\.(\w+),\s+Reason\.(\w+)", source):
+    for status, reason in re.findall(r"\(\s*Status\.(\w+),\s+Reason\.(\w+)", source):
         assert Status[status] in Reason[reason].statuses, reason
 
 
