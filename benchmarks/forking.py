@@ -10,16 +10,18 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, add_programs_option, environment, set_up
-from gatekeeper.core.change import FileChange
-from gatekeeper.evidence.analyse import read
-from gatekeeper.evidence.differential import DifferentialFuzzer
+from gatekeeper.core.change import FileChange, Side
+from gatekeeper.evidence.analyse import analyse
 from gatekeeper.evidence.mentions import Mentions
-from gatekeeper.evidence.weigh import open_pair, seeds
+from gatekeeper.evidence.pair import open_pair
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 
@@ -39,10 +41,12 @@ def measure(name: str, folder: Path) -> bool:
     old = (root / script.target).read_text("utf-8")
     change = (FileChange(script.target, old.encode(), script.step(old).encode()),)
     with open_baseline(Project.find(root), lambda _: None) as baseline:
-        analysis = read(change, Mentions(baseline, change))
-        with open_pair(change, baseline, analysis) as pair:
-            inputs = DifferentialFuzzer(pair, seeds(baseline), analysis.dictionary).corpus.next_inputs(INPUTS)
-            warm, cold = rate(pair.new.run, inputs), rate(pair.new.run_plain, inputs)
+        analysis, source = analyse(change, baseline, Mentions(baseline, change)), ScenarioInputs(baseline)
+        mutator = source.mutator(Dictionary.of(analysis.words))
+        inputs = [mutator.mutate(seed) for seed in islice(cycle(source.seeds()), INPUTS)]
+        with open_pair(change, baseline, analysis.plans, source) as pair:
+            harness = pair.harnesses[Side.NEW]
+            warm, cold = rate(harness.run, inputs), rate(harness.run_plain, inputs)
     met = warm >= TARGET * cold
     outcome = "met" if met else "MISSED"
     print(

@@ -20,37 +20,59 @@ from pathlib import Path
 from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, Program, add_programs_option, environment, gatekeeper, set_up
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.python.astdiff.statements import Statement
-from gatekeeper.languages.python.mutators import Mutant
+from gatekeeper.fuzzing.inputs.source import ScenarioInputs
+from gatekeeper.languages.python.whole_program import Mutation, Statement, all_mutations
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
-from gatekeeper.strength.project_harness import all_mutants, open_project_harness
-from gatekeeper.strength.sampling import is_held_back, shuffled
+from gatekeeper.strength.grow.save import keep
+from gatekeeper.strength.grow.select import grow
+from gatekeeper.strength.project_harness import open_project_harness
+from gatekeeper.strength.sampling import fixed_number, shuffled
 
 FAULTS = 500
 
 
-def held_back(statements: Sequence[Statement]) -> list[Mutant]:
-    faults = [fault for statement in statements if statement.function for fault in all_mutants(statement)]
-    return shuffled([fault for fault in faults if is_held_back(fault) and not fault.is_perturbation])[:FAULTS]
+def is_held_back(mutation: Mutation) -> bool:
+    """Growing never sees this quarter of the mutants, so they stay a fair test of what it grew."""
+    return fixed_number(mutation) & 0x8000_0001 == 1
 
 
-def noticed(root: Path, sources: dict[str, bytes]) -> int:
+def python_files(root: Path, package: str) -> dict[str, bytes]:
+    paths = sorted((root / package).rglob("*.py"))
+    return {str(path.relative_to(root)): path.read_bytes() for path in paths if "test" not in path.parts[-2]}
+
+
+def held_back(statements: Sequence[Statement]) -> list[Mutation]:
+    mutants = [
+        mutant for statement in statements if statement.function for mutant in all_mutations(statement)
+    ]
+    return shuffled([mutant for mutant in mutants if is_held_back(mutant) and not mutant.is_perturbation])[
+        :FAULTS
+    ]
+
+
+def killed(root: Path, sources: dict[str, bytes]) -> int:
     with open_baseline(Project.find(root), lambda _: None) as baseline:
         known = baseline.known_results()
         with open_project_harness(baseline.session, sources, known, held_back) as harness:
             trials = harness.run([Input(scenario) for scenario, _ in known])
-            return len(harness.try_to_kill(list(harness.plan.faults), trials, len(trials)))
+            return len(harness.try_to_kill(list(harness.program.plan.mutants), trials, len(trials)))
 
 
 def grow_from_nothing(program: Program, root: Path) -> None:
     shutil.copytree(program.sdist(), root)
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
-    for command in (["init"], ["record"], ["strength", "--grow", program.package]):
+    for command in (["init"], ["record"]):
         if (done := gatekeeper(root, *command)).returncode:
             raise SystemExit(
                 f"`gatekeeper {command[0]}` failed on {program.name}:\n{done.stdout}{done.stderr}"
             )
+    with open_baseline(Project.find(root), lambda _: None) as baseline:  # as `strength --grow` does
+        sources, seeds = python_files(root, program.package), ScenarioInputs(baseline).seeds()
+        grown = grow(
+            baseline.session, sources, baseline.known_results(), seeds, lambda each: not is_held_back(each)
+        )
+        keep(baseline.session, grown)
 
 
 def measure(program: Program, folder: Path) -> bool:
@@ -58,9 +80,8 @@ def measure(program: Program, folder: Path) -> bool:
     started = time.perf_counter()
     grow_from_nothing(program, grown)
     seconds = time.perf_counter() - started
-    files = sorted((written / program.package).rglob("*.py"))
-    sources = {str(path.relative_to(written)): path.read_bytes() for path in files}
-    before, after = noticed(written, sources), noticed(grown, sources)
+    sources = python_files(written, program.package)
+    before, after = killed(written, sources), killed(grown, sources)
     proposed = gatekeeper(grown, "propose", SCRIPTS[program.name].target)
     if proposed.returncode:
         print(proposed.stdout)

@@ -35,7 +35,7 @@ def judge(change: Change, baseline: Baseline, allow_unproven: bool = False) -> V
     if not verdict or (baseline.of_commits and judged):
         tried = _try(judged, baseline, allow_unproven)
         verdict = tried if not verdict or tried.status is Status.DRIFT else verdict
-    sandbox = baseline.session.workspace.sandbox
+    sandbox = baseline.session.sandbox
     return replace(verdict, diff=unified_diff(change), sandbox=sandbox, warnings=baseline.mask_warnings())
 
 

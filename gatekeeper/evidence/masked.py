@@ -17,10 +17,10 @@ _RUNS = 4  # so that even a coin toss most likely falls both ways on one of the 
 
 
 def input_with_masked_effect(pair: VersionPair, trials: Sequence[Trial]) -> Input | None:
-    masks = pair.baseline.project.masks
+    masks = pair.session.project.masks
     inputs = []
     for trial in trials:
-        if any(run.sample and masks.masked(run.result) != run.result for run in trial.runs):
+        if any(run.sample and masks.masked(run.result) != run.result for run in trial.runs.values()):
             inputs.append(trial.given)
     inputs = inputs[:_MOST_INPUTS]
     if not inputs:

@@ -24,14 +24,14 @@ class Mentions:
     @cached_property
     def _not_copied(self) -> set[str]:
         """Tracked files that the scratch tree lacks, such as those outside a sparse checkout."""
-        project, snapshot = self.baseline.project, self.baseline.session.workspace.snapshot
+        project, snapshot = self.baseline.project, self.baseline.session.snapshot
         tracked = set(project.repo.paths("ls-files", "-z"))
         return tracked - snapshot.manifest.keys() - project.earlier.keys()
 
     def holders(self, word: str) -> list[str]:
         """The files that hold `word` before or after the change, from the project root."""
         if word not in self._holders:
-            project, snapshot = self.baseline.project, self.baseline.session.workspace.snapshot
+            project, snapshot = self.baseline.project, self.baseline.session.snapshot
             paths = [project.from_root(path) for path in snapshot.files_with(word)]
             if self._not_copied:
                 tracked = grep_index(project.repo, word)

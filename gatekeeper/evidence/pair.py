@@ -1,35 +1,39 @@
 """The old and the new version side by side, and telling a real difference between them from noise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from gatekeeper.core.change import Change, Side
 from gatekeeper.core.verdict import Difference, Drift
-from gatekeeper.fuzzing.harness import Harness
+from gatekeeper.fuzzing.harness import Harness, open_harness
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.reproducer import newly_named, self_contained
+from gatekeeper.fuzzing.inputs.reproducer import newly_named
 from gatekeeper.fuzzing.inputs.shrinking import shrink
+from gatekeeper.fuzzing.inputs.source import InputSource
+from gatekeeper.languages.plan import ProbePlan
 from gatekeeper.oracle.baseline import Baseline
-from gatekeeper.oracle.compare import differences, masked_differences
 from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.session import Session
 
 Done = TypeVar("Done")
 
-_SHRINK_TRIES = 80
+_SHRINK_TRIES = 80  # more seldom makes an input much smaller, and the user is waiting
 
 
 @dataclass(frozen=True)
 class VersionPair:
-    baseline: Baseline
-    old: Harness
-    new: Harness
+    session: Session
+    source: InputSource
+    harnesses: Mapping[Side, Harness]
 
     def both(self, work: Callable[[Harness], Done]) -> list[Done]:
-        return self.baseline.session.workspace.at_once(work, (self.old, self.new))
+        """What `work` gives for the old version and for the new. The two run at the same time."""
+        return self.session.at_once(work, self.harnesses.values())
 
-    def steady_difference(self, run: Callable[[Harness], Result], times: int) -> tuple[Difference, ...]:
+    def _steady_difference(self, run: Callable[[Harness], Result], times: int) -> tuple[Difference, ...]:
         """How the versions differ, if each gives the same result every time and the old one always ends."""
-        masks = self.baseline.project.masks
         olds: list[Result] = []
         news: list[Result] = []
         found: tuple[Difference, ...] = ()
@@ -37,37 +41,57 @@ class VersionPair:
             old, new = self.both(run)
             olds.append(old)
             news.append(new)
-            unsteady = any(masks.masked(runs[0]) != masks.masked(runs[-1]) for runs in (olds, news))
-            if unsteady or old.ending != "exited":
+            is_steady = self.source.same(olds[0], old) and self.source.same(news[0], new)
+            if not is_steady or old.ending != "exited":
                 return ()
-            found = differences(masks.masked(old), masks.masked(new)) or masked_differences(masks, olds, new)
+            found = self.source.differences(olds, new)
             if not found:
                 break
         return found
 
     def differ_warm(self, given: Input, times: int) -> bool:
-        return bool(self.steady_difference(lambda harness: harness.run(given).result, times))
+        return bool(self._steady_difference(lambda harness: harness.run(given).result, times))
 
-    def differ_cold(self, given: Input, times: int = 3) -> tuple[Difference, ...]:
-        return self.steady_difference(lambda harness: harness.run_plain(given), times)
+    def differ_cold(self, given: Input, times: int) -> tuple[Difference, ...]:
+        return self._steady_difference(lambda harness: harness.run_plain(given), times)
 
     def states_differ(self, given: Input, cold: bool) -> bool:
         """Whether the watched statements steadily see other values in the new version."""
-        first, second = (self.both(lambda harness: harness.run(given, cold=cold).state) for _ in range(2))
-        return first == second and first[0] != first[1]
+
+        def state(harness: Harness) -> int:
+            return harness.run(given, cold=cold).state
+
+        old, new = self.both(state)
+        return old != new and self.both(state) == [old, new]
 
     def counterexample(self, given: Input, timeout: float, hangs: bool) -> Drift | None:
         """Confirm a difference on the real files in cold processes, under the scenario's own `timeout`."""
         if not self.differ_cold(given.with_timeout(timeout), 1):
             return None
-        small = given if hangs else shrink(given, lambda each: self.differ_warm(each, 1), _SHRINK_TRIES)
-        forms: Sequence[Input] = [
-            form for each in (small, given) for form in self_contained(each, self.baseline.read)
-        ]
-        for form in (form.with_timeout(timeout) for form in forms):
+        small = given
+        if not hangs:
+            small = shrink(given, lambda each: self.differ_warm(each, 1), _SHRINK_TRIES)
+        for form in (*self.source.reproducers(small), *self.source.reproducers(given)):
+            form = form.with_timeout(timeout)
             if found := self.differ_cold(form, 2 if hangs else 3):
                 scenario = form.scenario
                 return Drift(
                     scenario.name, found, "derived", scenario.hidden, scenario=newly_named(form).as_json()
                 )
         return None
+
+
+@contextmanager
+def open_pair(
+    change: Change, baseline: Baseline, plans: Mapping[Side, ProbePlan], source: InputSource
+) -> Iterator[VersionPair]:
+    session = baseline.session
+    with (
+        open_harness(session, {}, plans[Side.OLD]) as old,
+        open_harness(session, baseline.overlay(change), plans[Side.NEW]) as new,
+        session.stopping_on_error(),
+    ):
+        pair = VersionPair(session, source, {Side.OLD: old, Side.NEW: new})
+        if session.may_run_generated_inputs:
+            pair.both(lambda harness: harness.warm_up(baseline.known_results()))
+        yield pair

@@ -1,11 +1,11 @@
 """Which statements of a file the scenarios run."""
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.harness import open_harness
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.python.astdiff.statements import flatten
 from gatekeeper.languages.python.detect import is_python
-from gatekeeper.languages.python.probes import Plan, bit
-from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
+from gatekeeper.languages.python.syntax.parsing import syntax_error
+from gatekeeper.languages.python.whole_program import probe_program
 from gatekeeper.oracle.baseline import Baseline
 
 
@@ -14,15 +14,10 @@ def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> fro
     source = baseline.read(path)
     if source is None or not is_python(path, source) or syntax_error(source):
         return None
-    tree, plan = tree_of(source), Plan()
-    statements = flatten({path: tree}, "old")
-    plan.cover([path], statements)
-    marks = 0
-    with (
-        baseline.session.workspace.scratch() as scratch,
-        open_harness(baseline.project, scratch, {}, {path: (source, tree)}, plan) as harness,
-    ):
+    program = probe_program({path: source})
+    coverage = Coverage()
+    with open_harness(baseline.session, {}, program.plan) as harness:
         for each in baseline.expected:
             if hidden or not each.scenario.hidden:
-                marks |= harness.run(Input(each.scenario)).marks
-    return frozenset(s.line for s in statements if marks & bit(plan.ran.get(id(s.node), 0)))
+                coverage |= harness.run(Input(each.scenario)).coverage
+    return frozenset(statement.line for statement in program.statements if program.ran(statement, coverage))

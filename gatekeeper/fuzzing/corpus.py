@@ -1,20 +1,33 @@
 """The inputs tried so far, and which to derive the next ones from."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.change import Side
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.harness import Execution, Harness
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
+from gatekeeper.oracle.result import Result
 
 _BASES = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """An input, and how each version ran on it. A program that is not being changed counts as the new one."""
+
     given: Input
-    runs: tuple[Execution, ...]  # one for each rig
+    runs: Mapping[Side, Execution]
+
+    @property
+    def coverage(self) -> Coverage:
+        return self.runs[Side.NEW].coverage
+
+    @property
+    def result(self) -> Result:
+        return self.runs[Side.NEW].result
 
 
 def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness) -> None:
@@ -34,42 +47,47 @@ def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness
 
 
 class Corpus:
-    """Keeps the inputs that set a new mark, and favours those that come nearest to the `focus` of a rig's plan."""
+    """Keeps the inputs that reach a new probe, and favours those that come nearest to the `focus` of a plan."""
 
     def __init__(
-        self, harnesses: Sequence[Harness], seeds: Sequence[Trial], mutator: InputMutator, sandboxed: bool
+        self,
+        harnesses: Mapping[Side, Harness],
+        seeds: Sequence[Trial],
+        mutator: InputMutator,
+        sandboxed: bool,
     ) -> None:
         self.trials: list[Trial] = []
-        self.marks = [harness.at_import for harness in harnesses]
-        self._focus = [harness.plan.focus for harness in harnesses]
+        self.coverage = {side: harness.at_import for side, harness in harnesses.items()}
+        self._first = next(iter(harnesses))
+        self._focus = {side: harness.plan.focus for side, harness in harnesses.items()}
         self._mutator, self._sandboxed = mutator, sandboxed
         self.novel: list[Trial] = []
         self._tried: set[Hashable] = {trial.given.key for trial in seeds}
         self._known_words = {word for trial in seeds for word in trial.given.arguments}
         self._banned: set[str] = set()
         # An input that runs ten times as long as its scenario is given up on.
-        self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[0].seconds for trial in seeds}
+        self._patience = {
+            trial.given.scenario.name: 2 + 10 * trial.runs[self._first].seconds for trial in seeds
+        }
         for trial in seeds:
             self.add(trial, novel=True)
         nearest = sorted(seeds, key=self._promise, reverse=True)
         self._planned: Iterator[Input] = mutator.planned([trial.given for trial in nearest[:_BASES]])
 
     def _nearness(self, trial: Trial) -> int:
-        return sum(
-            (run.marks & focus).bit_count() for run, focus in zip(trial.runs, self._focus, strict=True)
-        )
+        return sum(len(run.coverage & self._focus[side]) for side, run in trial.runs.items())
 
     def _promise(self, trial: Trial) -> tuple[int, ...]:
         """Where nothing comes near the change, a scenario that does real work beats one that prints help."""
-        run = trial.runs[0]
-        return self._nearness(trial), run.marks.bit_count(), not run.result.exit_code, trial.given.size
+        run = trial.runs[self._first]
+        return self._nearness(trial), len(run.coverage), not run.result.exit_code, trial.given.size
 
     def add(self, trial: Trial, novel: bool = False) -> None:
         self.trials.append(trial)
-        marks = [known | run.marks for known, run in zip(self.marks, trial.runs, strict=True)]
-        if novel or marks != self.marks:
+        coverage = {side: self.coverage[side] | run.coverage for side, run in trial.runs.items()}
+        if novel or coverage != self.coverage:
             self.novel.append(trial)
-        self.marks = marks
+        self.coverage = coverage
 
     def ban(self, arguments: Iterable[str]) -> None:
         """Don't try these again, unless a scenario has them: a flag such as `--watch`, say."""

@@ -1,136 +1,144 @@
 """One version of the program, instrumented and ready to run on many inputs."""
 
-import ast
 import os
-import re
-import struct
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.discovery.argv import program_words
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.python.fork_server import Broken, ForkServer, launch_of
-from gatekeeper.languages.python.instrument import instrument
-from gatekeeper.languages.python.probes import Plan, bit
+from gatekeeper.languages.plan import MAP_HEADER, NO_PROBE, ProbePlan
+from gatekeeper.languages.protocol import WarmProcess, WarmProcessFailed
+from gatekeeper.languages.table import LANGUAGES
 from gatekeeper.oracle.masks import without
-from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import command_for, run_scenario
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.session import Session
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.scratch import Command, Overlay, Scratch
-from gatekeeper.workspace.stream import Mask, Stream
+from gatekeeper.workspace.stream import Mask
 
-Sources = Mapping[str, tuple[bytes, ast.Module]]
+KnownResults = Sequence[tuple[Scenario, Result]]
 
-_HEADER = struct.Struct("6q")  # as runtime/probe.py reads it
-# The interpreter words these itself, with names, line numbers and addresses that a right patch may change.
-_OWN_WORDING = re.compile(
-    rb"^(TypeError|NameError|UnboundLocalError|AttributeError|RecursionError): .*\n\Z", re.MULTILINE
-)
-_WARNING = re.compile(rb"^(.*):\d+: (\w*Warning: .*\n)(?:  .*\n)?", re.MULTILINE)
-_ADDRESS = re.compile(rb" at 0x[0-9a-fA-F]{6,}")
+_MAP_FILE = "coverage"
 
 
 @dataclass(frozen=True)
 class Execution:
+    """One run of an instrumented program."""
+
     result: Result
-    marks: int
+    coverage: Coverage
     state: int  # a sum over the values that the watched statements read
     sample: int  # likewise for the sampled statements
     seconds: float
 
 
 def comparable(result: Result) -> Result:
-    """The result with the exception in place of its frames."""
+    """The result without a traceback's frames, or other text that an interpreter words by itself."""
     result = without(("frames",), result)
-    stderr = _WARNING.sub(rb"\1: \2", result.stderr.data)
-    if result.crashed:
-        stderr = _OWN_WORDING.sub(rb"\1\n", stderr)
+    stdout, stderr = result.stdout.data, result.stderr.data
+    for language in LANGUAGES:
+        stdout, stderr = language.without_own_wording(stdout, stderr)
     return replace(
-        result,
-        stdout=replace(result.stdout, data=_ADDRESS.sub(b" at 0x", result.stdout.data)),
-        stderr=Stream(_ADDRESS.sub(b" at 0x", stderr), result.stderr.digest, result.stderr.masked_digest),
+        result, stdout=replace(result.stdout, data=stdout), stderr=replace(result.stderr, data=stderr)
     )
 
 
 class Harness:
-    def __init__(
-        self, project: Project, scratch: Scratch, overlay: Overlay, sources: Sources, plan: Plan
-    ) -> None:
-        """`overlay` makes the baseline into this version, and `sources` are its files to instrument."""
-        self.plan, self._project, self._scratch, self._plain = plan, project, scratch, overlay
-        self.at_import = 0  # marks that were set as a server loaded, and that no forked run sets again
-        self._servers: dict[Hashable, ForkServer] = {}
-        self._met: set[Hashable] = set()
-        files.remove(board := os.path.join(scratch.run_folder, "board"))
-        self._board = os.open(board, os.O_CREAT | os.O_EXCL | os.O_RDWR)
+    """Runs inputs in one scratch tree, and reads what each run reached from the coverage map.
+
+    Starting a program costs far more than most runs. So where a language offers a warm process, and that gives
+    the scenarios their known results, inputs run there. Otherwise, and whenever it fails, they start cold.
+    """
+
+    def __init__(self, session: Session, scratch: Scratch, overlay: Overlay, plan: ProbePlan) -> None:
+        """`overlay` makes the baseline into this version."""
+        self.plan = plan
+        self.at_import = Coverage()  # reached while a warm process loaded, and so by no later run in it
+        self._session = session
+        self._scratch = scratch
+        self._plain = overlay
+        self._warm: dict[Hashable, WarmProcess] = {}
+        self._known_programs: set[Hashable] = set()
+        map_path = os.path.join(scratch.run_folder, _MAP_FILE)
+        files.remove(map_path)
+        self._map = os.open(map_path, os.O_CREAT | os.O_EXCL | os.O_RDWR)
         self._instrumented = dict(overlay)
-        for path, (source, tree) in sources.items():
-            text = instrument(
-                path, source, tree, plan, scratch.seen_as("board"), os.path.dirname(scratch.run_folder)
-            )
-            laid = overlay.get(key := project.from_top(path))
+        for path, file in plan.files.items():
+            text = file.text(scratch.seen_as(_MAP_FILE), os.path.dirname(scratch.run_folder))
+            key = session.project.from_top(path)
+            laid = overlay.get(key)
             self._instrumented[key] = Content(text, laid.mode if laid else None)
 
     def close(self) -> None:
-        while self._servers:
-            self._servers.popitem()[1].close()
-        os.close(self._board)
+        for program in list(self._warm):
+            self._retire(program)
+        os.close(self._map)
 
-    def warm(self, known: Sequence[tuple[Scenario, Result]]) -> None:
-        """Start a fork server for each program, and keep it if it gives the scenarios their known results."""
+    def warm_up(self, known: KnownResults) -> None:
+        """Start a warm process for each program, and keep it if it gives the scenarios their known results."""
         for program in dict.fromkeys(_program(scenario) for scenario, _ in known):
-            self._met.add(program)
+            self._known_programs.add(program)
             cases = [(scenario, result) for scenario, result in known if _program(scenario) == program]
-            command = replace(command_for(self._project, cases[0][0]), network=False)
+            command = replace(command_for(self._session.project, cases[0][0]), network=False)
             self._scratch.lay(self._instrumented)
-            if launch := launch_of(command, self._scratch):
-                for library_only in (False, True):
-                    with suppress(Broken):
-                        self._servers[program] = ForkServer(launch, command, self._scratch)
-                        if self._agrees(self._servers[program], cases, library_only):
-                            break
-                    self._retire(program)
+            for library_only in (False, True):
+                with suppress(WarmProcessFailed):
+                    process = self._start_warm(command)
+                    if not process:
+                        break
+                    self._warm[program] = process
+                    if self._agrees(process, cases, library_only):
+                        break
+                self._retire(program)
 
-    def _agrees(
-        self, server: ForkServer, cases: Sequence[tuple[Scenario, Result]], library_only: bool
-    ) -> bool:
-        at_import = 0
+    def _start_warm(self, command: Command) -> WarmProcess | None:
+        for language in LANGUAGES:
+            if process := language.start_warm(command, self._scratch):
+                return process
+        return None
+
+    def _agrees(self, process: WarmProcess, cases: KnownResults, library_only: bool) -> bool:
+        at_import = Coverage()
         for scenario, _ in cases:
-            self._run(Input(scenario), server)
-            self._clear(0, 0)
-            server.load(library_only)
-            at_import |= self._read()[0]
+            self._run(Input(scenario), process)
+            self._clear_map(NO_PROBE, 0)
+            process.preload(library_only)
+            at_import |= self._read_map()[0]
             self._scratch.reset(keep_bytecode=True)
-        server.learning = False
-        masked = self._project.masks.masked
+        process.stop_learning()
         for scenario, result in cases:
-            if masked(self._run(Input(scenario), server).result) != masked(comparable(result)):
+            if not self._session.same(self._run(Input(scenario), process).result, comparable(result)):
                 return False
         self.at_import |= at_import
         return True
 
     def _retire(self, program: Hashable) -> None:
-        if server := self._servers.pop(program, None):
-            server.close()
+        if process := self._warm.pop(program, None):
+            process.close()
 
-    def run(self, given: Input, *, cold: bool = False, fault: int = 0, cpu_seconds: float = 0) -> Execution:
+    def run(
+        self, given: Input, *, cold: bool = False, mutant: int = NO_PROBE, cpu_seconds: float = 0
+    ) -> Execution:
+        """With a `mutant` switched on, the run gets `cpu_seconds`, since it may never end."""
         self._scratch.lay(self._instrumented)
         program = _program(given.scenario)
-        if self._servers and program not in self._met:  # a derived input has set a variable
-            self.warm([(given.scenario, self._run(Input(given.scenario), None).result)])
-        if not cold and not self.at_import & bit(fault) and (server := self._servers.get(program)):
+        if self._warm and program not in self._known_programs:  # a derived input has set a variable
+            self.warm_up([(given.scenario, self._run(Input(given.scenario), None).result)])
+        process = self._warm.get(program)
+        if process and not cold and mutant not in self.at_import:
             try:
-                return self._run(given, server, fault, cpu_seconds)
-            except Broken:
+                return self._run(given, process, mutant, cpu_seconds)
+            except WarmProcessFailed:
                 self._retire(program)
                 self._scratch.reset()
-        return self._run(given, None, fault, cpu_seconds)
+        return self._run(given, None, mutant, cpu_seconds)
 
     def run_plain(self, given: Input, on_top: Overlay | None = None) -> Result:
         """Run the files as they really are, in a cold process."""
@@ -138,39 +146,40 @@ class Harness:
         return self._run(given, None).result
 
     def _run(
-        self, given: Input, server: ForkServer | None, fault: int = 0, cpu_seconds: float = 0
+        self, given: Input, process: WarmProcess | None, mutant: int = NO_PROBE, cpu_seconds: float = 0
     ) -> Execution:
         def start(command: Command, mask: Mask) -> Outcome:
-            # Whatever the scenarios may reach, a made-up input or a planted fault gets no network.
-            return (server or self._scratch).run(replace(command, network=False), mask)
+            # Whatever the scenarios may reach, a made-up input or a mutant gets no network.
+            return (process or self._scratch).run(replace(command, network=False), mask)
 
-        self._clear(fault, cpu_seconds)
-        self._scratch.feed({self._project.from_top(path): data for path, data in given.fixtures})
+        project = self._session.project
+        self._clear_map(mutant, cpu_seconds)
+        self._scratch.feed({project.from_top(path): data for path, data in given.fixtures})
         started = time.monotonic()
-        result = run_scenario(self._project, given.scenario, self._scratch, start)
-        return Execution(comparable(result), *self._read(), time.monotonic() - started)
+        result = run_scenario(project, given.scenario, self._scratch, start)
+        return Execution(comparable(result), *self._read_map(), time.monotonic() - started)
 
-    def _clear(self, fault: int, cpu_seconds: float) -> None:
-        header = _HEADER.pack(fault, int(cpu_seconds * 1000), 0, 0, 0, 0)
-        os.pwrite(self._board, header + bytes(self.plan.size), 0)
+    def _clear_map(self, mutant: int, cpu_seconds: float) -> None:
+        header = MAP_HEADER.pack(mutant, int(cpu_seconds * 1000), 0, 0, 0, 0)
+        os.pwrite(self._map, header + bytes(self.plan.size), 0)
 
-    def _read(self) -> tuple[int, int, int]:
-        data = os.pread(self._board, _HEADER.size + self.plan.size, 0).ljust(_HEADER.size, b"\0")
-        numbers = _HEADER.unpack_from(data)
-        return int.from_bytes(data[_HEADER.size :], "little"), numbers[2], numbers[4]
+    def _read_map(self) -> tuple[Coverage, int, int]:
+        data = os.pread(self._map, MAP_HEADER.size + self.plan.size, 0).ljust(MAP_HEADER.size, b"\0")
+        _, _, state, _, sample, _ = MAP_HEADER.unpack_from(data)
+        return Coverage.from_map(data[MAP_HEADER.size :]), state, sample
 
 
 def _program(scenario: Scenario) -> Hashable:
+    """What a warm process can't change from run to run."""
     words = scenario.argv[: max(program_words(scenario.argv)) + 1]
     return words, scenario.cwd, scenario.umask, tuple(sorted(scenario.env.items()))
 
 
 @contextmanager
-def open_harness(
-    project: Project, scratch: Scratch, overlay: Overlay, sources: Sources, plan: Plan
-) -> Iterator[Harness]:
-    harness = Harness(project, scratch, overlay, sources, plan)
-    try:
-        yield harness
-    finally:
-        harness.close()
+def open_harness(session: Session, overlay: Overlay, plan: ProbePlan) -> Iterator[Harness]:
+    with session.scratch() as scratch:
+        harness = Harness(session, scratch, overlay, plan)
+        try:
+            yield harness
+        finally:
+            harness.close()

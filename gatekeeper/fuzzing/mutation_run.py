@@ -1,87 +1,101 @@
-"""Switching each planted fault on, and seeing whether an input notices."""
+"""Switching each mutant on, and looking for an input that kills it."""
 
 import signal
 from collections.abc import Callable, Iterable, Sequence
 
+from gatekeeper.core.change import Side
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.harness import Harness
-from gatekeeper.languages.python.probes import bit
-from gatekeeper.oracle.masks import Masks
+from gatekeeper.oracle.result import Result
 
-_MOST_TRIES, _MOST_COLD_TRIES = 200, 12  # inputs for each fault
+# Inputs for each mutant. An equivalent mutant can't be killed, and would otherwise use up the whole budget.
+_MOST_TRIES = 200
+# A mutant in code that runs on import needs a cold start for each try, which costs some ten times as much.
+_MOST_COLD_TRIES = 12
 
 
 class MutationRun:
-    """Some faults of one rig, whose runs are at `side` in each trial."""
+    """Tracks which mutants of one version of the program have been killed, and by which input.
 
-    def __init__(self, harness: Harness, side: int, masks: Masks, marks: Iterable[int]) -> None:
-        self._harness, self._side, self._masks = harness, side, masks
-        self.noticed: dict[int, Trial] = {}
-        self._tried: dict[int, set[Trial]] = {mark: set() for mark in marks}
+    An input kills a mutant if the result with it switched on differs from the result that the trial holds.
+    """
 
-    def survivors(self, reached: int) -> list[int]:
-        """A value that has no near neighbour, such as an object, makes no fault."""
-        faults = self._harness.plan.faults.items()
-        return [
-            m
-            for m, fault in faults
-            if m not in self.noticed and (reached & bit(m) or not fault.is_perturbation)
-        ]
+    def __init__(
+        self, harness: Harness, side: Side, same: Callable[[Result, Result], bool], mutants: Iterable[int]
+    ) -> None:
+        self._harness = harness
+        self._side = side
+        self._same = same
+        self.killed: dict[int, Trial] = {}
+        self._tried: dict[int, set[Trial]] = {mutant: set() for mutant in mutants}
 
-    def reaching(self, mark: int, trials: Sequence[Trial]) -> list[Trial]:
-        at_import = self._harness.at_import & bit(mark)
-        return [trial for trial in trials if at_import or trial.runs[self._side].marks & bit(mark)]
+    def survivors(self, reached: Coverage) -> list[int]:
+        """A value that can't be put slightly off, such as an object, makes no mutant."""
+        found = []
+        for probe, mutant in self._harness.plan.mutants.items():
+            if probe not in self.killed and (probe in reached or not mutant.is_perturbation):
+                found.append(probe)
+        return found
 
-    def has_tries_left(self, mark: int) -> bool:
-        return len(self._tried[mark]) < (
-            _MOST_COLD_TRIES if self._harness.at_import & bit(mark) else _MOST_TRIES
-        )
+    def reaching(self, mutant: int, trials: Sequence[Trial]) -> list[Trial]:
+        if mutant in self._harness.at_import:
+            return list(trials)
+        return [trial for trial in trials if mutant in trial.runs[self._side].coverage]
+
+    def has_tries_left(self, mutant: int) -> bool:
+        most = _MOST_COLD_TRIES if mutant in self._harness.at_import else _MOST_TRIES
+        return len(self._tried[mutant]) < most
 
     def try_to_kill(
         self, trials: Sequence[Trial], tries: int, in_time: Callable[[], bool], confirm: bool = True
     ) -> None:
-        """Try each fault on up to `tries` inputs that reach it and that it has not met.
+        """Try each mutant on up to `tries` inputs that reach it and that it has not met.
 
         Without `confirm`, one differing run counts: enough for a survey, on inputs that are known to be steady.
         """
-        for mark, tried in self._tried.items():
-            if mark in self.noticed:
+        for mutant, tried in self._tried.items():
+            if mutant in self.killed:
                 continue
-            fresh = [trial for trial in self.reaching(mark, trials) if trial not in tried]
-            for trial in self._most_telling(fresh)[:tries]:
-                if not (self.has_tries_left(mark) and in_time()):
+            fresh = [trial for trial in self.reaching(mutant, trials) if trial not in tried]
+            for trial in self._likeliest_first(fresh)[:tries]:
+                if not (self.has_tries_left(mutant) and in_time()):
                     break
                 tried.add(trial)
-                if self._notices(trial, mark, confirm):
-                    self.noticed[mark] = trial
+                if self._kills(trial, mutant, confirm):
+                    self.killed[mutant] = trial
                     break
 
-    def _most_telling(self, trials: Sequence[Trial]) -> list[Trial]:
-        """First what has noticed other faults, then one input for each path through the file, then the rest."""
-        proven, paths = set(self.noticed.values()), set[int]()
+    def _likeliest_first(self, trials: Sequence[Trial]) -> list[Trial]:
+        """First what has killed other mutants, then one input for each path through the code, then the rest."""
+        killers = set(self.killed.values())
+        paths: set[Coverage] = set()
+        proven, unlike, rest = [], [], []
+        for trial in trials:
+            path = trial.runs[self._side].coverage
+            if trial in killers:
+                proven.append(trial)
+            elif path not in paths:
+                unlike.append(trial)
+            else:
+                rest.append(trial)
+            paths.add(path)
+        return [*proven, *unlike, *rest]
 
-        def rank(trial: Trial) -> int:
-            marks = trial.runs[self._side].marks
-            repeated = marks in paths
-            paths.add(marks)
-            return 0 if trial in proven else 1 + repeated
-
-        return sorted(trials, key=rank)
-
-    def _notices(self, trial: Trial, mark: int, confirm: bool) -> bool:
-        harness, masked, known = self._harness, self._masks.masked, trial.runs[self._side]
-        cpu_seconds = 0.2 + 10 * known.seconds + 2 * bool(harness.at_import & bit(mark))
+    def _kills(self, trial: Trial, mutant: int, confirm: bool) -> bool:
+        harness = self._harness
+        known = trial.runs[self._side]
+        is_cold = mutant in harness.at_import
+        cpu_seconds = 0.2 + 10 * known.seconds + (2 if is_cold else 0)
         given = trial.given.with_timeout(5 + 4 * cpu_seconds)
-        faulty = harness.run(given, fault=mark, cpu_seconds=cpu_seconds).result
-        if faulty.ending == "timeout" or masked(faulty) == masked(known.result):
+        mutated = harness.run(given, mutant=mutant, cpu_seconds=cpu_seconds).result
+        if mutated.ending == "timeout" or self._same(mutated, known.result):
             return False
         if not confirm:
             return True
-        # It must be the fault that made the difference: not chance, and not a cold start.
-        cold = bool(harness.at_import & bit(mark))
-        if masked(harness.run(given, cold=cold).result) != masked(known.result):
+        # It must be the mutant that made the difference: not chance, and not a cold start.
+        if not self._same(harness.run(given, cold=is_cold).result, known.result):
             return False
-        endless = faulty.exit_code == 128 + signal.SIGPROF
-        return endless or masked(harness.run(given, fault=mark, cpu_seconds=cpu_seconds).result) != masked(
-            known.result
-        )
+        if mutated.exit_code == 128 + signal.SIGPROF:  # it never ends
+            return True
+        return not self._same(harness.run(given, mutant=mutant, cpu_seconds=cpu_seconds).result, known.result)

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from gatekeeper.core.change import Side
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.discovery.entrypoints import EntryPoint
 from gatekeeper.fuzzing.harness import Execution
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
@@ -74,15 +76,17 @@ def choose(
             time.monotonic() < deadline or not done
         ):
             trials = harness.run([candidate.given for candidate in batch])
-            done += [Tried(candidate, trial.runs[0]) for candidate, trial in zip(batch, trials, strict=True)]
+            done += [
+                Tried(candidate, trial.runs[Side.NEW]) for candidate, trial in zip(batch, trials, strict=True)
+            ]
         return done
 
     first = tried(list(basics(entry, examples)))
     asked = first[0].run.result
-    if problem := why_unfit(asked, harness.session.workspace.sandbox):
+    if problem := why_unfit(asked, harness.session.sandbox):
         return problem
     dictionary = Dictionary()
-    dictionary.add_families(harness.statements)
+    dictionary.add_families(harness.program.families())
     dictionary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
     # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
     is_deaf = len({each.outcome for each in first}) == 1 or any(
@@ -98,7 +102,7 @@ def choose(
     if not picker.take(lambda each: each.is_error and each.candidate.role in _ERRORS and not each.crashed):
         picker.take(lambda each: each.is_error and each.candidate.role in _ERRORS)
     if working:
-        best = max(working, key=lambda each: each.run.marks.bit_count())
+        best = max(working, key=lambda each: len(each.run.coverage))
         picker.pool += [
             each
             for each in tried(list(with_flags(entry, dictionary, best.candidate)))
@@ -120,16 +124,16 @@ def _not_as_code(tried: Tried, harness: ProjectHarness) -> Tried:
     for path, data in (fixture for fixture in given.fixtures if fixture[0].endswith(".py")):
         text = path.removesuffix(".py") + ".txt"
         renamed = replace(given.with_arguments(*given.arguments_with(text)), fixtures=((text, data),))
-        [run] = harness.run([renamed])[0].runs
+        run = harness.run([renamed])[0].runs[Side.NEW]
         printed = run.result.stdout.data.replace(os.fsencode(text), os.fsencode(path))
-        if run.marks == tried.run.marks and printed == tried.run.result.stdout.data:
+        if run.coverage == tried.run.coverage and printed == tried.run.result.stdout.data:
             return Tried(replace(tried.candidate, given=renamed), run)
     return tried
 
 
 def _is_fit(tried: Tried, session: Session) -> bool:
     result = tried.run.result
-    if why_unfit(result, session.workspace.sandbox) or tells_place(result, session.project.repo.top):
+    if why_unfit(result, session.sandbox) or tells_place(result, session.project.repo.top):
         return False
     if obstacle(session, tried.candidate.given.scenario, result):
         return False
@@ -144,11 +148,11 @@ class _Picker:
     def __init__(self, harness: ProjectHarness, pool: list[Tried]) -> None:
         self._harness, self.pool = harness, pool
         self.taken: list[Tried] = []
-        self._marks = 0
+        self._coverage = Coverage()
         self.self_read: set[object] = set()  # outcomes that came of reading the source
 
     def gain(self, tried: Tried) -> int:
-        return (tried.run.marks & ~self._marks).bit_count()
+        return len(tried.run.coverage - self._coverage)
 
     def take(self, is_wanted: Callable[[Tried], bool]) -> bool:
         """Take the wanted one that runs the most new code, among those that end as none has yet."""
@@ -162,7 +166,7 @@ class _Picker:
                 self.self_read.add(best.outcome)
             else:
                 self.taken.append(best)
-                self._marks |= best.run.marks
+                self._coverage |= best.run.coverage
                 return True
         return False
 

@@ -77,12 +77,12 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
             _add_typed(
                 session, proposal, Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
             )
-        elif waiting and not (session.workspace.may_run_generated_inputs or may_run()):
+        elif waiting and not (session.may_run_generated_inputs or may_run()):
             _add_untried(session, proposal, waiting, files)
         elif waiting:
-            session.workspace.may_run_generated_inputs = True
+            session = session.with_consent()
             _add_tried(session, proposal, waiting, files, programs)
-        if typed or session.workspace.may_run_generated_inputs:
+        if typed or session.may_run_generated_inputs:
             _steady(session, proposal)
     named = {word for scenario in proposal.scenarios for word in scenario.argv}
     contents = {path: data for path, data in proposal.samples.items() if path in named}
@@ -92,7 +92,7 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
     with open_transaction(project.repo) as transaction:
         transaction.run(file_steps(project.root, contents))
-    return replace(_verdict(project, entries, proposal), sandbox=session.workspace.sandbox)
+    return replace(_verdict(project, entries, proposal), sandbox=session.sandbox)
 
 
 def _project(start: Path) -> Project:
@@ -122,7 +122,7 @@ def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> Non
         return
     given = Input(replace(scenario, files=("**",)))
     [result] = session.run([given.scenario])
-    if problem := why_unfit(result, session.workspace.sandbox) or obstacle(session, scenario, result):
+    if problem := why_unfit(result, session.sandbox) or obstacle(session, scenario, result):
         raise GatekeeperError(Status.NO_ORACLE, Reason.UNFIT_RESULT, f"the command was not added: {problem}.")
     words = [Path(word).stem for word in given.arguments[:3]]
     proposal.add(

@@ -35,13 +35,15 @@ from gatekeeper.workspace.scratch import Overlay
 _MASKED = "a mask covers this, but it is the same in every run of the baseline"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Baseline:
-    """`runs` holds the raw results of each scenario, in the order of `expected`."""
+    """The unpatched program, checked to pass its scenarios twice. `loop` advances it with each accepted step."""
 
     session: Session
     expected: tuple[Expected, ...]
-    runs: tuple[list[Result], ...]
+    runs: tuple[
+        list[Result], ...
+    ]  # the raw results of each scenario; a later run is added when a mask needs one
     of_commits: bool = False
 
     @property
@@ -49,7 +51,7 @@ class Baseline:
         return self.session.project
 
     def read(self, path: str) -> bytes | None:
-        return self.session.workspace.snapshot.read(self.project.from_top(path))
+        return self.session.snapshot.read(self.project.from_top(path))
 
     def known_results(self) -> list[tuple[Scenario, Result]]:
         return [(each.scenario, runs[0]) for each, runs in zip(self.expected, self.runs, strict=True)]
@@ -112,7 +114,7 @@ def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
         expected, results = run_baseline(session, expected, times=2)
         runs = tuple(results[at :: len(expected)] for at in range(len(expected)))
         if problem := _unfit_to_judge(session, expected, runs):
-            raise GatekeeperError.of(replace(problem, sandbox=session.workspace.sandbox))
+            raise GatekeeperError.of(replace(problem, sandbox=session.sandbox))
         yield Baseline(session, expected, runs)
 
 

@@ -61,7 +61,7 @@ def run_checks(
         if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data and verdict.ok
     )
     details = {"scenarios": [each.scenario.name for each in expected]}
-    return replace(verdict, sandbox=session.workspace.sandbox, warnings=warnings, details=details)
+    return replace(verdict, sandbox=session.sandbox, warnings=warnings, details=details)
 
 
 def named(drift: Sequence[Drift]) -> str:
@@ -138,7 +138,7 @@ def explain(session: Session, expected: Sequence[Expected], results: Sequence[Re
             continue
         obstruction = _obstruction(session, each, result)
         is_obstructed |= bool(obstruction)
-        cause = each.tampering() or each.changed_environment(session.workspace.config.env)
+        cause = each.tampering() or each.changed_environment(session.env)
         cause = cause or each.recorded_elsewhere(result)
         if not cause and len(drift) < _DIAGNOSED and result.ending in ("exited", "missing"):
             cause = _missing_variables(session, each)
@@ -149,16 +149,16 @@ def explain(session: Session, expected: Sequence[Expected], results: Sequence[Re
 
 def _obstruction(session: Session, expected: Expected, result: Result) -> str | None:
     if result.ending in SETTINGS:
-        return why_unfit(result, session.workspace.sandbox)
+        return why_unfit(result, session.sandbox)
     cause = obstacle(session, expected.scenario, result)
     if cause and not obstacle(session, expected.scenario, expected.gold.result):
         return cause
-    return cannot_start(result, session.workspace.sandbox)
+    return cannot_start(result, session.sandbox)
 
 
 def _missing_variables(session: Session, expected: Expected) -> str | None:
     """Find the fewest of the caller's variables with which classic gold passes. Ours never saw them."""
-    scenario, withheld = expected.scenario, withheld_variables(session.workspace.config.env)
+    scenario, withheld = expected.scenario, withheld_variables(session.env)
 
     def passes(names: Sequence[str]) -> bool:
         env = {**{name: withheld[name] for name in names}, **scenario.env}

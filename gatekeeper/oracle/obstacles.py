@@ -45,7 +45,7 @@ def obstacle(session: Session, scenario: Scenario, result: Result) -> str | None
         for word in dict.fromkeys(words):
             if cause := _why_hidden(session, folder, word):
                 return cause
-    if not session.workspace.confines:
+    if not session.confines:
         return None
     for line in lines:
         if cause := _refusal(session, folder, line):
@@ -57,16 +57,11 @@ def _why_hidden(session: Session, folder: Path, word: str) -> str | None:
     if not os.path.exists(folder / word):
         return None
     real = Path(os.path.realpath(folder / word))
-    view = session.workspace.config.view
+    view = session.view
     if real.is_relative_to(view.top) and holds_secrets(real.name) and real.is_file():
         return f"it needs {word}, which is never copied. Name the variables that it needs in pass_env in {CONFIG}"
     # The folders above the repo, and /tmp, are there in some form.
-    if (
-        not session.workspace.confines
-        or view.shows(real)
-        or view.top.is_relative_to(real)
-        or real == Path("/tmp")
-    ):
+    if not session.confines or view.shows(real) or view.top.is_relative_to(real) or real == Path("/tmp"):
         return None
     if str(real) == word:
         return f"it needs {real}, which the sandbox does not show. {_SHOW_IT}"
@@ -108,7 +103,7 @@ def needed_links(session: Session, scenario: Scenario, links: Mapping[str, Path]
     """
     command = replace(command_for(session.project, scenario), network=False)
     results = []
-    with session.workspace.scratch() as scratch:
+    with session.scratch() as scratch:
         for shown in ((), tuple(links.values())):
             done = scratch.run(replace(command, also_shown=shown))
             scratch.reset()
@@ -122,10 +117,10 @@ def needed_links(session: Session, scenario: Scenario, links: Mapping[str, Path]
 def hidden_links(session: Session) -> dict[str, Path]:
     """The repo's links to places that the sandbox does not show."""
     links: dict[str, Path] = {}
-    view = session.workspace.config.view
-    if not session.workspace.confines or session.project.confinement:
+    view = session.view
+    if not session.confines or session.project.confinement:
         return links
-    for path in session.workspace.snapshot.manifest:
+    for path in session.snapshot.manifest:
         link = view.top / path
         if not os.path.islink(link) or not os.path.exists(link):
             continue

@@ -75,7 +75,7 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         Reason.FLAKY if flaky else Reason.UNFIT_RESULT if problems else Reason.RECORDED,
         "\n".join(problems) or message,
         drift=tuple(flaky),
-        sandbox=session.workspace.sandbox,
+        sandbox=session.sandbox,
         warnings=tuple(warnings),
         details={"recorded": recorded, "kept": kept},
         listing=tuple(f"{gold_path(s.name)}: exit code {result.exit_code}" for s, result in steady),
@@ -90,7 +90,7 @@ def try_twice(
     firsts = list(map(masked, session.run(scenarios)))
     problems = [
         obstacle(session, scenario, result)
-        or why_unfit(result, session.workspace.sandbox)
+        or why_unfit(result, session.sandbox)
         or secret_in(session, result)
         for scenario, result in zip(scenarios, firsts, strict=True)
     ]
@@ -126,7 +126,7 @@ def store(
             contents[gold_path(scenario.name)] = dump_gold(scenario.name, gold)
             digests = scenario_digest(scenario), gold_digest(gold)
             if not (before := lock.get(scenario.name)) or (before.scenario, before.gold) != digests:
-                facts = environment_of(project, scenario, session.workspace.config.env)
+                facts = environment_of(project, scenario, session.env)
                 lock[scenario.name] = Entry(*digests, reason, facts)
         contents[LOCK] = dump_lock(lock)
         transaction.run(file_steps(project.root, contents))

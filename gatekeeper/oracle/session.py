@@ -1,9 +1,10 @@
 """A project's oracle, ready to run: the workspace is open and the project's `setup` has run."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
@@ -15,14 +16,61 @@ from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import run_scenario
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.workspace.pool import Workspace, open_workspace
+from gatekeeper.workspace.sandbox.view import View
 from gatekeeper.workspace.scratch import Command, Overlay, Scratch
+from gatekeeper.workspace.snapshot import Snapshot
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
 class Session:
+    """One run of Gatekeeper on one project. Everything that starts the project's programs goes through it."""
+
     project: Project
     workspace: Workspace
     progress: Progress
+    # A made-up input or a mutant could destroy real data, so they need a sandbox or the user's consent.
+    may_run_generated_inputs: bool
+
+    def with_consent(self) -> "Session":
+        return replace(self, may_run_generated_inputs=True)
+
+    @property
+    def sandbox(self) -> str:
+        """Its name, as the verdict gives it."""
+        return self.workspace.sandbox
+
+    @property
+    def confines(self) -> bool:
+        return self.workspace.confines
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The environment that scenarios start from."""
+        return self.workspace.config.env
+
+    @property
+    def view(self) -> View:
+        return self.workspace.config.view
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.workspace.snapshot
+
+    def scratch(self) -> AbstractContextManager[Scratch]:
+        return self.workspace.scratch()
+
+    def at_once(self, work: Callable[[Item], Done], items: Iterable[Item]) -> list[Done]:
+        return self.workspace.at_once(work, items)
+
+    def stopping_on_error(self) -> AbstractContextManager[None]:
+        return self.workspace.stopping_on_error()
+
+    def same(self, one: Result, other: Result) -> bool:
+        """Whether they are equal under the project's masks."""
+        return one == other or self.project.masks.masked(one) == self.project.masks.masked(other)
 
     def run(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
         """Run the scenarios side by side, on the baseline or with `overlay` on top of it."""
@@ -57,7 +105,7 @@ def open_session(
         workspace.rebase(project.earlier)
         if config.setup:
             _set_up(project, workspace, progress)
-        yield Session(project, workspace, progress)
+        yield Session(project, workspace, progress, workspace.confines or workspace.has_consent)
 
 
 def last_words(result: Result) -> tuple[str, ...]:

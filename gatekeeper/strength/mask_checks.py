@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gatekeeper.fuzzing.harness import KnownResults
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.session import Session
-from gatekeeper.strength.project_harness import Known
 
 _CONSTANT_WORD = re.compile(r"[^\W\d]{3,}")
 
 
-def mask_warnings(session: Session, known: Known) -> Iterator[str]:
+def mask_warnings(session: Session, known: KnownResults) -> Iterator[str]:
     if not (patterns := session.project.config.volatile):
         return
     runs = [result for _, result in known], session.run_later([scenario for scenario, _ in known])

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.wording import count
+from gatekeeper.fuzzing.harness import KnownResults
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.python.astdiff.statements import Statement
-from gatekeeper.languages.python.probes import bit
+from gatekeeper.languages.python.whole_program import ProgramProbes, Statement
 from gatekeeper.oracle.session import Session
-from gatekeeper.strength.project_harness import Known, ProjectHarness, open_project_harness
+from gatekeeper.strength.project_harness import open_project_harness
 from gatekeeper.strength.sampling import sample
 
 TOP_LEVEL = "(top level)"
-_MOST_MUTANTS = 600
+_MOST_MUTANTS = 600  # so that a large project is measured in about a minute
 
 
 @dataclass(frozen=True)
@@ -45,60 +46,81 @@ class FileStrength:
     functions: tuple[FunctionStrength, ...]
 
 
-def measure(session: Session, sources: Mapping[str, bytes], known: Known) -> tuple[FileStrength, ...]:
+def measure(session: Session, sources: Mapping[str, bytes], known: KnownResults) -> tuple[FileStrength, ...]:
+    """First see which statements run, and then put mutants in those."""
     inputs = [Input(scenario) for scenario, _ in known]
     session.progress(f"tracing {count(len(inputs), 'scenario')}")
     with open_project_harness(session, sources, known) as harness:
-        marks = harness.marks_of(harness.run(inputs))
-        ran = {statement.order for statement in harness.statements if harness.ran(statement, marks)}
-        if not session.workspace.may_run_generated_inputs:
-            return _files(harness, marks, {})
-    with open_project_harness(
-        session, sources, known, partial(sample, ran=ran, most=_MOST_MUTANTS)
-    ) as harness:
+        coverage = harness.coverage_of(harness.run(inputs))
+        if not session.may_run_generated_inputs:
+            return _Summary(harness.program, coverage, {}).files()
+        choose = partial(sample, ran=harness.program.orders_run(coverage), most=_MOST_MUTANTS)
+    with open_project_harness(session, sources, known, choose) as harness:
         trials = harness.run(inputs)
-        marks = harness.marks_of(trials)
-        planted = [
-            mark
-            for mark, fault in harness.plan.faults.items()
-            if marks & bit(mark) or not fault.is_perturbation
-        ]
-        session.progress(f"planting {count(len(planted), 'fault')}")
-        noticed = harness.try_to_kill(planted, trials, len(trials))
-        return _files(harness, marks, {mark: mark in noticed for mark in planted})
+        coverage = harness.coverage_of(trials)
+        mutants = []
+        for probe, mutant in harness.program.plan.mutants.items():
+            if probe in coverage or not mutant.is_perturbation:
+                mutants.append(probe)
+        session.progress(f"planting {count(len(mutants), 'fault')}")
+        killed = harness.try_to_kill(mutants, trials, len(trials))
+        return _Summary(harness.program, coverage, {probe: probe in killed for probe in mutants}).files()
 
 
-def _files(harness: ProjectHarness, marks: int, noticed: Mapping[int, bool]) -> tuple[FileStrength, ...]:
-    faults: dict[Statement, list[PlantedFault]] = defaultdict(list)
-    for mark, was_noticed in noticed.items():
-        fault = harness.plan.faults[mark]
-        faults[fault.statement].append(PlantedFault(fault.statement.line, was_noticed, fault.unseen))
-    branches: dict[Statement, list[bool]] = defaultdict(list)
-    for need in harness.plan.needs:
-        branches[need.statement].append(bool(marks & bit(need.mark)))
-    grouped: dict[str, dict[str, list[Statement]]] = {path: defaultdict(list) for path in harness.plan.loaded}
-    for statement in harness.statements:
-        if id(statement.node) in harness.plan.ran:
-            grouped[statement.path][".".join(statement.scope) if statement.function else TOP_LEVEL].append(
-                statement
+class _Summary:
+    """Sorts what was seen by file and by function."""
+
+    def __init__(self, program: ProgramProbes, coverage: Coverage, is_killed: Mapping[int, bool]) -> None:
+        self._program = program
+        self._coverage = coverage
+        # Both are by the statement's probe.
+        self._faults: dict[int, list[PlantedFault]] = defaultdict(list)
+        self._branches_taken: dict[int, list[bool]] = defaultdict(list)
+        for probe, was_killed in is_killed.items():
+            mutant = program.plan.mutants[probe]
+            self._faults[mutant.location.probe].append(
+                PlantedFault(mutant.location.line, was_killed, mutant.message)
             )
+        for goal in program.plan.goals:
+            self._branches_taken[goal.location.probe].append(goal.probe in coverage)
 
-    def function(name: str, statements: Sequence[Statement]) -> FunctionStrength:
-        missed = {s.line for s in statements if not harness.ran(s, marks)}
-        run = {s.line for s in statements} - missed
-        taken = [way for statement in statements for way in branches[statement]]
-        planted = tuple(fault for statement in statements for fault in faults[statement])
-        is_safe = not missed and all(taken) and planted and all(fault.noticed for fault in planted)
-        first = statements[0].function
-        rating = "safe" if is_safe else "partial" if run else "unseen"
-        lines = tuple(sorted(run)), tuple(sorted(missed))
+    def files(self) -> tuple[FileStrength, ...]:
+        grouped: dict[str, dict[str, list[Statement]]] = defaultdict(lambda: defaultdict(list))
+        for statement in self._program.probes:
+            name = ".".join(statement.scope) if statement.function else TOP_LEVEL
+            grouped[statement.path][name].append(statement)
+        files = []
+        for path, file in self._program.plan.files.items():
+            functions = tuple(self._function(name, statements) for name, statements in grouped[path].items())
+            files.append(FileStrength(path, file.loaded in self._coverage, functions))
+        return tuple(files)
+
+    def _function(self, name: str, statements: Sequence[Statement]) -> FunctionStrength:
+        missed: set[int] = set()
+        taken: list[bool] = []
+        faults: list[PlantedFault] = []
+        for statement in statements:
+            probe = self._program.probes[statement]
+            if probe not in self._coverage:
+                missed.add(statement.line)
+            taken += self._branches_taken[probe]
+            faults += self._faults[probe]
+        run = {statement.line for statement in statements} - missed
+        if not missed and all(taken) and faults and all(fault.noticed for fault in faults):
+            rating = "safe"
+        elif run:
+            rating = "partial"
+        else:
+            rating = "unseen"
+        definition = statements[0].function
+        line = definition.lineno if definition else 1
         return FunctionStrength(
-            name, first.lineno if first else 1, rating, *lines, len(taken), sum(taken), planted
+            name,
+            line,
+            rating,
+            tuple(sorted(run)),
+            tuple(sorted(missed)),
+            len(taken),
+            sum(taken),
+            tuple(faults),
         )
-
-    return tuple(
-        FileStrength(
-            path, bool(marks & bit(harness.plan.loaded[path])), tuple(map(function, found, found.values()))
-        )
-        for path, found in grouped.items()
-    )

@@ -1,44 +1,42 @@
-"""Which of a program's many possible faults to plant."""
+"""Which of a program's many possible mutants to plant."""
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import zip_longest
 
-from gatekeeper.languages.python.astdiff.statements import Statement
-from gatekeeper.languages.python.mutators import Mutant
-from gatekeeper.strength.project_harness import all_mutants
+from gatekeeper.languages.python.whole_program import Mutation, Statement, all_mutations
 
-_MOST_A_FUNCTION = 40
+_MOST_A_FUNCTION = 40  # so that one long function does not take the whole sample
 _MOST_OUTSIDE_FUNCTIONS = 30  # these run on import, so each try costs a cold start
 
 
 def sample(
-    statements: Sequence[Statement], ran: Collection[int], most: int, growing: bool = False
-) -> list[Mutant]:
-    """A fixed sample of the faults in the statements whose `order` is in `ran`, with every function in it."""
-    by_function: dict[object, list[Mutant]] = defaultdict(list)
+    statements: Sequence[Statement],
+    ran: Collection[int],
+    most: int,
+    most_a_function: int = _MOST_A_FUNCTION,
+    is_usable: Callable[[Mutation], bool] = lambda _: True,
+) -> list[Mutation]:
+    """A fixed sample from the statements whose `order` is in `ran`. The functions take turns."""
+    by_function: dict[object, list[Mutation]] = defaultdict(list)
     for statement in statements:
         if statement.order in ran:
-            faults = [fault for fault in all_mutants(statement) if not (growing and is_held_back(fault))]
-            by_function[statement.function and (statement.path, statement.scope)] += faults
-    ranked = [
-        (rank, fault)
-        for function, faults in by_function.items()
-        for rank, fault in enumerate(
-            shuffled(faults)[: most if growing else _MOST_A_FUNCTION if function else _MOST_OUTSIDE_FUNCTIONS]
-        )
-    ]
-    return [fault for _, fault in sorted(ranked, key=lambda pair: pair[0])[:most]]
+            function = (statement.path, statement.scope) if statement.function else None
+            by_function[function] += filter(is_usable, all_mutations(statement))
+    queues = []
+    for owner, mutations in by_function.items():
+        queues.append(shuffled(mutations)[: most_a_function if owner else _MOST_OUTSIDE_FUNCTIONS])
+    chosen: list[Mutation] = []
+    for turn in zip_longest(*queues):
+        chosen += filter(None, turn)
+    return chosen[:most]
 
 
-def shuffled(faults: Sequence[Mutant]) -> list[Mutant]:
-    return sorted(faults, key=_number)
+def shuffled(mutations: Sequence[Mutation]) -> list[Mutation]:
+    return sorted(mutations, key=fixed_number)
 
 
-def is_held_back(fault: Mutant) -> bool:
-    """Growing never sees a quarter of the faults, so that they stay a fair test of what it grew."""
-    return _number(fault) & 0x8000_0001 == 1
-
-
-def _number(fault: Mutant) -> int:
-    return zlib.crc32(ascii((fault.statement.path, fault.unseen)).encode())
+def fixed_number(mutation: Mutation) -> int:
+    """A number that looks random, and is the same on every run."""
+    return zlib.crc32(ascii((mutation.statement.path, mutation.message)).encode())

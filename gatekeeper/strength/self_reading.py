@@ -18,7 +18,11 @@ _DEAD = b"\nif False :  import os,sys ; undefined # TODO \n"  # something for an
 def naming_source(harness: ProjectHarness, given: Input) -> list[str]:
     """The arguments that name a measured file, or a folder that holds one. An empty word may mean `.`."""
     named = {word: os.path.join(given.scenario.cwd, word.rpartition("=")[2]) for word in given.arguments}
-    return [word for word, name in named.items() if any(matches(path, name) for path in harness.plan.loaded)]
+    return [
+        word
+        for word, name in named.items()
+        if any(matches(path, name) for path in harness.program.plan.files)
+    ]
 
 
 def reads_source(harness: ProjectHarness, given: Input) -> bool:
@@ -30,15 +34,16 @@ def reads_source(harness: ProjectHarness, given: Input) -> bool:
 def _takes_as_paths(harness: ProjectHarness, given: Input, paths: Collection[str]) -> bool:
     """It runs the same code with `./` before them. This spots a linter that has nothing to say of its source."""
     respelt = (re.sub("^(.*=)?", r"\1./", word) if word in paths else word for word in given.arguments)
-    one, other = (trial.runs[0] for trial in harness.run([given, given.with_arguments(*respelt)]))
-    return (one.marks, one.result.exit_code) == (other.marks, other.result.exit_code)
+    one, other = harness.run([given, given.with_arguments(*respelt)])
+    return (one.coverage, one.result.exit_code) == (other.coverage, other.result.exit_code)
 
 
 def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:
     """Its result is steady, and becomes another when each source file gets a last line that never runs."""
-    first, project = harness.harnesses[0], harness.session.project
+    first, project = harness.first, harness.session.project
     longer = {
-        project.from_top(path): Content((project.read(path) or b"") + _DEAD) for path in harness.plan.loaded
+        project.from_top(path): Content((project.read(path) or b"") + _DEAD)
+        for path in harness.program.plan.files
     }
     results = (project.masks.masked(first.run_plain(given, laid)) for laid in ({}, longer, {}))
     return (plain := next(results)) != next(results) and plain == next(results)

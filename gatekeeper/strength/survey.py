@@ -9,7 +9,7 @@ from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.inventory import all_files, is_set_aside
-from gatekeeper.evidence.weigh import seeds
+from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 from gatekeeper.strength.grow.save import keep
@@ -39,10 +39,10 @@ def survey(
             for scenario, result in baseline.known_results()
             if hidden or not scenario.hidden
         ]
-        workspace = baseline.session.workspace
+        session = baseline.session
         warnings += mask_warnings(baseline.session, known)
         files = measure(baseline.session, sources, known)
-    if not workspace.may_run_generated_inputs:
+    if not session.may_run_generated_inputs:
         warnings.append(f"no faults were planted, since there is no sandbox. {NO_SANDBOX}")
     functions = [function for file in files for function in file.functions]
     safe = sum(function.rating == "safe" for function in functions)
@@ -57,7 +57,7 @@ def survey(
         Status.OK,
         Reason.MEASURED,
         message,
-        sandbox=workspace.sandbox,
+        sandbox=session.sandbox,
         warnings=tuple(warnings),
         details={"files": list(map(asdict, files)), "added": added},
         listing=tuple(line for file in files for line in _lines(file, in_full=bool(paths))),
@@ -84,11 +84,11 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
 
 def _grow(project: Project, sources: dict[str, bytes], progress: Progress) -> list[str]:
     with open_baseline(project, progress) as baseline:
-        if not baseline.session.workspace.may_run_generated_inputs:
+        if not baseline.session.may_run_generated_inputs:
             raise GatekeeperError(
                 Status.USAGE, Reason.NO_SANDBOX, f"--grow runs made-up inputs. {NO_SANDBOX}"
             )
-        grown = grow(baseline.session, sources, baseline.known_results(), seeds(baseline))
+        grown = grow(baseline.session, sources, baseline.known_results(), ScenarioInputs(baseline).seeds())
         return [scenario.name for scenario in keep(baseline.session, grown)]
 
 

@@ -78,7 +78,7 @@ def survey_scripts(project: Project, progress: Progress) -> ScriptSurvey:
         never_ran=never_ran,
         unparsed=waive(unparsed(toolchain.scripts.values()), project.config.waivers)[0],
         warnings=tuple(_warnings(project, traces)),
-        sandbox=session.workspace.sandbox,
+        sandbox=session.sandbox,
     )
 
 

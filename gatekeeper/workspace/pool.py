@@ -37,7 +37,7 @@ class Workspace:
         self._store, self.config, self.snapshot = store, config, config.snapshot
         self.sandbox = config.sandbox.name
         self.confines = config.sandbox.abilities.confines
-        self.may_run_generated_inputs = self.confines or consent
+        self.has_consent = consent  # the user has switched the sandbox off
         self.large = list(large)  # the ignored paths that are lent read-only for their size
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         small = len(self.snapshot.manifest) < _SMALL_REPO

@@ -19,7 +19,7 @@ def test_a_search_that_runs_out_of_time_accepts_nothing(project):
     project.record(RUN)
     project.write("tool.py", TOOL.replace('"%d items" % count', 'f"{count} items"'))
     assert project.run("verify", "--base", "HEAD").code == 0
-    hurried = "import gatekeeper.limits as limits; limits.SEARCH_SECONDS = 0; import gatekeeper.__main__"
+    hurried = "import gatekeeper.core.limits as limits; limits.SEARCH_SECONDS = 0; import gatekeeper.__main__"
     argv = [sys.executable, "-c", hurried, "verify", "--base", "HEAD", "--json"]
     done = subprocess.run(argv, cwd=project.root, env=project.env, capture_output=True, check=False)
     assert (done.returncode, json.loads(done.stdout)["reason"]) == (5, "out-of-time")

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gatekeeper.languages.protocol import WarmProcessFailed
 from gatekeeper.languages.python.instrument import runtime_source
 from gatekeeper.workspace import process
 from gatekeeper.workspace.installs import head
@@ -22,10 +23,6 @@ from gatekeeper.workspace.stream import Mask
 _PYTHON = re.compile(r"python[\d.]*")
 _PLAIN_FLAGS = re.compile(r"-[BbEIOPSsu]+|-[WX].+")
 _PATIENCE = 60  # seconds, for the server's own work
-
-
-class Broken(Exception):
-    """The server has died or hangs."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +68,11 @@ def _sweep(scratch: Scratch) -> str:
 
 
 class ForkServer:
+    """A `WarmProcess` that forks for each run. runtime/forkserver.py is the process itself."""
+
     def __init__(self, launch: Launch, command: Command, scratch: Scratch) -> None:
         self._launch, self._scratch = launch, scratch
-        self.learning = True  # whether runs report what they import
+        self._learning = True  # whether runs report what they import
         self._socket, theirs = socket.socketpair()
         self._socket.settimeout(_PATIENCE)
         source = runtime_source("forkserver")
@@ -97,23 +96,23 @@ class ForkServer:
         except OSError as error:
             self._socket.close()
             os.close(self._output)
-            raise Broken from error
+            raise WarmProcessFailed from error
         finally:
             theirs.close()
             for fd in (stdin, feed, output):
                 os.close(fd)
 
-    def load(self, library_only: bool) -> None:
+    def preload(self, library_only: bool) -> None:
         """Import in the server what the runs so far have imported."""
         self._ask(("load", library_only))
         if not self._answer()[1] or select.select([self._output], [], [], 0)[0]:
-            raise Broken  # an import read the arguments or a fixture, or printed
+            raise WarmProcessFailed  # an import read the arguments or a fixture, or printed
 
     def run(self, command: Command, mask: Mask) -> Outcome:
         args = self._scratch.localise(command)[0][self._launch.words :]
         captures = self._scratch.capture(mask), self._scratch.capture(mask)
         with process.pipes() as pipes:
-            self._ask(("run", args, float(command.timeout), self.learning), pipes.theirs)
+            self._ask(("run", args, float(command.timeout), self._learning), pipes.theirs)
             watchdog = self._scratch.watchdog(self._process.pid)
             ending = pipes.pump(
                 command.stdin,
@@ -124,10 +123,13 @@ class ForkServer:
                 watchdog.look,
             )
         if ending != "exited":
-            raise Broken  # the run is still going, and ends with the server
+            raise WarmProcessFailed  # the run is still going, and ends with the server
         code, late = self._answer()
         ending = watchdog.look_at_disk() or ending
         return Outcome("timeout" if late else ending, code, captures[0].finish(), captures[1].finish())
+
+    def stop_learning(self) -> None:
+        self._learning = False
 
     def close(self) -> None:
         self._scratch.config.supervisor.end(self._process.pid)
@@ -142,7 +144,7 @@ class ForkServer:
             socket.send_fds(self._socket, [size], fds) if fds else self._socket.sendall(size)
             self._socket.sendall(data)
         except OSError as error:
-            raise Broken from error
+            raise WarmProcessFailed from error
 
     def _answered(self, patience: float) -> bool:
         return bool(select.select([self._socket], [], [], patience)[0])
@@ -151,7 +153,7 @@ class ForkServer:
         try:
             answer = self._socket.recv(2)
         except OSError as error:
-            raise Broken from error
+            raise WarmProcessFailed from error
         if len(answer) != 2:
-            raise Broken
+            raise WarmProcessFailed
         return answer

@@ -1,7 +1,7 @@
-"""Writing a plan's marks and faults into the source, so that any interpreter that loads the file reports.
+"""Writing probes and mutants into Python files, so that any interpreter that loads them reports.
 
 Nothing is installed and no flag or variable is needed, so this holds under `python -I`, in threads, and in
-child processes. All faults are there at once, each behind a switch.
+child processes. All mutants are there at once, each behind a switch. runtime/probe.py has the other half.
 """
 
 import ast
@@ -9,15 +9,17 @@ import hashlib
 import marshal
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from gatekeeper.languages.plan import InstrumentedFile, Mutant, ProbePlan
 from gatekeeper.languages.python.astdiff.statements import BLOCKS, Node, is_bare_constant
-from gatekeeper.languages.python.mutators import Mutant
-from gatekeeper.languages.python.probes import Plan
+from gatekeeper.languages.python.mutators import Mutation
+from gatekeeper.languages.python.probes import NodeProbes
 from gatekeeper.languages.python.syntax import flat_tree
 
-_PROBE = "_gatekeeper_"
+_RUNTIME = "_gatekeeper_"  # the builtin that runtime/probe.py installs
 
 
 @cache
@@ -25,33 +27,43 @@ def runtime_source(name: str) -> str:
     return (Path(__file__).with_name("runtime") / f"{name}.py").read_text()
 
 
-def instrument(path: str, source: bytes, tree: ast.Module, plan: Plan, board: str, scratch: str) -> bytes:
-    """Consumes `tree`. `board` is the file that marks are set in; `scratch` is the tree's own path."""
-    start = 1 if tree.body and is_bare_constant(tree.body[0]) else 0
-    while start < len(tree.body) and getattr(tree.body[start], "module", "") == "__future__":
-        start += 1
-    opening, rest = tree.body[:start], _Instrumenter(plan).block(tree.body[start:])
-    marks = [_mark(mark) for node in opening if (mark := plan.ran.get(id(node)))]
-    module = ast.Module([*opening, _mark(plan.loaded[path]), *marks, *rest], [])
-    parts = (
-        runtime_source("probe"),
-        Path(flat_tree.__file__).read_text(),
-        source,
-        flat_tree.flatten_tree(module),
-    )
+def build_plan(
+    probes: NodeProbes, sources: Mapping[str, bytes], trees: Mapping[str, ast.Module]
+) -> ProbePlan:
+    """This changes the trees in place."""
+    mutants = {
+        probe: Mutant(probes.location(mutation.statement), mutation.message, mutation.is_perturbation)
+        for probe, mutation in probes.mutations.items()
+    }
+    instrumenter = _Instrumenter(probes)
+    files = {}
+    for path, tree in trees.items():
+        loaded = probes.loaded[path]
+        files[path] = _as_file(sources[path], instrumenter.module(tree, loaded), loaded)
+    return ProbePlan(probes.size, files, tuple(probes.goals), mutants, probes.focus)
+
+
+def _as_file(source: bytes, tree: ast.Module, loaded: int) -> InstrumentedFile:
+    """The file is runtime/loader.py, with one call that hands it the tree."""
+    builder = Path(flat_tree.__file__).read_text()
+    parts = runtime_source("probe"), builder, source, flat_tree.flatten_tree(tree)
     packed = marshal.dumps(parts, 4)  # a version that every Python reads
-    arguments = packed, hashlib.sha256(packed).digest(), board, scratch, plan.loaded[path]
-    call = f"exec(globals().pop('_gatekeeper_load'){arguments!a}, globals())\n"
     shebang = re.match(rb"#!.*\n", source)
-    return (shebang[0] if shebang else b"") + (runtime_source("loader") + call).encode()
+
+    def text(coverage_map: str, scratch: str) -> bytes:
+        arguments = packed, hashlib.sha256(packed).digest(), coverage_map, scratch, loaded
+        call = f"exec(globals().pop('_gatekeeper_load'){arguments!a}, globals())\n"
+        return (shebang[0] if shebang else b"") + (runtime_source("loader") + call).encode()
+
+    return InstrumentedFile(text, loaded, failed=loaded + 1)
 
 
-def _probe(method: str, number: int, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Attribute(ast.Name(_PROBE), method), [ast.Constant(number), *args], [])
+def _call(method: str, number: int, *args: ast.expr) -> ast.expr:
+    return ast.Call(ast.Attribute(ast.Name(_RUNTIME), method), [ast.Constant(number), *args], [])
 
 
-def _mark(mark: int) -> ast.stmt:
-    target = ast.Subscript(ast.Attribute(ast.Name(_PROBE), "marks"), ast.Constant(mark), ast.Store())
+def _set(probe: int) -> ast.stmt:
+    target = ast.Subscript(ast.Attribute(ast.Name(_RUNTIME), "reached"), ast.Constant(probe), ast.Store())
     return ast.Assign([target], ast.Constant(1))
 
 
@@ -62,20 +74,38 @@ def _yields_a_value(node: ast.AST) -> bool:
 
 
 class _Instrumenter(ast.NodeTransformer):
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._faults: dict[int, list[tuple[int, Mutant]]] = defaultdict(list)
-        for mark, fault in plan.faults.items():
-            self._faults[id(fault.anchor)].append((mark, fault))
-        self._busy = {id(need.statement.node) for need in plan.needs} | plan.watched.keys()
-        self._busy.update(id(fault.statement.node) for fault in plan.faults.values())
-        self._busy |= plan.close
-        self._busy |= plan.sampled
+    """Puts a probe before each statement, and wraps each expression that has one in a call that hands it on.
+
+    Statements are walked by hand, block by block, since probes go between them. `visit` sees only the
+    expressions of a statement's own line, and only for the few statements that need it.
+    """
+
+    def __init__(self, probes: NodeProbes) -> None:
+        self._probes = probes
+        self._mutations: dict[int, list[tuple[int, Mutation]]] = defaultdict(list)
+        for probe, mutation in probes.mutations.items():
+            self._mutations[id(mutation.node)].append((probe, mutation))
+        self._to_enter = probes.with_inner_probes | probes.watched.keys() | probes.sampled
         self._watching = 0
         self._sampling = False
 
-    def block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
-        done = [line for node in nodes for line in self._statement(node)]
+    def module(self, tree: ast.Module, loaded: int) -> ast.Module:
+        start = 0  # a docstring and `__future__` imports must stay first
+        if tree.body and is_bare_constant(tree.body[0]):
+            start = 1
+        while start < len(tree.body) and getattr(tree.body[start], "module", "") == "__future__":
+            start += 1
+        opening = tree.body[:start]
+        body = [*opening, _set(loaded)]
+        for node in opening:
+            if probe := self._probes.statements.get(id(node)):
+                body.append(_set(probe))
+        return ast.Module(body + self._block(tree.body[start:]), [])
+
+    def _block(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
+        done = []
+        for node in nodes:
+            done += self._statement(node)
         if (
             nodes and is_bare_constant(nodes[0]) and nodes[0] in done
         ):  # it is a docstring only while it is first
@@ -85,34 +115,44 @@ class _Instrumenter(ast.NodeTransformer):
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:
         before = self._descend(node)
-        if mark := self._plan.repeats.get(id(node)):
-            before.append(ast.Expr(_probe("enter", mark)))
-            node.body.insert(0, ast.Expr(_probe("repeat", mark)))  # type: ignore[attr-defined]
-        for mark, _ in self._faults.get(id(node), ()):
-            node = ast.If(_probe("on", mark), [ast.Pass()], [node])
+        if probe := self._probes.repeats.get(id(node)):
+            before.append(ast.Expr(_call("enter", probe)))
+            node.body.insert(0, ast.Expr(_call("repeat", probe)))  # type: ignore[attr-defined]
+        for probe, _ in self._mutations.get(id(node), ()):
+            node = ast.If(_call("is_on", probe), [ast.Pass()], [node])
         return [*before, node]
 
     def _descend(self, node: Node) -> list[ast.stmt]:
         """Instrument what a node holds, and return the statements that must run just before it."""
-        before = [_mark(mark)] if (mark := self._plan.ran.get(id(node))) else []
+        before = []
+        if probe := self._probes.statements.get(id(node)):
+            before.append(_set(probe))
         blocks = {name: getattr(node, name) for name in BLOCKS if hasattr(node, name)}
-        if id(node) in self._busy:
-            watch = self._plan.watched.get(id(node), 0)
-            self._watching = 0 if isinstance(node, ast.Return) else watch
-            self._sampling = id(node) in self._plan.sampled
-            vars(node).update((name, []) for name in blocks)
-            self.generic_visit(node)
-            if self._watching:
-                before.append(ast.Expr(_probe("see", watch, ast.Constant(True))))
-            elif watch and isinstance(node, ast.Return) and node.value:
-                node.value = _probe("see", watch, node.value)
+        if id(node) in self._to_enter:
+            for name in blocks:  # keep `generic_visit` out of them
+                setattr(node, name, [])
+            before += self._enter(node)
         for name, nodes in blocks.items():
             if name in ("handlers", "cases"):
                 for clause in nodes:
-                    marks = self._descend(clause)
-                    clause.body[:0] = marks
-            setattr(node, name, nodes if name in ("handlers", "cases") else self.block(nodes))
+                    first = self._descend(clause)
+                    clause.body[:0] = first
+                setattr(node, name, nodes)
+            else:
+                setattr(node, name, self._block(nodes))
         return before
+
+    def _enter(self, node: Node) -> list[ast.stmt]:
+        watch = self._probes.watched.get(id(node), 0)
+        # Of a `return`, only the value is watched, since the variables that it is made from may well be others.
+        self._watching = 0 if isinstance(node, ast.Return) else watch
+        self._sampling = id(node) in self._probes.sampled
+        self.generic_visit(node)
+        if self._watching:
+            return [ast.Expr(_call("watch", watch, ast.Constant(True)))]  # counts how often it runs
+        if watch and isinstance(node, ast.Return) and node.value:
+            node.value = _call("watch", watch, node.value)
+        return []
 
     def visit(self, node: ast.AST) -> ast.AST:
         if isinstance(node, ast.pattern):
@@ -121,18 +161,18 @@ class _Instrumenter(ast.NodeTransformer):
         if not isinstance(done, ast.expr):
             return done
         if self._watching and isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            done = _probe("see", self._watching, done)
+            done = _call("watch", self._watching, done)
         if self._sampling and _yields_a_value(node):
-            done = ast.Call(ast.Attribute(ast.Name(_PROBE), "sample"), [done], [])
-        for mark, fault in self._faults.get(id(node), ()):
-            if fault.replacement:
-                done = ast.IfExp(_probe("on", mark), fault.replacement, done)
+            done = _call("sample", 0, done)
+        for probe, mutation in self._mutations.get(id(node), ()):
+            if mutation.replacement:
+                done = ast.IfExp(_call("is_on", probe), mutation.replacement, done)
             else:
-                done = _probe("perturb", mark, done)
-        if mark := self._plan.operands.get(id(node), 0):
-            done = _probe("way", mark, done)
-        if member := self._plan.members.get(id(node)):
-            done = _probe("among", member[0], done, ast.Tuple([*member[1]]))
-        if mark := self._plan.tests.get(id(node), 0):
-            done = _probe("test", mark, done)
+                done = _call("perturb", probe, done)
+        if probe := self._probes.operands.get(id(node), 0):
+            done = _call("operand", probe, done)
+        if member := self._probes.members.get(id(node)):
+            done = _call("member", member[0], done, ast.Tuple([*member[1]]))
+        if probe := self._probes.conditions.get(id(node), 0):
+            done = _call("condition", probe, done)
         return done

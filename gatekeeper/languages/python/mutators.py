@@ -1,4 +1,4 @@
-"""Small faults to plant in what a patch really changed."""
+"""The mutation operators: small deliberate faults in what a patch really changed."""
 
 import ast
 import copy
@@ -36,17 +36,17 @@ _DELETABLE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Mutant:
-    """`anchor` gives way to `replacement`. With none, a statement is skipped, and a value is put slightly off."""
+class Mutation:
+    """One mutant: replace `node`. With no replacement, delete the statement or perturb the value."""
 
     statement: Statement
-    anchor: ast.AST
+    node: ast.AST
     replacement: ast.expr | None
-    unseen: str  # what to say if it survives
+    message: str  # what to say if it survives
 
     @property
     def is_perturbation(self) -> bool:
-        return self.replacement is None and isinstance(self.anchor, ast.expr)
+        return self.replacement is None and isinstance(self.node, ast.expr)
 
 
 def conditions(node: ast.AST) -> list[ast.expr]:
@@ -61,10 +61,12 @@ def conditions(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def mutants_in(statement: Statement, shared: SharedExpressions) -> list[Mutant]:
+def mutations_in(statement: Statement, shared: SharedExpressions) -> list[Mutation]:
     mutator = _Mutator(statement, shared)
     return list(
-        {fault.unseen: fault for fault in (*mutator.skipped(), *mutator.within(statement.head))}.values()
+        {
+            mutation.message: mutation for mutation in (*mutator.skipped(), *mutator.within(statement.head))
+        }.values()
     )
 
 
@@ -73,14 +75,14 @@ class _Mutator:
     statement: Statement
     shared: SharedExpressions
 
-    def skipped(self) -> Iterator[Mutant]:
+    def skipped(self) -> Iterator[Mutation]:
         statement, node = self.statement, self.statement.node
         if (
             isinstance(node, _DELETABLE)
             and getattr(node, "module", "") != "__future__"
             and not self._only_leaves()
         ):
-            yield Mutant(
+            yield Mutation(
                 statement, node, None, f"nothing notices when {quote(node)} on {statement.place} is left out"
             )
 
@@ -95,7 +97,7 @@ class _Mutator:
         )
         return bool(guarded and (bare or isinstance(node, ast.Continue)))
 
-    def within(self, node: ast.AST) -> Iterator[Mutant]:
+    def within(self, node: ast.AST) -> Iterator[Mutation]:
         if is_bare_constant(node) or isinstance(node, ast.pattern) or self.shared.whole(self.statement, node):
             return
         tests = conditions(node)
@@ -111,8 +113,8 @@ class _Mutator:
             if not self.shared.whole(self.statement, value) and not isinstance(
                 value, ast.Constant | ast.Starred
             ):
-                unseen = f"nothing notices a wrong value of {quote(value)} on {self.statement.place}"
-                yield Mutant(self.statement, value, None, unseen)
+                message = f"nothing notices a wrong value of {quote(value)} on {self.statement.place}"
+                yield Mutation(self.statement, value, None, message)
         if isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             yield from (self._swap(node, variant) for variant in self._variants(node))
         hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
@@ -136,14 +138,14 @@ class _Mutator:
                 return [value for value in values if not isinstance(value, ast.Name | ast.GeneratorExp)]
         return []
 
-    def _swap(self, node: ast.expr, variant: ast.expr) -> Mutant:
+    def _swap(self, node: ast.expr, variant: ast.expr) -> Mutation:
         was, now = quote(node), quote(variant)
         if isinstance(node, ast.Compare) and isinstance(variant, ast.Compare):
             for before, after in zip(node.ops, variant.ops, strict=True):
                 if type(before) is not type(after) and type(before) in _SYMBOLS:
                     was, now = f"`{_SYMBOLS[type(before)]}`", f"`{_SYMBOLS[type(after)]}` in {was}"
-        unseen = f"nothing tells {was} from {now} on {self.statement.place}"
-        return Mutant(self.statement, node, copy.deepcopy(variant), unseen)
+        message = f"nothing tells {was} from {now} on {self.statement.place}"
+        return Mutation(self.statement, node, copy.deepcopy(variant), message)
 
     def _variants(self, node: ast.expr) -> Iterator[ast.expr]:
         match node:
@@ -183,7 +185,7 @@ class _Mutator:
 
 
 def _parts_to_mutate(node: ast.AST) -> list[ast.AST]:
-    if isinstance(node, ast.JoinedStr):  # it gets one fault, as a whole
+    if isinstance(node, ast.JoinedStr):  # it gets one mutant, as a whole
         return []
     if isinstance(node, TemplateStr):  # only its values can be replaced by other expressions
         return [piece.value for piece in node.values if not isinstance(piece, ast.Constant)]

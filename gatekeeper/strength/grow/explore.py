@@ -3,13 +3,16 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from gatekeeper.core.change import Side
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.limits import GROW_SECONDS
 from gatekeeper.discovery.inventory import all_files
 from gatekeeper.fuzzing.corpus import Corpus, Trial, learn_flags
-from gatekeeper.fuzzing.inputs.dictionary import Dictionary, is_fit, literals
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
-from gatekeeper.languages.python.astdiff.statements import Statement
+from gatekeeper.languages.python.whole_program import Statement
+from gatekeeper.languages.words import fits_in_argument
 from gatekeeper.oracle.hidden import files_not_hidden
 from gatekeeper.strength.grow.texts import found_texts
 from gatekeeper.strength.grow.trials import (
@@ -30,23 +33,28 @@ _LEADERS, _BATCH = 10, 32
 
 
 def _is_short(word: str) -> bool:
-    return 0 < len(word) <= 20 and is_fit(word)
+    return 0 < len(word) <= 20 and fits_in_argument(word)
 
 
 class Explorer:
+    """Coverage-guided fuzzing of a whole program, for inputs that a person could read as scenarios.
+
+    It works in rounds, each aimed at the branches that have gone only one way, until some rounds gain nothing.
+    """
+
     def __init__(self, harness: ProjectHarness, start: Sequence[Trial]) -> None:
         # What grows is sent to models, so it may take nothing from a hidden scenario, unless it is hidden too.
         start = [trial for trial in start if not trial.given.scenario.hidden] or start
         self._deadline = time.monotonic() + GROW_SECONDS
         seeds, project = [trial.given for trial in start], harness.session.project
         self._harness, self._dictionary = harness, Dictionary()
-        self._dictionary.add_families(harness.statements)
+        self._dictionary.add_families(harness.program.families())
         self._dictionary.add_tier(())
-        self._dictionary.add_tier(literals(harness.statements))
-        learn_flags(self._dictionary, seeds, harness.harnesses[0])
+        self._dictionary.add_tier(harness.program.literals(harness.program.statements))
+        learn_flags(self._dictionary, seeds, harness.first)
         self._mutator = InputMutator(self._dictionary, seeds)
-        self._corpus = Corpus(harness.harnesses[:1], start, self._mutator, harness.session.workspace.confines)
-        ranked = sorted(start, key=lambda trial: -trial.runs[0].marks.bit_count())
+        self._corpus = Corpus({Side.NEW: harness.first}, start, self._mutator, harness.session.confines)
+        ranked = sorted(start, key=lambda trial: -len(trial.coverage))
         fed = [trial.given for trial in ranked if any(trial.given.texts.values())]
         self._bases = fed[:3]
         # The best that reads a file and the best that reads stdin: the two are not read alike.
@@ -56,21 +64,19 @@ class Explorer:
         self._texts = found_texts(project.root, files) if self._bases else []
         self._largest = 2 * max(MOST_INPUT, *(given.size for given in seeds))
         self._words = {word for given in seeds for word in given.arguments}
-        self._by_path: dict[int, Trial] = {}
+        self._by_path: dict[Coverage, Trial] = {}
 
     def explore(self) -> list[Trial]:
         """Readable inputs that each take a path of their own, smallest first."""
         harness, corpus, mutator, bases = self._harness, self._corpus, self._mutator, self._bases
         found = (bases[at % len(bases)].with_first_text(text) for at, (_, text) in enumerate(self._texts))
         self._try(found, _MOST_FOUND)
-        gains: list[int] = []
-        while len(gains) < _MOST_ROUNDS and gains.count(reached := corpus.marks[0]) < _IDLE_ROUNDS:
+        gains: list[Coverage] = []
+        while len(gains) < _MOST_ROUNDS and gains.count(reached := corpus.coverage[Side.NEW]) < _IDLE_ROUNDS:
             if time.monotonic() > self._deadline:
                 break
             gains.append(reached)
-            self._dictionary.replace_closest(
-                literals(frontier := self._frontier(reached), harness.statements)
-            )
+            self._dictionary.replace_closest(harness.program.literals(frontier := self._frontier(reached)))
             known = len(corpus.novel)
             self._try(mutator.spelt_out([*bases, self._best][0]), 2 * _ROUND)
             self._try(mutator.guesses(self._best), _ROUND)
@@ -85,21 +91,28 @@ class Explorer:
             self._pepper(frontier)
             self._combine()
             if len(gains) % 5 == 1:
-                ran = sum(harness.ran(statement, corpus.marks[0]) for statement in harness.statements)
+                ran = sum(
+                    harness.program.ran(statement, corpus.coverage[Side.NEW])
+                    for statement in harness.program.statements
+                )
                 harness.session.progress(
-                    f"{len(corpus.trials)} inputs reach {ran} of {len(harness.statements)} statements"
+                    f"{len(corpus.trials)} inputs reach {ran} of {len(harness.program.statements)} statements"
                 )
         return sorted(self._by_path.values(), key=lambda trial: trial.given.size)
 
-    def _frontier(self, reached: int) -> list[Statement]:
+    def _frontier(self, reached: Coverage) -> list[Statement]:
         """The statements that ran and never went some way. They hold the words that would take it."""
         harness = self._harness
-        missed = (statement.parent for statement in harness.statements if not harness.ran(statement, reached))
-        partly = (statement for statement, ways in harness.ways.items() if ways & reached != ways)
+        missed = (
+            statement.parent
+            for statement in harness.program.statements
+            if not harness.program.ran(statement, reached)
+        )
+        partly = (statement for statement, ways in harness.program.branches.items() if ways & reached != ways)
         return [
             branching
             for branching in dict.fromkeys([*missed, *partly])
-            if branching and harness.ran(branching, reached)
+            if branching and harness.program.ran(branching, reached)
         ]
 
     def _combine(self) -> None:
@@ -115,13 +128,11 @@ class Explorer:
         self._try((other.with_first_text(one.first_text) for one, other in pairs), _ROUND // 2)
 
     def _pepper(self, frontier: Sequence[Statement]) -> None:
-        """Try the doors' short words many at a time, in the richest inputs and beside each flag."""
+        """Insert literals from half-covered branches, many at a time, into the inputs with the best coverage."""
         mutator = self._mutator
         groups = dict.fromkeys(
             tuple(
-                word
-                for word in dict.fromkeys(literals([branching], self._harness.statements))
-                if _is_short(word)
+                word for word in dict.fromkeys(self._harness.program.literals([branching])) if _is_short(word)
             )
             for branching in frontier
         )
@@ -137,26 +148,28 @@ class Explorer:
         )
         for trial in self._trials(self._corpus.unmet(offered, 2 * _ROUND)):
             # Such a text is gibberish, so only the part of it that shows something new is kept.
-            if (new := trial.runs[0].marks & ~self._corpus.marks[0]) and time.monotonic() < self._deadline:
+            if (
+                new := trial.coverage - self._corpus.coverage[Side.NEW]
+            ) and time.monotonic() < self._deadline:
                 self._run([minimize(self._harness, trial.given, new)])
 
     def _rich(self) -> list[Input]:
         return [trial.given for trial in greedy_cover(list(self._by_path.values()), _LEADERS)]
 
-    def _fitting(self, trial: Trial, reached: int) -> Iterator[Input]:
+    def _fitting(self, trial: Trial, reached: Coverage) -> Iterator[Input]:
         """Text to go with a new argument: from files named after it, and from the code that it switched on."""
-        given, new = trial.given, trial.runs[0].marks & ~reached
+        given, new = trial.given, trial.coverage - reached
         if words := {word for word in given.arguments if word not in self._words and len(word) > 2}:
             self._words |= words
             names = [word.strip("-").replace("-", "_") for word in words]
             named = [text for path, text in self._texts if any(name in path for name in names)]
             switched_on = [
-                statement for statement in self._harness.statements if self._harness.ran(statement, new)
+                statement
+                for statement in self._harness.program.statements
+                if self._harness.program.ran(statement, new)
             ]
             written = [
-                f"{word}\n".encode()
-                for word in literals(switched_on, self._harness.statements)
-                if word.isascii()
+                f"{word}\n".encode() for word in self._harness.program.literals(switched_on) if word.isascii()
             ]
             yield from map(given.with_first_text, [*named[:_MOST_FOR_A_WORD], *written[:_MOST_FOR_A_WORD]])
 
@@ -166,8 +179,8 @@ class Explorer:
     def _run(self, inputs: Sequence[Input]) -> None:
         for trial in self._trials(inputs):
             self._corpus.add(trial)
-            if is_readable(trial.given, trial.runs[0].result):
-                self._by_path.setdefault(trial.runs[0].marks, trial)
+            if is_readable(trial.given, trial.result):
+                self._by_path.setdefault(trial.coverage, trial)
 
     def _trials(self, inputs: Sequence[Input]) -> Iterator[Trial]:
         """The runs that are fit to build on, for as long as time is left."""
@@ -176,8 +189,8 @@ class Explorer:
             if time.monotonic() > self._deadline:
                 return
             for trial in harness.run(list(map(watching_files, inputs[at : at + _BATCH]))):
-                paths = naming_source(harness, trial.given) if gain(trial, corpus.marks[0]) else []
-                if trial.runs[0].result.ending != "exited":
+                paths = naming_source(harness, trial.given) if gain(trial, corpus.coverage[Side.NEW]) else []
+                if trial.result.ending != "exited":
                     corpus.ban(trial.given.arguments)
                 elif paths and reads_source(harness, trial.given):
                     corpus.ban(paths)

@@ -1,47 +1,52 @@
-"""Finding a few inputs that notice the planted faults which the scenarios miss."""
+"""Finding a few inputs that kill the mutants which the scenarios miss."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.limits import GROW_SECONDS
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.languages.python.probes import bit
 from gatekeeper.strength.grow.trials import is_readable, splice
 from gatekeeper.strength.project_harness import ProjectHarness
 
-_TRIES_BY_SCENARIOS, _TRIES_BY_CANDIDATES, _JOIN_TRIES = 6, 9, 6
-_MORE_TRIES, _MORE_SECONDS = 30, 60  # for a quick program
+# Inputs for each mutant. Most die on the first few, and an equivalent one would take all the time that there is.
+_TRIES_BY_SCENARIOS = 6
+_TRIES_BY_CANDIDATES = 9
+_JOIN_TRIES = 6  # each runs all the mutants of two inputs again
+# A quick program has time left over, which its survivors get.
+_MORE_TRIES = 30
+_MORE_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Kill:
     trial: Trial
-    faults: tuple[int, ...]
+    mutants: tuple[int, ...]
 
 
 def kills(
     harness: ProjectHarness, have: Sequence[Trial], candidates: Sequence[Trial], most: int
 ) -> list[Kill]:
-    """Up to `most` inputs, made from `candidates`, that notice what `have` does not."""
+    """Up to `most` inputs, made from `candidates`, that kill what `have` does not."""
     deadline = time.monotonic() + GROW_SECONDS
     caught: dict[Trial, list[int]] = defaultdict(list)
-    for mark, trial in _killed(harness, have, candidates, deadline):
-        caught[trial].append(mark)
-    left = [Kill(trial, tuple(marks)) for trial, marks in caught.items()]
+    for probe, trial in _killed(harness, have, candidates, deadline):
+        caught[trial].append(probe)
+    left = [Kill(trial, tuple(mutants)) for trial, mutants in caught.items()]
     chosen: list[Kill] = []
     while left and len(chosen) < most:
-        left.sort(key=lambda kill: -len(kill.faults))
+        left.sort(key=lambda kill: -len(kill.mutants))
         if time.monotonic() > deadline:
             return [*chosen, *left][:most]
         best, left = _widened(harness, left[0], left[1:])
         chosen.append(best)
-        also = harness.try_to_kill([mark for kill in left for mark in kill.faults], [best.trial], 1)
+        also = harness.try_to_kill([probe for kill in left for probe in kill.mutants], [best.trial], 1)
         left = [
             Kill(kill.trial, rest)
             for kill in left
-            if (rest := tuple(mark for mark in kill.faults if mark not in also))
+            if (rest := tuple(probe for probe in kill.mutants if probe not in also))
         ]
     return chosen
 
@@ -49,60 +54,61 @@ def kills(
 def _killed(
     harness: ProjectHarness, have: Sequence[Trial], candidates: Sequence[Trial], deadline: float
 ) -> Iterator[tuple[int, Trial]]:
-    """Each fault that `have` misses and a hunter notices. What survives a few hunters meets more, if time is left."""
+    """Each mutant that `have` misses and a candidate kills. What survives a few meets more, if time is left."""
     again = []
-    for planted, within in _by_function(harness):
+    for mutants, within in _by_function(harness):
         if time.monotonic() > deadline:
             return
-        noticed = harness.try_to_kill(planted, _unlike_first(have, within), _TRIES_BY_SCENARIOS)
+        killed = harness.try_to_kill(mutants, _unlike_first(have, within), _TRIES_BY_SCENARIOS)
         survivors, ranked = (
-            [mark for mark in planted if mark not in noticed],
+            [probe for probe in mutants if probe not in killed],
             _unlike_first(candidates, within),
         )
         yield from (found := harness.try_to_kill(survivors, ranked, _TRIES_BY_CANDIDATES)).items()
-        again.append(([mark for mark in survivors if mark not in found], ranked))
+        again.append(([probe for probe in survivors if probe not in found], ranked))
     deadline = min(deadline - GROW_SECONDS / 2, time.monotonic() + _MORE_SECONDS)
     for survivors, ranked in sorted(again, key=lambda each: len(each[0])):
         if time.monotonic() < deadline:
             yield from harness.try_to_kill(survivors, ranked[_TRIES_BY_CANDIDATES:], _MORE_TRIES).items()
 
 
-def _by_function(harness: ProjectHarness) -> Iterator[tuple[list[int], int]]:
-    """The faults of each function, with the marks of the paths through it."""
-    planted: dict[object, list[int]] = defaultdict(list)
-    for mark, fault in harness.plan.faults.items():
-        if not harness.harnesses[0].at_import & bit(mark):  # each try would need a cold start
-            planted[fault.statement.function].append(mark)
-    within: dict[object, int] = defaultdict(int)
-    for statement in harness.statements:
-        within[statement.function] |= harness.ways[statement] | bit(
-            harness.plan.ran.get(id(statement.node), 0)
-        )
-    return ((marks, within[function]) for function, marks in planted.items())
+def _by_function(harness: ProjectHarness) -> Iterator[tuple[list[int], Coverage]]:
+    """The mutants of each function, with the probes of the paths through it."""
+    program = harness.program
+    mutants: dict[object, list[int]] = defaultdict(list)
+    for probe, statement in program.mutated.items():
+        if probe not in harness.first.at_import:  # each try would need a cold start
+            mutants[statement.function].append(probe)
+    within: dict[object, Coverage] = defaultdict(Coverage)
+    for statement, probe in program.probes.items():
+        within[statement.function] |= program.branches[statement] | Coverage.of([probe])
+    for function, its_mutants in mutants.items():
+        yield its_mutants, within[function]
 
 
-def _unlike_first(trials: Sequence[Trial], within: int) -> list[Trial]:
-    """One of each path through these marks, the fullest first; then a second of each, and so on."""
-    met: dict[int, int] = defaultdict(int)
+def _unlike_first(trials: Sequence[Trial], within: Coverage) -> list[Trial]:
+    """One of each path through these probes, the fullest first; then a second of each, and so on."""
+    met: dict[Coverage, int] = defaultdict(int)
 
     def rank(trial: Trial) -> tuple[int, int]:
-        met[path := trial.runs[0].marks & within] += 1
-        return met[path], -path.bit_count()
+        met[path := trial.coverage & within] += 1
+        return met[path], -len(path)
 
     return sorted(trials, key=rank)
 
 
 def _widened(harness: ProjectHarness, best: Kill, others: Sequence[Kill]) -> tuple[Kill, list[Kill]]:
-    """Append others' text for as long as all their faults are still noticed. Also gives those not taken in."""
+    """Append others' text for as long as all their mutants are still killed. Also gives those not taken in."""
     left, words = list(others), set(best.trial.given.arguments)
     alike = sorted(others, key=lambda other: len(set(other.trial.given.arguments) - words))
     for other in alike[:_JOIN_TRIES]:
         if not (given := splice(best.trial.given, other.trial.given)):
             continue
         [both] = harness.run([given])
-        if is_readable(given, both.runs[0].result) and all(
-            len(harness.try_to_kill(marks, [both], 1)) == len(marks) for marks in (other.faults, best.faults)
+        if is_readable(given, both.result) and all(
+            len(harness.try_to_kill(mutants, [both], 1)) == len(mutants)
+            for mutants in (other.mutants, best.mutants)
         ):
-            best = Kill(both, best.faults + other.faults)
+            best = Kill(both, best.mutants + other.mutants)
             left.remove(other)
     return best, left

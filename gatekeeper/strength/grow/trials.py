@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.shrinking import shrink
@@ -40,27 +41,27 @@ def splice(given: Input, other: Input) -> Input | None:
     return given.with_first_text(first + b"\n\n" * bool(first) + second + b"\n")
 
 
-def minimize(harness: ProjectHarness, given: Input, marks: int) -> Input:
-    """A smaller input that still sets these marks."""
+def minimize(harness: ProjectHarness, given: Input, coverage: Coverage) -> Input:
+    """A smaller input that still reaches these probes."""
 
     def holds(smaller: Input) -> bool:
-        run = harness.harnesses[0].run(smaller)
-        return run.marks & marks == marks and is_readable(smaller, run.result)
+        run = harness.first.run(smaller)
+        return coverage <= run.coverage and is_readable(smaller, run.result)
 
     return shrink(given, holds, _SHRINK_TRIES)
 
 
-def gain(trial: Trial, marks: int) -> int:
-    """How many marks it adds to these."""
-    return (trial.runs[0].marks | marks).bit_count() - marks.bit_count()
+def gain(trial: Trial, coverage: Coverage) -> int:
+    """How many probes it adds to these."""
+    return len(trial.coverage - coverage)
 
 
 def greedy_cover(trials: Sequence[Trial], most: int) -> list[Trial]:
     """A few that reach as much as they can between them."""
     chosen: list[Trial] = []
-    marks = 0
+    coverage = Coverage()
     while trials and len(chosen) < most:
-        chosen.append(best := max(trials, key=lambda trial: gain(trial, marks)))
-        marks |= best.runs[0].marks
-        trials = [trial for trial in trials if gain(trial, marks)]
+        chosen.append(best := max(trials, key=lambda trial: gain(trial, coverage)))
+        coverage |= best.coverage
+        trials = [trial for trial in trials if gain(trial, coverage)]
     return chosen

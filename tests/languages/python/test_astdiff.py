@@ -3,8 +3,9 @@ import textwrap
 
 import pytest
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.matching import compare
-from gatekeeper.languages.python.probes import plan_for
+from gatekeeper.languages.python.change_probes import probes_for_change
 from gatekeeper.languages.python.risks.hazards import hazards
 from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
 
@@ -17,7 +18,7 @@ def read(old, new):
     trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
     delta = compare(trees["old"], trees["new"], lambda word: False)
     doubts = [gap.message for _, gap in (*single_token_edits(delta), *hazards(delta, lambda word: False))]
-    return doubts, plan_for(delta, trees, ["m.py"])
+    return doubts, probes_for_change(delta, trees, ["m.py"], dict.fromkeys(Side, 1), False)
 
 
 @pytest.mark.parametrize(
@@ -78,8 +79,8 @@ WHOLE = function("a = a.strip(); g(a, b); return a")
 def test_moved_code_must_run_but_gets_no_faults():
     doubts, plans = read(WHOLE, HELPER + "    return a\n" + function("a = tidy(a, b); return a"))
     assert doubts == []
-    assert {fault.statement.line for fault in plans["new"].faults.values()} == {4, 6}
-    assert {2, 3} <= {need.statement.line for need in plans["new"].needs}
+    assert {fault.statement.line for fault in plans["new"].mutations.values()} == {4, 6}
+    assert {2, 3} <= {need.location.line for need in plans["new"].goals}
 
 
 @pytest.mark.parametrize("call", ["tidy(a, b)", "a = tidy(b, a)"], ids=["not written back", "swapped"])
@@ -97,7 +98,7 @@ def test_a_slip_in_an_extract_is_doubted(call):
     ids=["half renamed", "loop variable", "shadowed builtin"],
 )
 def test_an_unchanged_line_must_run_if_a_name_that_it_reads_is_bound_otherwise(old, new, line):
-    assert line in {need.statement.line for need in read(function(old), function(new))[1]["new"].needs}
+    assert line in {need.location.line for need in read(function(old), function(new))[1]["new"].goals}
 
 
 def test_a_name_that_is_gone_or_overrides_is_doubted_while_other_code_has_it():
@@ -118,4 +119,4 @@ def test_results_handed_back_in_another_order_are_doubted_and_that_swap_is_a_fau
     assert "reads the caller's own `x`" in read(old, new % "y, x")[0][0]
     doubts, plans = read(old, new % "x, y")
     assert doubts == []
-    assert any("from `(y, x)`" in fault.unseen for fault in plans["new"].faults.values())
+    assert any("from `(y, x)`" in fault.message for fault in plans["new"].mutations.values())

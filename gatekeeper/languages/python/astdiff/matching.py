@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.renames import aligned, local_renames, shared_renames
 from gatekeeper.languages.python.astdiff.statements import (
     NAME,
@@ -25,7 +26,7 @@ _ACT_ON_IMPORT = frozenset({"__future__", "antigravity", "readline", "rlcomplete
 
 @dataclass(frozen=True)
 class Delta:
-    """Both versions' statements, less those that do nothing. A statement with no twin was really changed."""
+    """Both versions' statements, less those that do nothing. A statement with no counterpart was really changed."""
 
     old: Sequence[Statement]
     new: Sequence[Statement]
@@ -44,8 +45,8 @@ class Delta:
     def scopes(self) -> set[tuple[str, ...]]:
         return {statement.scope for statement in (*self.changed, *self.moved)}
 
-    def side(self, name: str) -> Sequence[Statement]:
-        return self.new if name == "new" else self.old
+    def side(self, name: Side) -> Sequence[Statement]:
+        return self.new if name is Side.NEW else self.old
 
 
 def _has_moved(one: Statement, other: Statement) -> bool:
@@ -55,12 +56,15 @@ def _has_moved(one: Statement, other: Statement) -> bool:
 
 
 def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
-    old, new = flatten(old_trees, "old"), flatten(new_trees, "new")
+    old, new = flatten(old_trees, Side.OLD), flatten(new_trees, Side.NEW)
     names = shared_renames(old, new, mentioned)
     before = {names.get(s.node.name, s.node.name) for s in old if isinstance(s.node, FunctionNode)}
     after = {s.node.name for s in new if isinstance(s.node, FunctionNode)}
     if names or before != after:
-        old, new = flatten(old_trees, "old", before - after, names), flatten(new_trees, "new", after - before)
+        old, new = (
+            flatten(old_trees, Side.OLD, before - after, names),
+            flatten(new_trees, Side.NEW, after - before),
+        )
     docs = [[(s.scope, s.written) for s in side if is_bare_constant(s.node)] for side in (old, new)]
     words = {word[1:] for statement in new for word in statement.written if word[0] == NAME}
     reads_docs = docs[0] != docs[1] and any(word in words or mentioned(word) for word in _READ_DOCSTRINGS)

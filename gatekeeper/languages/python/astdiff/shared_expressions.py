@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.statements import Key, Statement, called_name
 from gatekeeper.languages.python.syntax.nodes import unparse
 
@@ -46,8 +47,8 @@ class SharedExpressions:
         return outline(node) in self._outlines
 
 
-def shared_by_side(changed: list[Statement]) -> dict[str, SharedExpressions]:
-    return {side: SharedExpressions(s for s in changed if s.side != side) for side in ("old", "new")}
+def shared_by_side(changed: list[Statement]) -> dict[Side, SharedExpressions]:
+    return {side: SharedExpressions(s for s in changed if s.side != side) for side in Side}
 
 
 def quote(node: ast.AST, width: int = 60) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from gatekeeper.core.change import Side
+
 Node = ast.stmt | ast.ExceptHandler | ast.match_case
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 LoopNode = ast.For | ast.AsyncFor | ast.While
@@ -24,7 +26,7 @@ class Statement:
 
     node: Node
     path: str
-    side: str
+    side: Side
     parent: Statement | None
     block: str
     function: FunctionNode | None  # the one that it is written in
@@ -40,7 +42,7 @@ class Statement:
 
     @property
     def place(self) -> str:
-        return f"line {self.line}" if self.side == "new" else f"line {self.line} of the old file"
+        return f"line {self.line}" if self.side is Side.NEW else f"line {self.line} of the old file"
 
     @cached_property
     def head(self) -> ast.AST:
@@ -137,7 +139,7 @@ def called_name(node: ast.AST) -> str | None:
 
 def flatten(
     trees: Mapping[str, ast.Module],
-    side: str,
+    side: Side,
     helpers: Collection[str] = (),
     names: Mapping[str, str] | None = None,
 ) -> list[Statement]:
@@ -147,7 +149,7 @@ def flatten(
 
 class _Flattener:
     def __init__(
-        self, trees: Mapping[str, ast.Module], side: str, helpers: Collection[str], names: Mapping[str, str]
+        self, trees: Mapping[str, ast.Module], side: Side, helpers: Collection[str], names: Mapping[str, str]
     ) -> None:
         self.statements: list[Statement] = []
         self._waiting: dict[str, tuple[str, FunctionNode]] = {}

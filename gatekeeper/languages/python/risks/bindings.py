@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.statements import FunctionNode, LoopNode, Statement
 
@@ -56,14 +57,12 @@ def affected_readers(delta: Delta) -> set[Statement]:
                 continue  # an extract or a rename, whose names are followed elsewhere
             if (
                 not binder.counterpart
-                and counts["old", binder.scope, name] == counts["new", binder.scope, name]
+                and counts[Side.OLD, binder.scope, name] == counts[Side.NEW, binder.scope, name]
             ):
                 continue
             if binder.function:
                 around = [s for s in delta.side(binder.side) if s.scope == binder.scope]
-                other_side = (
-                    s for s in delta.side("old" if binder.side == "new" else "new") if s.scope == binder.scope
-                )
+                other_side = (s for s in delta.side(binder.side.other) if s.scope == binder.scope)
                 if binder.call or any(name in _binds(s) or name in _parameters(s) for s in other_side):
                     found.update(
                         _readers_after(name, binder, [s for s in around if s.function is binder.function])
@@ -126,7 +125,7 @@ def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
     """A module or class loses a name that is still used, or a class gains a method that may override one."""
     bound = {
         side: {(s.path, s.scope, name): s for s in delta.side(side) if not s.function for name in _binds(s)}
-        for side in ("old", "new")
+        for side in Side
     }
     used = {
         (statement.path, node.name if isinstance(node, ast.alias) else node.attr)
@@ -135,17 +134,17 @@ def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
         if isinstance(node, ast.Attribute | ast.alias) and statement.counterpart
     }
     attributes = {name for _, name in used}
-    for side, other in (("old", "new"), ("new", "old")):
+    for side, other in ((Side.OLD, Side.NEW), (Side.NEW, Side.OLD)):
         for (path, scope, name), statement in bound[side].items():
             is_import = isinstance(statement.node, ast.Import | ast.ImportFrom)
             if (
                 (path, scope, name) in bound[other]
                 or is_import
-                or (side == "new" and (not scope or statement.counterpart))
+                or (side is Side.NEW and (not scope or statement.counterpart))
             ):
                 continue
             if name in attributes or mentioned(name):
-                what = "is gone" if side == "old" else "may override a method"
+                what = "is gone" if side == Side.OLD else "may override a method"
                 yield (
                     statement,
                     f"`{name}` on {statement.place} {what}, and code that did not change has that name",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import chain, combinations, pairwise
 
+from gatekeeper.core.change import Side
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
@@ -48,16 +49,13 @@ def only_reroutes(delta: Delta) -> bool:
         if not isinstance(node, ast.Name | ast.Tuple | ast.Constant)
         and (called_name(node) or getattr(node, "attr", None)) not in delta.helpers
     )
-    names = [
-        {node.id for at, node in nodes if at == side and isinstance(node, ast.Name)}
-        for side in ("old", "new")
-    ]
-    is_even = all(operations["old", kind] == operations["new", kind] for _, kind in operations)
+    names = [{node.id for at, node in nodes if at == side and isinstance(node, ast.Name)} for side in Side]
+    is_even = all(operations[Side.OLD, kind] == operations[Side.NEW, kind] for _, kind in operations)
     return is_even and bool(delta.helpers or names[0] != names[1])
 
 
 def crossed(statement: Statement) -> list[tuple[Statement, str]]:
-    """The blocks that hold a moved statement on its own side, and don't hold its twin."""
+    """The blocks that hold a moved statement on its own side, and don't hold its counterpart."""
     theirs = set(statement.counterpart.homes()) if statement.counterpart else set()
     return [(home, block) for home, block in statement.homes() if (home.counterpart, block) not in theirs]
 
@@ -103,7 +101,7 @@ def _clash(one: Sequence[ast.AST], other: Sequence[ast.AST]) -> bool:
 def _across_blocks(delta: Delta) -> Found:
     for statement in delta.moved:
         can_fail = any(isinstance(node, _CAN_FAIL) for node in statement.nodes)
-        way = "into" if statement.side == "new" else "out of"
+        way = "into" if statement.side is Side.NEW else "out of"
         for home, block in crossed(statement):
             match home.node, block:
                 case ast.Try() | ast.TryStar(), "body" if can_fail:
@@ -124,9 +122,7 @@ def _across_blocks(delta: Delta) -> Found:
 
 def _respelt(delta: Delta) -> Found:
     """One string went, and one like it came. Two patterns may differ on few inputs, though both matter on many."""
-    old, new = (
-        [each for s in delta.changed if s.side == side for each in _strings(s)] for side in ("old", "new")
-    )
+    old, new = ([each for s in delta.changed if s.side == side for each in _strings(s)] for side in Side)
 
     def lacking(ours: list[_String], theirs: list[_String]) -> dict[str, Statement]:
         """Text may be cut into other pieces, as from a template to an f-string."""

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from gatekeeper.core.change import Side
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta
@@ -38,8 +39,8 @@ def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
         if between_files and isinstance(new.node, ast.ImportFrom):  # it follows what has moved
             continue
         sides = (
-            _Side(old, shared["old"], _own_names(delta, old)),
-            _Side(new, shared["new"], _own_names(delta, new)),
+            _Version(old, shared[Side.OLD], _own_names(delta, old)),
+            _Version(new, shared[Side.NEW], _own_names(delta, new)),
         )
         for was, now in _Comparison(*sides, delta.helpers).slips(old.head, new.head):
             message = f"nothing tells {quote(now)} from the old {quote(was)} on {new.place}"
@@ -52,7 +53,7 @@ def _similar(changed: Sequence[Statement]) -> Iterator[tuple[Statement, Statemen
         (-SequenceMatcher(None, old.key, new.key, autojunk=False).ratio(), old.order, new.order, old, new)
         for old in changed
         for new in changed
-        if (old.side, new.side) == ("old", "new")
+        if (old.side, new.side) == (Side.OLD, Side.NEW)
         and old.scope == new.scope
         and type(old.head) is type(new.head)
     ]
@@ -75,7 +76,7 @@ def _in_the_same_spot(old: Statement, new: Statement) -> bool:
 def _own_names(delta: Delta, statement: Statement) -> dict[str, ast.expr | None]:
     """Variables that only this side has, each with its value if it is given just one."""
     near = {statement.scope, (), statement.scope[:1]}
-    others = delta.side("old" if statement.side == "new" else "new")
+    others = delta.side(statement.side.other)
     theirs = {word[1:] for s in others if s.scope in near for word in s.key if word[0] == NAME}
     ours = [s for s in delta.side(statement.side) if s.scope in near]
     stores = Counter(name for s in ours for name in s.variables(ast.Store))
@@ -90,7 +91,7 @@ def _own_names(delta: Delta, statement: Statement) -> dict[str, ast.expr | None]
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Version:
     statement: Statement
     shared: SharedExpressions
     own: dict[str, ast.expr | None]
@@ -120,8 +121,8 @@ class _Side:
 
 @dataclass(frozen=True)
 class _Comparison:
-    old: _Side
-    new: _Side
+    old: _Version
+    new: _Version
     helpers: frozenset[str]
 
     def slips(self, was: ast.AST, now: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
@@ -190,7 +191,7 @@ class _Comparison:
         return isinstance(parent, _DISPLAY) or len(extra) <= abs(len(olds) - len(news))
 
     @staticmethod
-    def _keys(side: _Side, value: object) -> list[Key]:
+    def _keys(side: _Version, value: object) -> list[Key]:
         names = side.statement.names
         return [
             side.key(item)

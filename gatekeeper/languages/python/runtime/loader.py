@@ -1,16 +1,16 @@
 # An instrumented file is this text, and then one call of this function. The program's own code travels as a
-# flat syntax tree, which the interpreter that loads the file compiles. The code is cached beside the board,
+# flat syntax tree, which the interpreter that loads the file compiles. The code is cached beside the map,
 # since building the tree takes longer than most runs.
 
 
-def _gatekeeper_load(packed: bytes, digest: bytes, board: str, tree: str, number: int) -> object:
+def _gatekeeper_load(packed: bytes, digest: bytes, coverage_map: str, tree: str, number: int) -> object:
     import builtins
     import marshal
     import os
     import sys
 
     path = sys._getframe(1).f_code.co_filename
-    cache = f"{board}.{number}.{sys.implementation.cache_tag}.{sys.flags.optimize}"
+    cache = f"{coverage_map}.{number}.{sys.implementation.cache_tag}.{sys.flags.optimize}"
     try:
         with open(cache, "rb") as file:
             made_from, probe, code = marshal.loads(file.read())
@@ -20,7 +20,7 @@ def _gatekeeper_load(packed: bytes, digest: bytes, board: str, tree: str, number
     if not is_cached:
         probe_source, builder_source, source, rows = marshal.loads(packed)
         probe = compile(probe_source, "<probe>", "exec", dont_inherit=True)
-    exec(probe, {"BOARD": board, "TREE": tree})
+    exec(probe, {"COVERAGE_MAP": coverage_map, "TREE": tree})
     if is_cached:
         return code
 
@@ -40,7 +40,7 @@ def _gatekeeper_load(packed: bytes, digest: bytes, board: str, tree: str, number
             module = builder["build_tree"](rows, vars(_ast).__getitem__)  # type: ignore[operator]
             code = compile(module, path, "exec", dont_inherit=True)
         except BaseException:
-            vars(builtins)["_gatekeeper_"].marks[number + 1] = 1
+            vars(builtins)["_gatekeeper_"].reached[number + 1] = 1
             raise
     finally:
         sys.setrecursionlimit(limit)
