@@ -7,7 +7,6 @@ child processes. All mutants are there at once, each behind a switch. runtime/pr
 import ast
 import hashlib
 import marshal
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
@@ -48,12 +47,16 @@ def _as_file(source: bytes, tree: ast.Module, loaded: int) -> InstrumentedFile:
     builder = Path(flat_tree.__file__).read_text()
     parts = runtime_source("probe"), builder, source, flat_tree.flatten_tree(tree)
     packed = marshal.dumps(parts, 4)  # a version that every Python reads
-    shebang = re.match(rb"#!.*\n", source)
+    # A traceback quotes this file by the program's own line numbers and columns, so those lines are comments.
+    lines = [b"#" * max(1, len(line)) for line in source.splitlines()]
+    if source.startswith(b"#!"):
+        lines[0] = source.partition(b"\n")[0]
+    padding = b"".join(line + b"\n" for line in lines)
 
     def text(coverage_map: str, scratch: str) -> bytes:
         arguments = packed, hashlib.sha256(packed).digest(), coverage_map, scratch, loaded
         call = f"exec(globals().pop('_gatekeeper_load'){arguments!a}, globals())\n"
-        return (shebang[0] if shebang else b"") + (runtime_source("loader") + call).encode()
+        return padding + (runtime_source("loader") + call).encode()
 
     return InstrumentedFile(text, loaded, failed=loaded + 1)
 
