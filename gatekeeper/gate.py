@@ -104,9 +104,10 @@ def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
         reason = blocking[0].gaps[0].reason
         message = (
             f"the bytes match, but a mistake in {listed([file.path for file in blocking])} could have gone unseen. "
-            f"{_ADVICE.get(reason, _ADD_SCENARIO)} To accept on identical bytes alone, pass --allow-unproven."
+            f"{_ADVICE.get(reason, _ADD_SCENARIO)}"
         )
-        return Verdict(Status.UNPROVEN, reason, message, evidence=evidence)
+        hint = "To accept on identical bytes alone, pass --allow-unproven."
+        return Verdict(Status.UNPROVEN, reason, message, evidence=evidence, hint=hint)
     if unproven:
         message = (
             f"on identical bytes alone, as allowed: {listed([file.path for file in unproven])} is not proven."

@@ -1,15 +1,15 @@
 """What every command shares: `--json`, progress, and printing the verdict."""
 
-import functools
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NoReturn, TextIO
+from typing import NoReturn, TextIO
 
 import click
 
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
@@ -18,18 +18,25 @@ from gatekeeper.secrets.redaction import Redactor
 
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
 
-def reported(function: Callable[..., Verdict]) -> Callable[..., None]:
-    """Give a command `--json`, print the verdict that it returns, and exit with its status."""
 
-    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
-    @functools.wraps(function)
-    def command(*args: Any, as_json: bool, **kwargs: Any) -> None:
-        verdict = function(*args, **kwargs)
-        show(verdict, as_json)
-        sys.exit(verdict.status)
+def finish(result: CommandResult, as_json: bool, listing: Iterable[str] = (), err: bool = False) -> NoReturn:
+    """Show the result, and exit with its status."""
+    show(result, as_json, listing, err)
+    sys.exit(result.verdict.status)
 
-    return command
+
+def show(result: CommandResult, as_json: bool, listing: Iterable[str] = (), err: bool = False) -> None:
+    """`listing` is the command's own lines for a terminal.
+
+    With `err`, text goes to stderr. JSON always goes to stdout.
+    """
+    if as_json:
+        _print(json.dumps(as_data(result), indent=2), result.verdict, to_stderr=False)
+    else:
+        lines = [_coloured(line, result.verdict) for line in as_lines(result.verdict, listing)]
+        _print("\n".join(lines), result.verdict, to_stderr=err)
 
 
 def progress(message: str) -> None:
@@ -40,9 +47,7 @@ def progress(message: str) -> None:
         _discard(sys.stderr)
 
 
-def show(verdict: Verdict, as_json: bool, err: bool = False) -> None:
-    text = json.dumps(as_data(verdict), indent=2) if as_json else "\n".join(_coloured(verdict))
-    to_stderr = err and not as_json
+def _print(text: str, verdict: Verdict, to_stderr: bool) -> None:
     try:
         click.echo(text, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
     except BrokenPipeError:  # the reader left, as `head` does
@@ -84,10 +89,8 @@ def _discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _coloured(verdict: Verdict) -> list[str]:
-    def colour(line: str) -> str | None:
-        if line.startswith(f"{verdict.word}: "):
-            return "green" if verdict.ok else "red"
-        return _LINE_COLOURS.get(line.removeprefix("    ")[:1])
-
-    return [click.style(line, fg=fg) if (fg := colour(line)) else line for line in as_lines(verdict)]
+def _coloured(line: str, verdict: Verdict) -> str:
+    if line.startswith(f"{verdict.word}: "):
+        return click.style(line, fg="green" if verdict.ok else "red")
+    colour = _LINE_COLOURS.get(line.removeprefix("    ")[:1])
+    return click.style(line, fg=colour) if colour else line

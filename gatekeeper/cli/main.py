@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import show
+from gatekeeper.cli.common import finish
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
@@ -32,34 +33,39 @@ def _gatekeeper() -> None:
     """Accept a refactor only if the program behaves as before, and the check could have seen a mistake."""
 
 
-def _run(args: list[str]) -> Verdict | None:
-    """Run the command. A command prints its own verdict and exits, so one that is returned is a failure."""
+def _run(args: list[str]) -> None:
+    """Run the command. It prints its own result and exits, so only errors are printed here."""
+    listing = []
     try:
         _gatekeeper.main(args, prog_name="gatekeeper", standalone_mode=False)
+        return
     except GatekeeperError as error:
-        return error.verdict
+        failure = error.verdict
     except click.exceptions.NoArgsIsHelpError as error:
-        return Verdict(
-            Status.USAGE, Reason.BAD_ARGUMENT, "name a command.", listing=(error.format_message(),)
-        )
+        failure = Verdict(Status.USAGE, Reason.BAD_ARGUMENT, "name a command.")
+        listing.append(error.format_message())
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        helper = f"{context.command_path if context else 'gatekeeper'} --help"
-        return Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{error.format_message()} See `{helper}`.")
+        command = context.command_path if context else "gatekeeper"
+        failure = Verdict(
+            Status.USAGE, Reason.BAD_ARGUMENT, f"{error.format_message()} See `{command} --help`."
+        )
     except (KeyboardInterrupt, click.Abort):
-        return Verdict(
+        failure = Verdict(
             Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end. Run it again to go on."
         )
     except Exception as error:
         if os.environ.get("GATEKEEPER_DEBUG"):
             raise
+        reason = Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG
         message = (
             f"{type(error).__name__}: {error}\nNothing is known. GATEKEEPER_DEBUG=1 shows the traceback."
         )
-        return Verdict(
-            Status.FAILED, Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG, message
-        )
-    return None
+        failure = Verdict(Status.FAILED, reason, message)
+    ours = args[: args.index("--")] if "--" in args else args
+    finish(
+        CommandResult(failure), "--json" in ours, listing, err=failure.status in (Status.USAGE, Status.FAILED)
+    )
 
 
 def main() -> None:
@@ -70,8 +76,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    args = sys.argv[1:]
-    if failure := _run(args):
-        ours = args[: args.index("--")] if "--" in args else args
-        show(failure, "--json" in ours, err=failure.status in (Status.USAGE, Status.FAILED))
-        sys.exit(failure.status)
+    _run(sys.argv[1:])

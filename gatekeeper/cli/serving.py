@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from gatekeeper.cli.common import show
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
@@ -16,7 +17,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print how it
 
 
 def prepare() -> None:
-    if not all(map(importlib.util.find_spec, ("dbos", "fastapi", "jinja2", "prometheus_client", "uvicorn"))):
+    if not all(map(importlib.util.find_spec, ("dbos", "fastapi", "prometheus_client", "uvicorn"))):
         message = (
             "this needs the service's libraries. Install them with: pip install 'patch-gatekeeper[service]'"
         )
@@ -30,6 +31,7 @@ def prepare() -> None:
 
 def leave(as_json: bool) -> NoReturn:
     """Exit without waiting for the runs under way. Their processes die with this one."""
-    show(Verdict(Status.OK, Reason.STOPPED, "stopped. Any unfinished run goes to the next worker."), as_json)
+    verdict = Verdict(Status.OK, Reason.STOPPED, "stopped. Any unfinished run goes to the next worker.")
+    show(CommandResult(verdict), as_json)
     sys.stdout.flush()
     os._exit(Status.OK)

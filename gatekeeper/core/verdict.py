@@ -1,9 +1,9 @@
-"""The immutable result that every command ends with."""
+"""The verdict that every command ends with, and the error that carries one."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.status import Status as Status
@@ -78,8 +78,12 @@ class Verdict:
     evidence: Evidence | None = None
     sandbox: str | None = None
     warnings: tuple[str, ...] = ()
-    details: Mapping[str, object] = field(default_factory=dict)  # a command's own JSON fields
-    listing: tuple[str, ...] = ()  # the same facts as lines for a terminal, shown above the message
+    hint: str = ""  # a last sentence that suits the command line, which another front end may replace
+
+    @property
+    def full_message(self) -> str:
+        """The message and the hint, as they are shown and stored."""
+        return f"{self.message} {self.hint}" if self.hint else self.message
 
     @property
     def ok(self) -> bool:
@@ -88,6 +92,27 @@ class Verdict:
     @property
     def word(self) -> str:
         return "clean" if self.ok and self.diff is None else self.status.word
+
+    @property
+    def files(self) -> tuple[FileEvidence, ...]:
+        """The evidence for each changed file, if there is any."""
+        return self.evidence.files if self.evidence else ()
+
+    @property
+    def rejects(self) -> bool:
+        """Whether a patch was judged and did not pass, as opposed to a failure to judge it."""
+        return self.status in (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
+
+    def with_text(self, text: str) -> Verdict:
+        """With `text` after all that it says now."""
+        return replace(self, message=self.full_message + text, hint="")
+
+    def with_warnings(self, *warnings: str) -> Verdict:
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+    def overruled_by(self, other: Verdict) -> Verdict:
+        """With the status, reason and words of `other`. The diff and the findings stay."""
+        return replace(self, status=other.status, reason=other.reason, message=other.message, hint=other.hint)
 
 
 class GatekeeperError(Exception):

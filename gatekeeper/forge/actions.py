@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gatekeeper.core.codec import from_public
 from gatekeeper.core.limits import REPLY_BYTES
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import WAIVER, MergeGroup, Pull, read_merge_group, read_pull_event, well_formed
-from gatekeeper.report.reading import from_data
 from gatekeeper.workflows.review import review
 from gatekeeper.workspace.git import Repo
 
@@ -52,7 +53,7 @@ def read_job(env: Mapping[str, str]) -> Job:
     )
 
 
-def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Verdict:
+def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> ReviewResult:
     if job.event_name == "pull_request_target":
         message = (
             "under pull_request_target, a fork's code would run beside the repo's secrets. "
@@ -70,13 +71,14 @@ def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Ve
         with closing(Client(job.forge, group.repo)) as client:
             return run.judge_queued(client, group)
     if not event:
-        return Verdict(
-            Status.OK, Reason.NO_REQUEST, f"a {job.event_name} event has no pull request to judge."
-        )
+        message = f"a {job.event_name} event has no pull request to judge."
+        return ReviewResult(Verdict(Status.OK, Reason.NO_REQUEST, message))
     if not event.pull.is_open:
-        return Verdict(Status.OK, Reason.NO_REQUEST, "the request is closed, so it was not judged.")
+        return ReviewResult(
+            Verdict(Status.OK, Reason.NO_REQUEST, "the request is closed, so it was not judged.")
+        )
     with closing(Client(job.forge, event.pull.repo)) as client:
-        return run.judge_request(client, event.pull, event.labeller)
+        return run.judge_pull(client, event.pull, event.labeller)
 
 
 @dataclass(frozen=True)
@@ -86,29 +88,30 @@ class _Run:
     progress: Progress
     allow_unproven: bool
 
-    def judge_request(self, client: Client, pull: Pull, labeller: str | None) -> Verdict:
+    def judge_pull(self, client: Client, pull: Pull, labeller: str | None) -> ReviewResult:
         job = self.job
         if job.forge.token:
             with suppress(GatekeeperError):  # posting the verdict tells of a forge that fails
-                if (now := client.pull(pull.number)).head == pull.head:
+                now = client.pull(pull.number)
+                if now.head == pull.head:
                     pull = now  # an event may be old, as when a job is run again
                 if pull.marked and not pull.from_fork:
                     bot.announce(client, pull.head, job.link)  # so that a killed job leaves no earlier pass
-        verdict, waived_by = self._review(client, pull, labeller, f"refs/heads/{pull.base_branch}", pull)
-        verdict = bot.concluded(verdict, pull, waived_by)
+        result, waived_by = self._review(client, pull, labeller, f"refs/heads/{pull.base_branch}", pull)
+        result = bot.for_pull(result, pull, waived_by)
         if pull.from_fork:
             advice = _without_artifacts(job.forge) or "`gatekeeper ci --post` does, on workflow_run."
-            return _warned(verdict, f"a fork's job can't post. {advice}")
+            return _warned(result, f"a fork's job can't post. {advice}")
         if not job.forge.token:
-            return _warned(verdict, _NO_TOKEN)
+            return _warned(result, _NO_TOKEN)
         try:
-            if not bot.publish(client, pull, verdict, job.link):
-                return _warned(verdict, "the request has moved on, so its comment was left as it is.")
+            if not bot.publish(client, pull, result, job.link):
+                return _warned(result, "the request has moved on, so its comment was left as it is.")
         except GatekeeperError as error:
-            return _unposted(verdict, error.verdict)
-        return verdict
+            return _unposted(result, error.verdict)
+        return result
 
-    def judge_queued(self, client: Client, group: MergeGroup) -> Verdict:
+    def judge_queued(self, client: Client, group: MergeGroup) -> ReviewResult:
         """The queue's commit is judged against its parent, so by the oracle as it will be when the request lands."""
         link = self.job.link
         try:
@@ -117,22 +120,22 @@ class _Run:
             with suppress(GatekeeperError):  # or the queue would wait for its timeout
                 bot.set_status(client, group.head, error.verdict, link)
             raise
-        verdict, waived_by = self._review(client, pull, None, group.base, group)
-        verdict = bot.concluded(verdict, replace(pull, head=group.head), waived_by)
+        result, waived_by = self._review(client, pull, None, group.base, group)
+        result = bot.for_pull(result, replace(pull, head=group.head), waived_by)
         if not self.job.forge.token:
-            return _warned(verdict, _NO_TOKEN)
+            return _warned(result, _NO_TOKEN)
         try:
-            bot.publish_queued(client, pull, group.head, verdict, link)
+            bot.publish_queued(client, pull, group.head, result, link)
         except GatekeeperError as error:
-            return _unposted(verdict, error.verdict)
-        return verdict
+            return _unposted(result, error.verdict)
+        return result
 
     def _review(
         self, client: Client, pull: Pull, labeller: str | None, base_ref: str, ends: Pull | MergeGroup
-    ) -> tuple[Verdict, str | None]:
+    ) -> tuple[ReviewResult, str | None]:
         """With who has waived `unproven`. A failure is a verdict too, so that it gets posted."""
         if not pull.marked:
-            return bot.NOT_MARKED, None
+            return ReviewResult(bot.NOT_MARKED), None
         waived_by = None
         try:
             waived_by = _waiver(client, pull, labeller)
@@ -140,14 +143,14 @@ class _Run:
             allow_unproven = self.allow_unproven or bool(waived_by)
             return review(self.start, base, ends.head, self.progress, allow_unproven), waived_by
         except GatekeeperError as error:
-            return error.verdict, waived_by
+            return ReviewResult(error.verdict), waived_by
         except Exception as error:  # noqa: BLE001
             # Its text goes to the log alone, where the runner masks secrets.
             for line in traceback.format_exc().splitlines():
                 self.progress(line)
             reason = Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG
             message = "the job broke off, and nothing is known. Its log says why."
-            return Verdict(Status.FAILED, reason, message), waived_by
+            return ReviewResult(Verdict(Status.FAILED, reason, message)), waived_by
 
     def _fetch(self, base_ref: str, base: str, head: str) -> str:
         """Bring in both ends with their history, and name the base. The event's `base` may be out of date."""
@@ -169,44 +172,44 @@ class _Run:
         raise GatekeeperError(Status.USAGE, Reason.NO_MERGE_BASE, message)
 
 
-def post(job: Job, file: Path) -> Verdict:
+def post(job: Job, file: Path) -> ReviewResult:
     """Publish the verdict of a fork's job. Which commit it is for comes from the event, not from the file."""
     if job.event_name != "workflow_run":
         raise GatekeeperError(
             Status.USAGE, Reason.BAD_EVENT, "--post needs a workflow_run event. Drop the flag."
         )
     with well_formed("the event"):
-        run, repo = job.event["workflow_run"], job.event["repository"]["full_name"]
-        source = run["head_sha"], run["head_repository"]["full_name"], run["head_branch"]
+        run = job.event["workflow_run"]
+        repo = job.event["repository"]["full_name"]
+        source = (run["head_sha"], run["head_repository"]["full_name"], run["head_branch"])
     with closing(Client(job.forge, repo)) as client:
-        unread = None
+        unreadable = None
         try:
-            verdict, number = _read_verdict(file)
+            result = _read_result(file)
         except GatekeeperError as error:
+            unreadable = error.verdict
             advice = _without_artifacts(job.forge) or "See its log, and run it again."
             message = f"the job that judges this request left no verdict. {advice}"
-            unread, verdict = error.verdict, Verdict(Status.FAILED, Reason.NO_VERDICT, message)
-        pulls = client.open_pulls() if unread else [client.pull(number)]
+            result = ReviewResult(Verdict(Status.FAILED, Reason.NO_VERDICT, message))
+        pulls = client.open_pulls() if result.number is None else [client.pull(result.number)]
         pulls = [pull for pull in pulls if (pull.head, pull.head_repo, pull.head_branch) == source]
         if not pulls:
-            return bot.SUPERSEDED
+            return ReviewResult(bot.SUPERSEDED)
         for pull in pulls:
-            posted = _vetted(client, pull, verdict)
-            posted = replace(posted, details={**posted.details, "head": pull.head})
-            bot.publish(client, pull, posted, job.link)
-    return unread or Verdict(
-        Status.OK, Reason.POSTED, f'the verdict "{posted.word}" is on request {pull.number}.'
-    )
+            objection = _objection(client, pull, result)
+            posted = ReviewResult(objection) if objection else result
+            bot.publish(client, pull, replace(posted, head=pull.head), job.link)
+    message = f'the verdict "{posted.verdict.word}" is on request {pull.number}.'
+    return ReviewResult(unreadable or Verdict(Status.OK, Reason.POSTED, message))
 
 
-def _read_verdict(file: Path) -> tuple[Verdict, int]:
-    """With the number of its request."""
-    try:
-        verdict = from_data(_read_json(file))
-        return verdict, int(str(verdict.details.get("number")))
-    except ValueError:
-        message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
-        raise GatekeeperError(Status.USAGE, Reason.BAD_VERDICT, message) from None
+def _read_result(file: Path) -> ReviewResult:
+    with suppress(ValueError):
+        result = from_public(_read_json(file), ReviewResult)
+        if result.number is not None:
+            return result
+    message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
+    raise GatekeeperError(Status.USAGE, Reason.BAD_VERDICT, message)
 
 
 def _waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
@@ -218,8 +221,11 @@ def _waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
         raise
 
 
-def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
-    """A fork's job runs the fork's own workflow files, so its word is good only if they are the base's."""
+def _objection(client: Client, pull: Pull, result: ReviewResult) -> Verdict | None:
+    """What to post instead, if the result of a fork's job does not stand.
+
+    That job runs the fork's own workflow files, so it can be trusted only if they are the base's.
+    """
     if not pull.marked:
         return bot.NOT_MARKED
     paths = client.changed_paths(pull.number)
@@ -228,24 +234,23 @@ def _vetted(client: Client, pull: Pull, verdict: Verdict) -> Verdict:
             "the request may change the workflow that judges it. Split it: change that in one of its own."
         )
         return Verdict(Status.REFUSED, Reason.PROTECTED, message)
-    who = verdict.details.get("waived_by")
-    is_retargeted = verdict.details.get("base_branch", pull.base_branch) != pull.base_branch
-    if verdict.reason == Reason.NOT_MARKED or is_retargeted or (who and WAIVER not in pull.labels):
+    who = result.waived_by
+    is_retargeted = result.base_branch not in (None, pull.base_branch)
+    if result.verdict.reason == Reason.NOT_MARKED or is_retargeted or (who and WAIVER not in pull.labels):
         return Verdict(
             Status.FAILED, Reason.STALE_VERDICT, "the request has changed since it was judged. Push again."
         )
-    if who and not client.forge.is_gitea and not client.can_write(str(who)):
+    if who and not client.forge.is_gitea and not client.can_write(who):
         message = f'{who} may not waive this. A maintainer can take off and put back the label "{WAIVER}".'
         return Verdict(Status.FAILED, Reason.STALE_VERDICT, message)
-    return verdict
+    return None
 
 
-def _unposted(verdict: Verdict, failure: Verdict) -> Verdict:
+def _unposted(result: ReviewResult, failure: Verdict) -> ReviewResult:
     # A read-only token, as Dependabot has, is no fault.
-    if failure.reason == Reason.FORGE_DENIED or not verdict.ok:
-        return _warned(verdict, f"the verdict was not posted: {failure.message}")
-    message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
-    return replace(verdict, status=failure.status, reason=failure.reason, message=message)
+    if failure.reason == Reason.FORGE_DENIED or not result.verdict.ok:
+        return _warned(result, f"the verdict was not posted: {failure.message}")
+    return result.with_verdict(bot.not_posted(result.verdict, failure))
 
 
 def _without_artifacts(forge: Forge) -> str | None:
@@ -264,5 +269,5 @@ def _read_json(path: Path) -> Any:
         raise GatekeeperError(Status.USAGE, Reason.BAD_FILE, message) from None
 
 
-def _warned(verdict: Verdict, warning: str) -> Verdict:
-    return replace(verdict, warnings=(*verdict.warnings, warning))
+def _warned(result: ReviewResult, warning: str) -> ReviewResult:
+    return result.with_verdict(result.verdict.with_warnings(warning))

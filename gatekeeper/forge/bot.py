@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge.client import Client
 from gatekeeper.forge.events import MARK, WAIVER, Pull
 from gatekeeper.report.markdown import as_markdown
+from gatekeeper.report.text import conclusion
 
 CONTEXT = "gatekeeper"
 _WAIVED = "gatekeeper/waiver"  # a status belongs to one commit, so it is where a waiver is remembered
 _BY = "unproven is waived by "
-_JUDGED = (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
 
 NOT_MARKED = Verdict(
     Status.OK,
@@ -37,52 +38,65 @@ def waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
     return recorded.removeprefix(_BY) if recorded else None
 
 
-def concluded(verdict: Verdict, pull: Pull, waived_by: str | None = None) -> Verdict:
-    """The gate's verdict, in a request's terms."""
-    message = verdict.message
+def for_pull(result: ReviewResult, pull: Pull, waived_by: str | None = None) -> ReviewResult:
+    """The gate's result, with what it means for this pull request."""
+    verdict = result.verdict
     if verdict.status is Status.UNPROVEN:
         how = "take off and put back" if WAIVER in pull.labels else "add"
-        message = message.partition(" To accept on identical bytes alone")[0]
-        message += f' To waive this for the present head, a maintainer can {how} the label "{WAIVER}".'
+        hint = f'To waive this for the present head, a maintainer can {how} the label "{WAIVER}".'
+        verdict = replace(verdict, hint=hint)
     elif verdict.reason == Reason.ALLOWED_UNPROVEN and waived_by:
-        message += f" Waived by {waived_by}, for this head only."
-    request = {"number": pull.number, "head": pull.head, "base_branch": pull.base_branch}
-    return replace(verdict, message=message, details={**verdict.details, **request, "waived_by": waived_by})
+        verdict = verdict.with_text(f" Waived by {waived_by}, for this head only.")
+    return replace(
+        result,
+        verdict=verdict,
+        number=pull.number,
+        head=pull.head,
+        base_branch=pull.base_branch,
+        waived_by=waived_by,
+    )
+
+
+def not_posted(verdict: Verdict, failure: Verdict) -> Verdict:
+    message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
+    return verdict.overruled_by(replace(failure, message=message))
 
 
 def announce(client: Client, commit: str, link: str | None = None) -> None:
     client.set_status(commit, CONTEXT, "pending", "judging", link)
 
 
-def publish(client: Client, pull: Pull, verdict: Verdict, link: str | None = None) -> bool:
-    """Set the commit's status, and the comment too unless the request has moved on. Says whether it has not."""
-    if waived_by := verdict.details.get("waived_by"):
-        client.set_status(pull.head, _WAIVED, "success", f"{_BY}{waived_by}", None)
+def publish(client: Client, pull: Pull, result: ReviewResult, link: str | None = None) -> bool:
+    """Set the commit's status, and the comment too if the pull request is as it was judged. Says whether it is."""
+    verdict = result.verdict
+    if result.waived_by:
+        client.set_status(pull.head, _WAIVED, "success", f"{_BY}{result.waived_by}", None)
     now = client.pull(pull.number)
-    if now.head == pull.head and _is_overtaken(client, pull, now, verdict):
+    if now.head == pull.head and _is_overtaken(client, pull, now, result):
         return False
-    current = now.is_open and (now.head, now.base_branch) == (pull.head, pull.base_branch)
+    is_current = now.is_open and now.head == pull.head and now.base_branch == pull.base_branch
     try:
-        if current:
+        if is_current:
             client.keep_comment(
-                pull.number, CONTEXT, as_markdown(verdict), verdict.reason != Reason.NOT_MARKED
+                pull.number, CONTEXT, as_markdown(result), create=verdict.reason != Reason.NOT_MARKED
             )
     finally:
-        if not (verdict.ok and (rival := _rival(client, pull))):
+        rival = _failed_rival(client, pull) if verdict.ok else None
+        if not rival:
             set_status(client, pull.head, verdict, link)
         elif pull.marked:
             text = f"#{rival} has the same head, and it has failed there or here. Close one, and push again."
             client.set_status(pull.head, CONTEXT, "failure", text, link)
-    return current
+    return is_current
 
 
-def publish_queued(client: Client, pull: Pull, commit: str, verdict: Verdict, link: str | None) -> None:
-    """For a merge queue's commit. A failure takes the request out of the queue, so a comment of its own says why."""
-    text = f"In the merge queue:\n\n{as_markdown(verdict)}"
+def publish_queued(client: Client, pull: Pull, commit: str, result: ReviewResult, link: str | None) -> None:
+    """For a merge queue's commit. A failure takes the pull request out of the queue, so a comment says why."""
+    text = f"In the merge queue:\n\n{as_markdown(result)}"
     try:
-        client.keep_comment(pull.number, f"{CONTEXT} queue", text, create=not verdict.ok)
+        client.keep_comment(pull.number, f"{CONTEXT} queue", text, create=not result.verdict.ok)
     finally:
-        set_status(client, commit, verdict, link)
+        set_status(client, commit, result.verdict, link)
 
 
 def answer(client: Client, number: int, run: str, text: str) -> None:
@@ -91,12 +105,18 @@ def answer(client: Client, number: int, run: str, text: str) -> None:
 
 
 def set_status(client: Client, commit: str, verdict: Verdict, link: str | None) -> None:
-    state = "success" if verdict.ok else "failure" if verdict.status in _JUDGED else "error"
-    client.set_status(commit, CONTEXT, state, f"{verdict.word}: {verdict.message}", link)
+    if verdict.ok:
+        state = "success"
+    elif verdict.rejects:
+        state = "failure"
+    else:
+        state = "error"
+    client.set_status(commit, CONTEXT, state, conclusion(verdict), link)
 
 
-def _is_overtaken(client: Client, pull: Pull, now: Pull, verdict: Verdict) -> bool:
+def _is_overtaken(client: Client, pull: Pull, now: Pull, result: ReviewResult) -> bool:
     """Whether the same head has since been asked about on other terms, so that another run has the last word."""
+    verdict = result.verdict
     if not now.marked:
         return False
     if verdict.ok:
@@ -104,13 +124,13 @@ def _is_overtaken(client: Client, pull: Pull, now: Pull, verdict: Verdict) -> bo
             verdict.reason == Reason.ALLOWED_UNPROVEN and WAIVER in pull.labels and WAIVER not in now.labels
         )
         return is_withdrawn or not pull.marked or now.base_branch != pull.base_branch
-    if verdict.status is Status.UNPROVEN and not verdict.details.get("waived_by"):
+    if verdict.status is Status.UNPROVEN and not result.waived_by:
         # The run that grants a waiver does not wait for the others, and may have ended first.
         return bool(waiver(client, now, None))
     return False
 
 
-def _rival(client: Client, pull: Pull) -> int | None:
+def _failed_rival(client: Client, pull: Pull) -> int | None:
     """Another marked request, whose failure a pass would wipe out: a status is the commit's, not the request's."""
     if client.find_status(pull.head, CONTEXT, "failure", "error") is not None:
         for other in client.open_pulls():

@@ -1,10 +1,12 @@
 """Putting an accepted change into the working tree, and perhaps into a commit."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.results import Judgement, StepResult
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.history import commits
 from gatekeeper.history.tree_state import TreeState
 from gatekeeper.history.undo import Applied, record_step
@@ -13,41 +15,41 @@ from gatekeeper.patch.step import subject
 from gatekeeper.workspace.transaction import FileStep, IndexStep, RefStep, Step, open_transaction
 from gatekeeper.workspace.writing import read_if_there
 
+_Result = TypeVar("_Result", bound=StepResult)
+
 
 def apply(
-    project: Project, change: FileChange, verdict: Verdict, judged_on: TreeState, *, commit: bool = False
-) -> Verdict:
-    """The verdict, with what was done. If the step can't land, nothing has changed."""
-    if not verdict.ok:
-        return verdict
+    project: Project, change: FileChange, step: _Result, judged_on: TreeState, *, commit: bool = False
+) -> _Result:
+    """The result, with what was done. If the step can't land, nothing has changed."""
+    if not step.verdict.ok:
+        return step
     try:
-        made = _land(project, change, verdict, judged_on, commit)
+        made = _land(project, change, step, judged_on, commit)
     except GatekeeperError as error:
-        stop = error.verdict
-        return replace(verdict, status=stop.status, reason=stop.reason, message=stop.message)
+        return step.with_verdict(step.verdict.overruled_by(error.verdict))
     done = f'Committed as {made[:8]}, "{subject(change)}".' if made else f"Applied to {change.path}."
-    return replace(
-        verdict,
-        message=f"{verdict.message}\n{done} `gatekeeper undo` takes it back.",
-        details={**verdict.details, "applied": True, "commit": made},
-    )
+    verdict = step.verdict.with_text(f"\n{done} `gatekeeper undo` takes it back.")
+    return replace(step, verdict=verdict, applied=True, commit=made)
 
 
-def trailers(verdict: Verdict) -> dict[str, object]:
-    gaps = verdict.evidence and any(file.gaps for file in verdict.evidence.files)
+def trailers(judgement: Judgement) -> dict[str, object]:
+    has_gaps = any(file.gaps for file in judgement.verdict.files)
     return {
-        "Drafter": verdict.details.get("drafter"),
-        "Receipt": verdict.details.get("receipt"),
-        "Unproven": "allowed" if gaps else None,
+        "Drafter": judgement.drafter,
+        "Receipt": judgement.receipt,
+        "Unproven": "allowed" if has_gaps else None,
     }
 
 
 def _land(
-    project: Project, change: FileChange, verdict: Verdict, judged_on: TreeState, commit: bool
+    project: Project, change: FileChange, judgement: Judgement, judged_on: TreeState, commit: bool
 ) -> str | None:
     """Returns the commit, if one was made."""
-    repo, file, path = project.repo, project.root / change.path, project.from_top(change.path)
-    again = f"`gatekeeper verify --receipt {verdict.details.get('receipt', 'ID')} --apply`"
+    repo = project.repo
+    file = project.root / change.path
+    path = project.from_top(change.path)
+    again = f"`gatekeeper verify --receipt {judgement.receipt or 'ID'} --apply`"
 
     def require_unchanged() -> None:
         if file.resolve() != file or read_if_there(file) != change.old:
@@ -61,12 +63,14 @@ def _land(
 
     with open_transaction(repo) as transaction:
         require_unchanged()
-        what, parent, made = subject(change), judged_on.head, None
+        what = subject(change)
+        parent = judged_on.head
+        made = None
         git_steps: list[Step] = []
         if commit:
             commits.require_committable(project, [change.path])
             assert parent, "the target is committed"
-            made, old, new = commits.write_commit(project, parent, change, trailers(verdict))
+            made, old, new = commits.write_commit(project, parent, change, trailers(judgement))
             git_steps.append(IndexStep(path, old.as_state(), new.as_state()))
             git_steps.append(
                 RefStep(judged_on.branch or "HEAD", parent.encode(), made.encode(), f"gatekeeper: {what}")

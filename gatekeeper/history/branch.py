@@ -2,7 +2,8 @@
 
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.results import Judgement
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.history import commits
 from gatekeeper.history.apply import trailers
 from gatekeeper.oracle.project import Project
@@ -12,7 +13,8 @@ class Branch:
     """gatekeeper/NAME, where NAME is the user's branch. It comes to exist with its first step."""
 
     def __init__(self, project: Project) -> None:
-        self._project, repo = project, project.repo
+        self._project = project
+        repo = project.repo
         theirs = repo.branch() or "detached"
         # git can't have a branch and a folder of branches under one name.
         folder = "gatekeeper-loop" if repo.commit("refs/heads/gatekeeper") else "gatekeeper"
@@ -20,13 +22,15 @@ class Branch:
         self._ref = f"refs/heads/{self.name}"
         self._head = commits.head(repo) or "HEAD"
         self._stored = repo.commit(self._ref)
-        merged = not self._stored or not repo.run("rev-list", "-n1", f"{self._head}..{self._stored}")
-        self.tip = self._head if merged else self._stored or self._head
+        self.tip = self._head
+        if self._stored and repo.run("rev-list", "-n1", f"{self._head}..{self._stored}"):
+            self.tip = self._stored  # it has steps that are not merged yet
         self._require_not_checked_out()
 
     def unmerged(self) -> Change:
         """What an earlier run left on the branch, as a change to the working tree."""
-        project, repo = self._project, self._project.repo
+        project = self._project
+        repo = project.repo
         base = repo.attempt("merge-base", self._head, self.tip).stdout.decode().strip()
         if not base:
             raise self.diverged("shares no history with yours")
@@ -34,7 +38,8 @@ class Branch:
         for path in repo.paths("diff-tree", "-r", "-z", "--name-only", base, self.tip):
             target = project.from_root(path)
             old = project.read(target)
-            before, after = (commits.entry_in(repo, commit, path) for commit in (base, self.tip))
+            before = commits.entry_in(repo, base, path)
+            after = commits.entry_in(repo, self.tip, path)
             filters = commits.filters_for(repo, before, old)
             if not filters or not after or target.startswith("../"):
                 raise self.diverged(f"holds steps on {target}, which is not as it was when they were made")
@@ -42,9 +47,9 @@ class Branch:
             change.append(FileChange(target, old, repo.run("cat-file", *how, after.blob)))
         return tuple(change)
 
-    def write_commit(self, change: FileChange, verdict: Verdict) -> str:
+    def write_commit(self, change: FileChange, judgement: Judgement) -> str:
         """A commit on top of the branch, to which the branch has not moved yet."""
-        return commits.write_commit(self._project, self.tip, change, trailers(verdict))[0]
+        return commits.write_commit(self._project, self.tip, change, trailers(judgement))[0]
 
     def move_to(self, commit: str) -> None:
         self._require_not_checked_out()

@@ -4,10 +4,12 @@ import base64
 import json
 import time
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import UndoResult
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.history import commits
@@ -38,7 +40,7 @@ def record_step(repo: Repo, step: Applied) -> FileStep:
     return FileStep.to(_record(repo), json.dumps(data).encode(), 0o600)
 
 
-def undo(repo: Repo, *, dry_run: bool = False, force: bool = False) -> Verdict:
+def undo(repo: Repo, *, dry_run: bool = False, force: bool = False) -> UndoResult:
     recover(repo)
     if dry_run or not _record(repo).exists():
         return _undo(repo, None, force)
@@ -46,62 +48,58 @@ def undo(repo: Repo, *, dry_run: bool = False, force: bool = False) -> Verdict:
         return _undo(repo, transaction, force)
 
 
-def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> Verdict:
+def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> UndoResult:
     """With no transaction, this is a dry run."""
-    step = _last(repo)
-    file = repo.top / step.path
-    current, later = _look(repo, step)
+    step = _last_step(repo)
+    current, later = _activity_since(repo, step)
     edited = current != step.after
-    listing = [f"commit since: {line}" for line in later]
+    edits = ""
     if edited:
-        diff = unified_diff((FileChange(step.path, step.after, current),)).decode(errors="surrogateescape")
-        listing += ["edits since:", diff.rstrip("\n")]
-    details = {"path": step.path, "edited": edited, "commits": later, "restored": False, "saved": None}
-    what = f'{"the undo of " * step.is_undo}"{step.what}"'
-    if listing and not force:
-        since = " and ".join(["edits"] * edited + [count(len(later), "commit")] * bool(later))
+        edits = unified_diff((FileChange(step.path, step.after, current),)).decode(errors="surrogateescape")
+    what = f'the undo of "{step.what}"' if step.is_undo else f'"{step.what}"'
+    result = partial(UndoResult, path=step.path, edited=edited, edits=edits, commits=tuple(later))
+    if (edited or later) and not force:
+        since = ["edits"] if edited else []
+        if later:
+            since.append(count(len(later), "commit"))
         message = (
-            f"{step.path} has had {since} since {what}, so it was left alone. "
+            f"{step.path} has had {' and '.join(since)} since {what}, so it was left alone. "
             "`gatekeeper undo --force` saves it, and then restores the earlier file."
         )
-        return Verdict(
-            Status.FINDINGS, Reason.ACTIVITY_SINCE, message, details=details, listing=tuple(listing)
-        )
+        return result(Verdict(Status.FINDINGS, Reason.ACTIVITY_SINCE, message))
     if not transaction:
         message = f"`undo` would take back {what} in {step.path}. Nothing was written."
-        return Verdict(Status.OK, Reason.WOULD_UNDO, message, details=details, listing=tuple(listing))
+        return result(Verdict(Status.OK, Reason.WOULD_UNDO, message))
+
     message = f"took back {what} in {step.path}. Another `gatekeeper undo` brings it back."
-    if (
-        edited and current is not None
-    ):  # the next step overwrites the record, and these edits are nowhere else
-        saved = repo.state_folder / "discarded" / f"{time.time_ns()}-{file.name}"
-        replace_file(saved, current)
-        details["saved"] = str(saved)
+    file = repo.top / step.path
+    saved = None
+    if edited and current is not None:
+        # The next step overwrites the record, and these edits are nowhere else.
+        saved = str(repo.state_folder / "discarded" / f"{time.time_ns()}-{file.name}")
+        replace_file(Path(saved), current)
         message += f"\nThe file as it was is saved in {saved}."
-    now = commits.head(repo)
-    reverse = Applied(step.path, current, step.before, now, step.what, step.mode, not step.is_undo)
+    head = commits.head(repo)
+    reverse = Applied(step.path, current, step.before, head, step.what, step.mode, not step.is_undo)
     transaction.run([record_step(repo, reverse), FileStep(str(file), current, step.before, step.mode)])
-    if (
-        now
-        and current != step.before
-        and commits.filters_for(repo, commits.entry_in(repo, now, step.path), current)
-    ):
+    was_committed = head and commits.filters_for(repo, commits.entry_in(repo, head, step.path), current)
+    if was_committed and current != step.before:
         message += "\nNo commit was touched, so this is now an uncommitted change."
-    return Verdict(
-        Status.OK, Reason.UNDONE, message, details={**details, "restored": True}, listing=tuple(listing)
-    )
+    return result(Verdict(Status.OK, Reason.UNDONE, message), restored=True, saved=saved)
 
 
 def _record(repo: Repo) -> Path:
     return repo.state_folder / "applied.json"
 
 
-def _last(repo: Repo) -> Applied:
+def _last_step(repo: Repo) -> Applied:
     try:
         data = json.loads(_record(repo).read_bytes())
         if data.pop("format") != FORMAT:
             raise ValueError("it is from a later version")
-        data |= {side: base64.b64decode(data[side]) for side in ("before", "after") if data[side] is not None}
+        for side in ("before", "after"):
+            if data[side] is not None:
+                data[side] = base64.b64decode(data[side])
         return Applied(**data)
     except FileNotFoundError:
         message = "no step has been applied here. To drop the steps of `loop`, delete its branch."
@@ -110,8 +108,8 @@ def _last(repo: Repo) -> Applied:
         raise _cannot_check(f"{_record(repo)} can't be read ({error})") from None
 
 
-def _look(repo: Repo, step: Applied) -> tuple[bytes | None, list[str]]:
-    """The file now, and the commits of it since. Not being able to tell is never taken for quiet."""
+def _activity_since(repo: Repo, step: Applied) -> tuple[bytes | None, list[str]]:
+    """The file now, and the commits of it since. If that can't be told, it raises."""
     file = repo.top / step.path
     if file.resolve() != file:
         raise _cannot_check(f"{step.path} has become a link")

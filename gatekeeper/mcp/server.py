@@ -10,12 +10,13 @@ from mcp.server.mcpserver import Context
 from mcp.types import ToolAnnotations
 
 from gatekeeper.bundle.feedback import feedback
+from gatekeeper.core.codec import SCHEMA, own_fields
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.checking import check as check_tree
 from gatekeeper.oracle.project import Project
-from gatekeeper.report.data import SCHEMA
 from gatekeeper.strength.survey import survey
 from gatekeeper.workflows.verify import target_of, verify_reply
 
@@ -36,7 +37,7 @@ def build(start: Path, progress: Progress) -> MCPServer:
     @tool
     async def check(context: Context) -> dict[str, object]:
         """Run the project's scenarios on the working tree, and say whether they still match their gold."""
-        return await _attend(context, start, lambda project: check_tree(project, (), progress))
+        return await _answer_with_heartbeat(context, start, lambda project: check_tree(project, (), progress))
 
     @tool
     async def verify(context: Context, patch: str, target: str | None = None) -> dict[str, object]:
@@ -46,12 +47,12 @@ def build(start: Path, progress: Progress) -> MCPServer:
         file's path from the project root, and may be left out if the patch names it.
         """
 
-        def judge(project: Project) -> Verdict:
+        def judge(project: Project) -> CommandResult:
             reply = patch.encode(errors="replace")
             path = project.relative(project.root / target) if target else target_of(project, reply)
             return verify_reply(project, path, reply, progress, drafter="an MCP client")[0]
 
-        return await _attend(context, start, judge, "receipt")
+        return await _answer_with_heartbeat(context, start, judge, "receipt")
 
     @tool
     async def strength(context: Context, paths: list[str] | None = None) -> dict[str, object]:
@@ -60,19 +61,19 @@ def build(start: Path, progress: Progress) -> MCPServer:
         `paths` are files or folders from the project root. It takes from seconds to minutes, so name few.
         """
 
-        def measure(project: Project) -> Verdict:
+        def measure(project: Project) -> CommandResult:
             named = [project.relative(project.root / path) for path in paths or ()]
-            return survey(project, named, progress, hidden=False).verdict
+            return survey(project, named, progress, hidden=False)
 
-        return await _attend(context, start, measure, "files")
+        return await _answer_with_heartbeat(context, start, measure, "files")
 
     return server
 
 
-async def _attend(
-    context: Context, start: Path, run: Callable[[Project], Verdict], *fields: str
+async def _answer_with_heartbeat(
+    context: Context, start: Path, run: Callable[[Project], CommandResult], *fields: str
 ) -> dict[str, object]:
-    """Report progress until there is an answer. Only the time is told: a stage's name may betray what is hidden."""
+    """Report progress until there is an answer. Only the time is told: a stage's name may reveal what is hidden."""
     work = asyncio.create_task(asyncio.to_thread(_answer, start, run, *fields))
     beats = itertools.count()
     while not work.done():
@@ -82,15 +83,17 @@ async def _attend(
     return work.result()
 
 
-def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dict[str, object]:
-    """`fields` names the verdict's details that the model may see."""
+def _answer(start: Path, run: Callable[[Project], CommandResult], *fields: str) -> dict[str, object]:
+    """`fields` names the result's own fields that the model may see."""
     has_hidden = True
     try:
         project = Project.find(start)  # afresh, since the agent is editing it
         has_hidden = any(scenario.hidden for scenario in project.scenarios)
-        verdict = run(project)
+        result = run(project)
     except GatekeeperError as error:
-        verdict = error.verdict
+        result = CommandResult(error.verdict)
+    verdict = result.verdict
+    own = own_fields(result)
     may_be_hidden = has_hidden and verdict.status in (Status.DRIFT, Status.UNPROVEN)
     return {
         "schema": SCHEMA,
@@ -98,5 +101,5 @@ def _answer(start: Path, run: Callable[[Project], Verdict], *fields: str) -> dic
         "exit_code": int(verdict.status),
         "reason": verdict.word if may_be_hidden else verdict.reason,
         "message": verdict.message if verdict.reason in _PLAIN else feedback(verdict, has_hidden),
-        **{name: verdict.details.get(name) for name in fields},
+        **{name: own.get(name) for name in fields},
     }

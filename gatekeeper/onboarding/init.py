@@ -16,6 +16,7 @@ from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.onboarding.candidates import Candidate, basics
 from gatekeeper.onboarding.choosing import choose, settled
+from gatekeeper.onboarding.result import InitResult, ListedEntryPoint
 from gatekeeper.onboarding.samples import find_samples, readme_commands
 from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
@@ -61,14 +62,16 @@ class _Proposal:
         self.scenarios.append(replace(given.scenario, name=name, timeout_sec=DEFAULT_TIMEOUT))
 
 
-def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progress: Progress) -> Verdict:
+def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progress: Progress) -> InitResult:
     """`typed` is a command to add. `may_run` asks the user, where there is no sandbox."""
     project = _project(start.resolve())
     files = all_files(project.repo, project.root)
     programs = [path for path in files if not is_set_aside(path) and not project.protects(path)]
     entries, warnings = find_entry_points(project.root, programs)
     if not entries and not typed:
-        return Verdict(Status.NO_ORACLE, Reason.NO_ENTRY_POINT, _LIBRARY, warnings=tuple(warnings))
+        return InitResult(
+            Verdict(Status.NO_ORACLE, Reason.NO_ENTRY_POINT, _LIBRARY, warnings=tuple(warnings))
+        )
     proposal = _Proposal(warnings=warnings)
     files = files_not_hidden(project.root, project.scenarios, files)
     waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
@@ -92,7 +95,15 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
     with open_transaction(project.repo) as transaction:
         transaction.run(file_steps(project.root, contents))
-    return replace(_verdict(project, entries, proposal), sandbox=session.sandbox)
+    if breaks_discovery(project.root):
+        proposal.warnings.append(_DISCOVERY)
+    verdict = _verdict(project, proposal.scenarios)
+    return InitResult(
+        replace(verdict, sandbox=session.sandbox, warnings=tuple(proposal.warnings)),
+        entry_points=tuple(ListedEntryPoint(each.name, each.kind, each.path, each.argv) for each in entries),
+        added=tuple(scenario.name for scenario in proposal.scenarios),
+        scenarios=tuple(proposal.scenarios),
+    )
 
 
 def _project(start: Path) -> Project:
@@ -212,28 +223,17 @@ def _table(entries: Sequence[EntryPoint]) -> str:
     )
 
 
-def _verdict(project: Project, entries: Sequence[EntryPoint], proposal: _Proposal) -> Verdict:
-    added = proposal.scenarios
+def _verdict(project: Project, added: Sequence[Scenario]) -> Verdict:
+    if not added and project.scenarios:
+        message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
+        return Verdict(Status.OK, Reason.NOTHING_ADDED, message)
+    if not added:
+        message = "no scenario could be made. Fix what the warnings name, and run this again."
+        return Verdict(Status.NO_ORACLE, Reason.NOTHING_ADDED, message)
     message = (
         f"added {count(len(added), 'scenario')} to {SCENARIOS}. Read them, then:\n"
         "  gatekeeper record\n"
         '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
         "  gatekeeper strength --grow                                      # to see more of the program"
     )
-    if not added and project.scenarios:
-        message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
-    elif not added:
-        message = "no scenario could be made. Fix what the warnings name, and run this again."
-    return Verdict(
-        Status.OK if added or project.scenarios else Status.NO_ORACLE,
-        Reason.ADDED if added else Reason.NOTHING_ADDED,
-        message,
-        warnings=(*proposal.warnings, *[_DISCOVERY] * breaks_discovery(project.root)),
-        details={
-            "entry_points": [
-                {"name": e.name, "kind": e.kind, "path": e.path, "argv": e.argv} for e in entries
-            ],
-            "added": [scenario.name for scenario in added],
-        },
-        listing=tuple(f"{s.name}: {shlex.join(s.argv)}{' (with stdin)' * bool(s.stdin)}" for s in added),
-    )
+    return Verdict(Status.OK, Reason.ADDED, message)

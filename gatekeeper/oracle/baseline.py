@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.change import Change
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, GatekeeperError, Status, Verdict
@@ -26,10 +25,7 @@ from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session, open_session
-from gatekeeper.workspace import commits
-from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.files import Content
-from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.scratch import Overlay
 
 _MASKED = "a mask covers this, but it is the same in every run of the baseline"
@@ -138,35 +134,3 @@ def _unfit_to_judge(
     return Verdict(
         Status.NO_ORACLE, Reason.RED_BASELINE, f"{named(drift)} fails before any patch. {advice}", drift=drift
     )
-
-
-@contextmanager
-def open_range(
-    start: Path, base: str, head: str | None, progress: Progress, confinement: Confinement | None = None
-) -> Iterator[tuple[Baseline, Change]]:
-    """The merge base as the baseline, and what `head`, or else the working tree, changes in it."""
-    repo = Repo.find(start)
-    fork = commits.merge_base(repo, base, head or "HEAD")
-    to_working_tree = commits.edits(repo, fork, None)
-    edits = commits.edits(repo, fork, commits.resolve(repo, head)) if head else to_working_tree
-    for path, edit in (to_working_tree | edits).items():
-        if commits.SUBMODULE_MODE in (edit.old and edit.old.mode, edit.new and edit.new.mode):
-            message = f"the submodule {path} differs from the base, and can't be judged. Move it in a step of its own."
-            raise GatekeeperError(Status.REFUSED, Reason.SUBMODULE, message)
-    project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()}, confinement)
-    change = tuple(
-        FileChange(
-            project.from_root(path), _data(edit.old), _data(edit.new), _mode(edit.old), _mode(edit.new)
-        )
-        for path, edit in edits.items()
-    )
-    with open_baseline(project, progress) as baseline:
-        yield replace(baseline, of_commits=True), change
-
-
-def _data(content: Content | None) -> bytes | None:
-    return content.data if content else None
-
-
-def _mode(content: Content | None) -> int | None:
-    return content.mode if content else None

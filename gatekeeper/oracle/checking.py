@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Difference, Drift, Status, Verdict
@@ -25,7 +26,12 @@ FIX_THE_CAUSE = "The program is not at fault: fix the cause shown above, and don
 _DIAGNOSED = 3  # finding the variables costs runs, and the first few scenarios tell the story
 
 
-def check(project: Project, names: Sequence[str], progress: Progress) -> Verdict:
+@dataclass(frozen=True)
+class CheckResult(CommandResult):
+    scenarios: tuple[str, ...]  # the names of those that ran
+
+
+def check(project: Project, names: Sequence[str], progress: Progress) -> CheckResult:
     return run_checks(project, load_expected(project, names), () if names else project.checks, (), progress)
 
 
@@ -35,7 +41,7 @@ def run_checks(
     checks: Sequence[Check],
     triggers: Sequence[Check],
     progress: Progress,
-) -> Verdict:
+) -> CheckResult:
     with open_session(project, progress, also=[trigger.argv for trigger in triggers]) as session:
         progress(f"running {count(len(expected), 'scenario')}")
         expected, results = run_baseline(session, expected)
@@ -52,16 +58,19 @@ def run_checks(
             Status.DRIFT, Reason.DRIFT, f"the working tree fails {named(drift)}. {advice}", drift=drift
         )
     else:
-        others = (("check", checks), ("trigger", triggers))
-        ran = [count(len(expected), "scenario"), *(count(len(some), kind) for kind, some in others if some)]
+        ran = [count(len(expected), "scenario")]
+        if checks:
+            ran.append(count(len(checks), "check"))
+        if triggers:
+            ran.append(count(len(triggers), "trigger"))
         verdict = stale(expected) or Verdict(Status.OK, Reason.CLEAN, f"{listed(ran)} passed.")
     warnings = tuple(
         f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
         for each, result in zip(expected, results, strict=True)
         if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data and verdict.ok
     )
-    details = {"scenarios": [each.scenario.name for each in expected]}
-    return replace(verdict, sandbox=session.sandbox, warnings=warnings, details=details)
+    verdict = replace(verdict, sandbox=session.sandbox, warnings=warnings)
+    return CheckResult(verdict, tuple(each.scenario.name for each in expected))
 
 
 def named(drift: Sequence[Drift]) -> str:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from gatekeeper.core.encoding import bad_file, decode, read_bytes
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
 from gatekeeper.languages.python.syntax.newer_parser import NewerParser
@@ -117,6 +117,17 @@ class Project:
     def protects(self, path: str) -> str | None:
         """Why a patch may not change `path`, if it may not."""
         return self._protection.why(path)
+
+    def refuse_protected(self, paths: Iterable[str], advice: str) -> Verdict | None:
+        """The refusal of a patch that changes these paths, if it may not change one of them."""
+        protected = [path for path in paths if self.protects(path)]
+        if not protected:
+            return None
+        first, *others = protected
+        message = f"{first} judges patches, so no patch may change it: {self.protects(first)}."
+        if others:
+            message += f" The same goes for {listed(others, 3)}."
+        return Verdict(Status.REFUSED, Reason.PROTECTED, f"{message} {advice}")
 
     def select(self, names: Sequence[str]) -> tuple[Scenario, ...]:
         """The scenarios with these names; all of them if no name is given."""

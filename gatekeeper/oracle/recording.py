@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from gatekeeper.core.command_result import CommandResult, not_in_json
 from gatekeeper.core.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
@@ -35,7 +37,14 @@ _FLAKY = f"two runs differ. Make the program steady, or add a [[volatile]] patte
 _TOO_LARGE = f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"'
 
 
-def record(project: Project, names: Sequence[str], reason: str | None, progress: Progress) -> Verdict:
+@dataclass(frozen=True)
+class RecordResult(CommandResult):
+    recorded: tuple[str, ...]
+    kept: tuple[str, ...]  # the scenarios whose gold was there already
+    exit_codes: Mapping[str, int | None] = not_in_json()  # by the path of each gold file that was written
+
+
+def record(project: Project, names: Sequence[str], reason: str | None, progress: Progress) -> RecordResult:
     """Write the gold that is missing. With a `reason`, overwrite what is there too."""
     chosen = project.select(names)
     load_lock(project)  # a lock that can't be read must stop us before any gold is written
@@ -70,16 +79,15 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         warnings += broad_mask_warnings((scenario.name, result) for scenario, result in steady)
     if stray := orphans(project):
         warnings.append(f"no scenario belongs to {listed(stray)}. `check` fails until that gold is deleted.")
-    return Verdict(
-        Status.NO_ORACLE if problems else Status.OK,
-        Reason.FLAKY if flaky else Reason.UNFIT_RESULT if problems else Reason.RECORDED,
-        "\n".join(problems) or message,
-        drift=tuple(flaky),
-        sandbox=session.sandbox,
-        warnings=tuple(warnings),
-        details={"recorded": recorded, "kept": kept},
-        listing=tuple(f"{gold_path(s.name)}: exit code {result.exit_code}" for s, result in steady),
-    )
+    if flaky:
+        verdict = Verdict(Status.NO_ORACLE, Reason.FLAKY, "\n".join(problems), drift=tuple(flaky))
+    elif problems:
+        verdict = Verdict(Status.NO_ORACLE, Reason.UNFIT_RESULT, "\n".join(problems))
+    else:
+        verdict = Verdict(Status.OK, Reason.RECORDED, message)
+    verdict = replace(verdict, sandbox=session.sandbox, warnings=tuple(warnings))
+    exit_codes = {gold_path(scenario.name): result.exit_code for scenario, result in steady}
+    return RecordResult(verdict, tuple(recorded), tuple(kept), exit_codes=exit_codes)
 
 
 def try_twice(

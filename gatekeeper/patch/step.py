@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import FunctionSize
 from gatekeeper.core.wording import listed
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.functions import Function, FunctionNode, functions_in, walk
@@ -79,11 +80,9 @@ def subject(change: FileChange) -> str:
     return f"Refactor {listed(names, most=2)} in {change.path}" if names else f"Refactor {change.path}"
 
 
-def longest_function(path: str, source: bytes) -> dict[str, object] | None:
+def longest_function(path: str, source: bytes) -> FunctionSize | None:
     longest = max(functions_in(path, source), key=lambda function: function.length, default=None)
-    return (
-        {"name": longest.name, "lines": longest.length, "complexity": longest.complexity} if longest else None
-    )
+    return FunctionSize(longest.name, longest.length, longest.complexity) if longest else None
 
 
 def _no_progress(why: str) -> Refusal:

@@ -1,1 +1,1 @@
-"""One verdict, as text or JSON."""
+"""Renders a command's result: for a terminal, as JSON, and in the formats of CI and the web."""

@@ -2,19 +2,20 @@
 
 import re
 
-from gatekeeper.core.verdict import Verdict
+from gatekeeper.core.results import ReviewResult
 from gatekeeper.report.notes import as_notes
 from gatekeeper.report.visible import visible
 
 _MOST = 10  # of one level, that a step may leave
 
 
-def as_annotations(verdict: Verdict) -> list[str]:
-    return [
-        f"::{note.level} file={_property(note.path)},line={note.line or 1},"
-        f"title={_property(f'Gatekeeper: {note.rule}')}::{_data(note.message[:4000])}"
-        for note in as_notes(verdict)[:_MOST]
-    ]
+def as_annotations(result: ReviewResult) -> list[str]:
+    commands = []
+    for note in as_notes(result)[:_MOST]:
+        title = _property(f"Gatekeeper: {note.rule}")
+        place = f"file={_property(note.path)},line={note.line or 1}"
+        commands.append(f"::{note.level} {place},title={title}::{_data(note.message[:4000])}")
+    return commands
 
 
 def inert(text: str) -> str:

@@ -1,25 +1,17 @@
-"""A verdict as the JSON object that `--json` prints."""
+"""A result as the JSON object that `--json` prints."""
 
-from dataclasses import asdict
-
+from gatekeeper.core.codec import Data, own_fields, to_public
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.verdict import Verdict
-from gatekeeper.secrets.redaction import redacted
-
-SCHEMA = 1
+from gatekeeper.secrets.redaction import Redactor
 
 
-def as_data(verdict: Verdict) -> dict[str, object]:
-    verdict = redacted(verdict)
-    return {
-        "schema": SCHEMA,
-        "verdict": verdict.word,
-        "exit_code": int(verdict.status),
-        "reason": verdict.reason,
-        "message": verdict.message,
-        "diff": None if verdict.diff is None else verdict.diff.decode(errors="backslashreplace"),
-        "drift": [asdict(drift) for drift in verdict.drift],
-        "evidence": asdict(verdict.evidence) if verdict.evidence else None,
-        "sandbox": verdict.sandbox,
-        "warnings": list(verdict.warnings),
-        **verdict.details,
-    }
+def as_data(result: CommandResult | Verdict) -> Data:
+    if isinstance(result, Verdict):
+        result = CommandResult(result)
+    redactor = Redactor.here()
+    data = to_public(CommandResult(redactor.verdict(result.verdict)))
+    for name, value in own_fields(result).items():
+        # A prompt has passed the scan, and is shown exactly as it would be sent.
+        data[name] = value if name == "prompt" else redactor.data(value)
+    return data

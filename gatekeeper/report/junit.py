@@ -2,12 +2,10 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gatekeeper.core.verdict import Status, Verdict
-from gatekeeper.report.text import as_lines
+from gatekeeper.core.verdict import Verdict
+from gatekeeper.report.text import conclusion, drift_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import redacted
-
-_JUDGED = (Status.DRIFT, Status.REFUSED, Status.UNPROVEN)
 
 
 def as_junit(verdict: Verdict) -> bytes:
@@ -20,16 +18,14 @@ def as_junit(verdict: Verdict) -> bytes:
         if outcome:
             SubElement(test, outcome, message=visible(message)).text = visible(text)
 
-    if verdict.ok:
-        outcome = "skipped" if verdict.diff is None else None
-    else:
-        outcome = "failure" if verdict.status in _JUDGED else "error"
-    case("verdict", "behaviour is kept", outcome, verdict.message, f"{verdict.word}: {verdict.message}")
+    case("verdict", "behaviour is kept", _outcome(verdict), verdict.full_message, conclusion(verdict))
     for drift in verdict.drift:
-        lines = as_lines(Verdict(verdict.status, verdict.reason, "", drift=(drift,)))[:-1]
+        lines = list(drift_lines(drift))
         case(drift.kind, drift.name, "failure", lines[0], "\n".join(lines))
-    for file in verdict.evidence.files if verdict.evidence else ():
-        outcome = ("skipped" if verdict.ok else "failure") if file.gaps else None
+    for file in verdict.files:
+        outcome = None
+        if file.gaps:
+            outcome = "skipped" if verdict.ok else "failure"
         case("evidence", file.path, outcome, "unproven", "\n".join(gap.message for gap in file.gaps))
     suite.set("tests", str(len(suite)))
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
@@ -37,3 +33,12 @@ def as_junit(verdict: Verdict) -> bytes:
     indent(root)
     document: bytes = tostring(root, "utf-8", xml_declaration=True)
     return document + b"\n"
+
+
+def _outcome(verdict: Verdict) -> str | None:
+    """JUnit's element for the verdict as a whole. A pass has none."""
+    if verdict.rejects:
+        return "failure"
+    if not verdict.ok:
+        return "error"
+    return "skipped" if verdict.diff is None else None

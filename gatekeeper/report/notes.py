@@ -6,46 +6,43 @@ from dataclasses import replace
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
-from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.results import ReviewResult
+from gatekeeper.core.verdict import Status
+from gatekeeper.report import listings
 from gatekeeper.report.sarif import Note
 from gatekeeper.report.text import as_lines
 from gatekeeper.secrets.redaction import redacted
 
 
-def as_notes(verdict: Verdict) -> list[Note]:
+def as_notes(result: ReviewResult) -> list[Note]:
     """A gap is at its own line. Drift and refusals have none, and go at the first line that changed."""
-    verdict = redacted(verdict)
+    verdict = redacted(result.verdict)
     starts = _first_changed_lines(verdict.diff or b"")
-    level = "warning" if verdict.ok else "error"
-    notes = [
-        Note(gap.reason, gap.message, file.path, gap.line if gap.side == "new" else None, level)
-        for file in (verdict.evidence.files if verdict.evidence else ())
-        for gap in file.gaps
-    ]
-    if not verdict.ok and verdict.status is not Status.UNPROVEN:
-        text = "\n".join(as_lines(replace(verdict, diff=None, sandbox=None)))
-        notes = [Note(verdict.reason, text, next(iter(starts), "oracles/scenarios.json"))]
-    project = str(verdict.details.get("project", "."))
-    return [
-        replace(
-            note,
-            path=posixpath.normpath(posixpath.join(project, note.path)),
-            line=note.line or starts.get(note.path),
-        )
-        for note in notes
-    ]
+
+    def note(rule: str, message: str, path: str, line: int | None = None) -> Note:
+        from_top = posixpath.normpath(posixpath.join(result.project or ".", path))
+        return Note(rule, message, from_top, line or starts.get(path), "warning" if verdict.ok else "error")
+
+    if verdict.status not in (Status.OK, Status.UNPROVEN):
+        lines = as_lines(replace(verdict, diff=None, sandbox=None), listings.of_review(result))
+        return [note(verdict.reason, "\n".join(lines), next(iter(starts), "oracles/scenarios.json"))]
+    notes = []
+    for file in verdict.files:
+        for gap in file.gaps:
+            notes.append(note(gap.reason, gap.message, file.path, gap.line if gap.side == "new" else None))
+    return notes
 
 
 def _first_changed_lines(diff: bytes) -> dict[str, int]:
-    """Python files come first, as the likelier cause."""
+    """By path. Python files come first, as the likelier cause."""
     try:
         files = PatchSet(diff.decode(errors="replace"))
     except UnidiffParseError:
         return {}
-    return {
-        file.path: max(
-            file[0].target_start + next(at for at, line in enumerate(file[0]) if not line.is_context), 1
-        )
-        for file in sorted(files, key=lambda file: not file.path.endswith(".py"))
-        if len(file)
-    }
+    starts = {}
+    for file in sorted(files, key=lambda file: not file.path.endswith(".py")):
+        if len(file):
+            hunk = file[0]
+            context = next(at for at, line in enumerate(hunk) if not line.is_context)
+            starts[file.path] = max(hunk.target_start + context, 1)
+    return starts

@@ -1,37 +1,52 @@
 """A verdict as lines for a terminal."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.report.visible import visible
-from gatekeeper.secrets.redaction import redacted
+from gatekeeper.secrets.redaction import Redactor
 
 _DRIFTS_IN_FULL = 5
 _GAPS_SHOWN = 8
 
 
-def as_lines(verdict: Verdict) -> list[str]:
-    """The diff, what was found, and last the verdict with the next thing to do."""
-    return visible("\n".join(_parts(redacted(verdict)))).split("\n")
-
-
-def _parts(verdict: Verdict) -> Iterator[str]:
+def as_lines(verdict: Verdict, listing: Iterable[str] = ()) -> list[str]:
+    """The diff, the command's own `listing`, what was found, and last the verdict with the next thing to do."""
+    redactor = Redactor.here()
+    verdict = redactor.verdict(verdict)
+    parts = []
     if verdict.diff:
-        yield verdict.diff.decode(errors="surrogateescape")
-    yield from verdict.listing
+        parts.append(verdict.diff.decode(errors="surrogateescape"))
+    parts += redactor.data(list(listing))
+    parts += finding_lines(verdict, name_sandbox=verdict.diff is not None)
+    parts.append(conclusion(verdict))
+    return visible("\n".join(parts)).split("\n")
+
+
+def recorded_lines(exit_codes: Mapping[str, int | None]) -> list[str]:
+    """The listing of `record`, from the exit code in each gold file."""
+    return [f"{path}: exit code {code}" for path, code in exit_codes.items()]
+
+
+def conclusion(verdict: Verdict) -> str:
+    return f"{verdict.word}: {verdict.full_message}"
+
+
+def finding_lines(verdict: Verdict, name_sandbox: bool = False) -> Iterator[str]:
+    """The drift, the evidence and the warnings of a redacted verdict. A missing sandbox is always named."""
     for position, drift in enumerate(verdict.drift):
-        yield from _drift(drift, in_full=position < _DRIFTS_IN_FULL)
+        yield from drift_lines(drift, in_full=position < _DRIFTS_IN_FULL)
     if verdict.evidence:
-        yield from _evidence(verdict.evidence)
-    if verdict.sandbox and (verdict.diff is not None or verdict.sandbox == "none"):
+        yield from _evidence_lines(verdict.evidence)
+    if verdict.sandbox and (name_sandbox or verdict.sandbox == "none"):
         yield f"sandbox: {verdict.sandbox}"
-    yield from (f"warning: {warning}" for warning in verdict.warnings)
-    yield f"{verdict.word}: {verdict.message}"
+    for warning in verdict.warnings:
+        yield f"warning: {warning}"
 
 
-def _drift(drift: Drift, in_full: bool) -> Iterator[str]:
+def drift_lines(drift: Drift, in_full: bool = True) -> Iterator[str]:
     subject = "an input derived from scenario" if drift.kind == "derived" else drift.kind
     yield f'{subject} "{drift.name}" changed {listed([each.summary for each in drift.differences])}'
     if drift.cause:
@@ -41,13 +56,14 @@ def _drift(drift: Drift, in_full: bool) -> Iterator[str]:
     for difference in drift.differences:
         if difference.lines:
             yield f"  {difference.summary}:"
-            yield from (f"    {line}" for line in difference.lines)
+        for line in difference.lines:
+            yield f"    {line}"
     if drift.scenario:
         yield "  as a scenario, for oracles/scenarios.json:"
         yield f"    {json.dumps(drift.scenario)}"
 
 
-def _evidence(evidence: Evidence) -> Iterator[str]:
+def _evidence_lines(evidence: Evidence) -> Iterator[str]:
     agreed = [count(evidence.scenarios, "scenario")]
     if evidence.checks:
         agreed.append(count(evidence.checks, "check"))
@@ -55,16 +71,18 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
         agreed.append(count(evidence.inputs, "derived input"))
     yield f"same result: {listed(agreed)}"
     for file in evidence.files:
-        yield f"{file.path}: {'; '.join(_facts(file))}"
+        yield f"{file.path}: {'; '.join(_file_facts(file))}"
         for gap in file.gaps[:_GAPS_SHOWN]:
             yield f"  {gap.message}"
         if len(file.gaps) > _GAPS_SHOWN:
             yield f"  and {len(file.gaps) - _GAPS_SHOWN} more (--json lists all)"
 
 
-def _facts(file: FileEvidence) -> Iterator[str]:
-    if file.ran or not file.proof:
-        yield "the patched copy ran" if file.ran else "the patched copy was not seen to run"
+def _file_facts(file: FileEvidence) -> Iterator[str]:
+    if file.ran:
+        yield "the patched copy ran"
+    elif not file.proof:
+        yield "the patched copy was not seen to run"
     if file.proof:
         yield f"shown: {file.proof}"
     if file.statements:

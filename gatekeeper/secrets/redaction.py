@@ -67,17 +67,13 @@ class Redactor:
 
     def verdict(self, verdict: Verdict) -> Verdict:
         verdict = _with_diff(verdict, self.data)
-        details = self.data(verdict.details)
-        if "prompt" in details:  # it has passed the scan, and is shown exactly as it would be sent
-            details["prompt"] = verdict.details["prompt"]
         return replace(
             verdict,
             message=self.text(verdict.message),
             drift=tuple(map(self._drift, verdict.drift)),
             evidence=verdict.evidence and self._evidence(verdict.evidence),
             warnings=tuple(map(self.text, verdict.warnings)),
-            details=details,
-            listing=self.data(verdict.listing),
+            hint=self.text(verdict.hint),
         )
 
     def for_storage(self, verdict: Verdict) -> Verdict:
@@ -125,7 +121,7 @@ def _with_diff(verdict: Verdict, clean: Callable[[str], str]) -> Verdict:
     diff = clean(verdict.diff.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     if diff == verdict.diff or DIFF_REDACTED in verdict.warnings:
         return replace(verdict, diff=diff)
-    return replace(verdict, diff=diff, warnings=(*verdict.warnings, DIFF_REDACTED))
+    return replace(verdict, diff=diff).with_warnings(DIFF_REDACTED)
 
 
 def _mark(kind: str) -> str:
@@ -136,12 +132,13 @@ def _without(secrets: Iterable[Secret], text: str) -> str:
     places = []
     for secret in secrets:
         places += [(start, end, secret.kind) for start, end in _places_of(secret, text)]
-    pieces, done = [], -1
+    pieces: list[str] = []
+    done = 0  # the text up to here is copied or withheld
     for start, end, kind in sorted(places):
-        if start > done:
-            pieces += [text[max(done, 0) : start], _mark(kind)]
+        if not pieces or start > done:  # places that touch or overlap share one mark
+            pieces += [text[done:start], _mark(kind)]
         done = max(done, end)
-    return "".join([*pieces, text[max(done, 0) :]])
+    return "".join(pieces) + text[done:]
 
 
 def _places_of(secret: Secret, text: str) -> Iterator[tuple[int, int]]:

@@ -4,7 +4,9 @@ import logging
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from gatekeeper.core.verdict import GatekeeperError, Verdict
+from gatekeeper.core.command_result import CommandResult
+from gatekeeper.core.results import as_review
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client
 from gatekeeper.report.markdown import as_markdown
@@ -12,24 +14,25 @@ from gatekeeper.service.config import Config
 from gatekeeper.service.orders import CommentCommand, Order, Review
 
 
-def tell(config: Config, name: str, order: Order, failure: Verdict) -> None:
+def tell(config: Config, name: str, order: Order, failure: CommandResult) -> None:
     """It needs no step's result, may be done twice, and raises nothing."""
     if not isinstance(order, Review | CommentCommand):
         return
     try:
         with closing(Client(config.forge, config.listed(order.repo).name)) as client:
             if isinstance(order, Review):
-                _tell_request(client, order, failure, config.link_to(name))
+                _tell_pull(client, order, failure, config.link_to(name))
             elif client.can_write(order.author):
                 bot.answer(client, order.number, name, as_markdown(failure))
     except Exception as error:  # noqa: BLE001
         logging.getLogger("gatekeeper").warning("run %s: its failure was not posted: %r", name, error)
 
 
-def _tell_request(client: Client, order: Review, failure: Verdict, link: str | None) -> None:
+def _tell_pull(client: Client, order: Review, failure: CommandResult, link: str | None) -> None:
     """Either the status or the comment may be what the forge refuses."""
     with suppress(GatekeeperError):
-        bot.set_status(client, order.head, failure, link)
-    if (pull := client.pull(order.number)).is_open and pull.head == order.head:
-        text = as_markdown(replace(failure, details={**failure.details, "head": order.head}))
+        bot.set_status(client, order.head, failure.verdict, link)
+    pull = client.pull(order.number)
+    if pull.is_open and pull.head == order.head:
+        text = as_markdown(replace(as_review(failure), head=order.head))
         client.keep_comment(order.number, bot.CONTEXT, text, pull.marked)

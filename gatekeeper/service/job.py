@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.codec import Data
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import ProposeResult, ReviewResult, as_review
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.drafters.client import Client as Model
 from gatekeeper.forge import bot
@@ -23,14 +24,12 @@ from gatekeeper.history.commits import write_commit
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
 from gatekeeper.report.markdown import as_markdown
-from gatekeeper.report.reading import from_data
 from gatekeeper.service.config import Config, Listed
 from gatekeeper.service.judging import Work
 from gatekeeper.service.orders import CommentCommand, Order, Propose, Review, Verify
+from gatekeeper.service.results import read_result
 from gatekeeper.workspace import commits, files
 from gatekeeper.workspace.child import Child, Children
-
-Data = dict[str, Any]
 
 
 def judges_for(config: Config) -> Children:
@@ -74,7 +73,8 @@ class Job:
             return {"verdict": as_data(Verdict(Status.REFUSED, Reason.NO_ACCESS, message))}
         if not order.on_pull:
             return {"branch": self._forge.default_branch()}
-        if (pull := self._forge.pull(order.number)).from_fork:
+        pull = self._forge.pull(order.number)
+        if pull.from_fork:
             message = (
                 "a step can't be proposed for a fork's branch. Comment on an issue, for the default branch."
             )
@@ -97,9 +97,8 @@ class Job:
                     f"refs/heads/{address['pull']['base_branch']}", f"refs/pull/{order.number}/head"
                 )
             clone.require(order.head)
-            work = Work(
-                commits.merge_base(clone.repo, base, order.head), order.head, True, bool(address["waived_by"])
-            )
+            merge_base = commits.merge_base(clone.repo, base, order.head)
+            work = Work(merge_base, order.head, as_request=True, allow_unproven=bool(address["waived_by"]))
         elif isinstance(order, Propose):
             work = Work(clone.pin(order.ref)[0], **order.model_dump(exclude={"kind", "repo", "ref"}))
         else:
@@ -127,39 +126,47 @@ class Job:
         return {"answer": asdict(self._model.ask(question["prompt"], question["schema"]))}
 
     def deliver(self, address: Data, work: Data | None, outcome: Data) -> Data:
-        order, verdict = self._order, from_data(outcome["verdict"])
+        """Post the verdict where it is due."""
+        order = self._order
+        result = read_result(outcome["verdict"])
         if isinstance(order, Review) and "pull" in address:
-            verdict = self._publish(order, Pull(**address["pull"]), verdict, address.get("waived_by"))
+            result = self._publish(
+                order, Pull(**address["pull"]), as_review(result), address.get("waived_by")
+            )
         elif isinstance(order, CommentCommand) and "branch" in address:
-            reply = as_markdown(verdict, with_diff=True)
-            if work and outcome.get("new"):
-                verdict = self._open_pull(order, address["branch"], work["base"], verdict, outcome["new"])
-                reply = f"Opened #{verdict.details['pull_request']} with an accepted step.\n"
+            if work and outcome.get("new") and isinstance(result, ProposeResult):
+                result = self._open_pull(order, address["branch"], work["base"], result, outcome["new"])
+                reply = f"Opened #{result.pull_request} with an accepted step.\n"
+            else:
+                reply = as_markdown(result, with_diff=True)
             bot.answer(self._forge, order.number, self._name, reply)
-        return {"verdict": as_data(verdict)}
+        return {"verdict": as_data(result)}
 
-    def _publish(self, order: Review, pull: Pull, verdict: Verdict, waived_by: str | None) -> Verdict:
-        verdict = bot.concluded(verdict, replace(pull, head=order.head), waived_by)
+    def _publish(
+        self, order: Review, pull: Pull, result: ReviewResult, waived_by: str | None
+    ) -> ReviewResult:
+        result = bot.for_pull(result, replace(pull, head=order.head), waived_by)
         if order.queue_base:
-            bot.publish_queued(self._forge, pull, order.head, verdict, self._link)
-        elif not bot.publish(self._forge, pull, verdict, self._link):
+            bot.publish_queued(self._forge, pull, order.head, result, self._link)
+        elif not bot.publish(self._forge, pull, result, self._link):
             self._progress("the request has moved on, so its comment was left as it is")
-        return verdict
+        return result
 
     def _open_pull(
-        self, order: CommentCommand, base: str, parent: str, verdict: Verdict, new: Data
-    ) -> Verdict:
-        clone, branch = self._clone, f"gatekeeper/{self._name[:12]}"
+        self, order: CommentCommand, base: str, parent: str, step: ProposeResult, new: Data
+    ) -> ProposeResult:
+        clone = self._clone
+        branch = f"gatekeeper/{self._name[:12]}"
         clone.require(parent)
         clone.check_out(parent)
         old = (clone.repo.top / new["path"]).read_bytes()
         change = FileChange(new["path"], old, base64.b64decode(new["content"]))
-        marks = {**trailers(verdict), "Receipt": None, "Run": self._name}
+        marks = {**trailers(step), "Receipt": None, "Run": self._name}
         commit, _, _ = write_commit(Project(clone.repo.top, clone.repo), parent, change, marks)
         clone.push(commit, branch)
-        text = f"Asked for in #{order.number}.\n\n{as_markdown(verdict)}"
-        number = self._forge.open_pull(branch, base, f"{MARK}: {verdict.details['subject']}"[:200], text)
-        return replace(verdict, details={**verdict.details, "commit": commit, "pull_request": number})
+        text = f"Asked for in #{order.number}.\n\n{as_markdown(step)}"
+        number = self._forge.open_pull(branch, base, f"{MARK}: {step.subject}"[:200], text)
+        return replace(step, commit=commit, pull_request=number)
 
     def _start(self, work: Work) -> Child:
         clone, config = self._clone, self._config
@@ -171,7 +178,8 @@ class Job:
             message = f"commit {work.base[:10]} has no folder {self._listed.folder}. Fix GATEKEEPER_REPOS."
             raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
         # Scratch trees are not passed from job to job, as they are from run to run on one's own machine.
-        self._held.callback(files.remove, cache := str(clone.folder / "cache"))
+        cache = str(clone.folder / "cache")
+        self._held.callback(files.remove, cache)
         env = sorted(self._judges.env.items())
         inputs = hashlib.sha256(repr((start, env)).encode(errors="replace")).hexdigest()[:16]
         child = self._held.enter_context(self._judges.one())

@@ -5,11 +5,13 @@ import json
 import os
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gatekeeper.core.verdict import GatekeeperError, Verdict
+from gatekeeper.core.command_result import CommandResult
+from gatekeeper.core.results import ProposeResult
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
 from gatekeeper.secrets.own import own_secrets
@@ -35,47 +37,55 @@ class Work:
 
 
 class _Worker:
+    """The line to the worker: one JSON object a line, on a socket that is our stdin."""
+
     def __init__(self) -> None:
         self._lines = socket.socket(fileno=0).makefile("rwb")
 
-    def tell(self, **message: object) -> None:
+    def send(self, **message: object) -> None:
         self._lines.write(json.dumps(message).encode() + b"\n")
         self._lines.flush()
 
-    def hear(self) -> Any:
+    def receive(self) -> Any:
         if not (line := self._lines.readline()):
             raise SystemExit(1)  # the worker is gone
         return json.loads(line)
 
     def progress(self, line: str) -> None:
-        self.tell(progress=Redactor.here().text(line))
+        self.send(progress=Redactor.here().text(line))
 
 
 def main() -> None:
     worker = _Worker()
-    brief = worker.hear()
+    brief = worker.receive()
     os.environ["XDG_CACHE_HOME"] = brief["cache"]
-    work, start, new = Work(**brief["work"]), Path(brief["start"]), None
+    work = Work(**brief["work"])
+    start = Path(brief["start"])
+    new = None
+    result: CommandResult
     confinement = Confinement(Path(brief["private"]), Path(brief["setup_cache"]))
     allowed: frozenset[str] = frozenset()
     try:
-        if work.head:
-            judge = review if work.as_request else verify_range
-            verdict = judge(start, work.base, work.head, worker.progress, work.allow_unproven, confinement)
+        if work.head and work.as_request:
+            result = review(start, work.base, work.head, worker.progress, work.allow_unproven, confinement)
+        elif work.head:
+            result = verify_range(
+                start, work.base, work.head, worker.progress, work.allow_unproven, confinement
+            )
         else:
             project = Project.find(start, None, confinement)
             allowed = project.config.allowed_secrets
-            verdict, new = _propose(project, work, brief, worker)
+            result, new = _propose(project, work, brief, worker)
     except GatekeeperError as error:
-        verdict = error.verdict
+        result = CommandResult(error.verdict)
     # What the worker is told goes into the database.
-    verdict = Redactor(own_secrets([os.environ]), allowed).for_storage(verdict)
-    worker.tell(verdict=as_data(verdict), new=new)
+    verdict = Redactor(own_secrets([os.environ]), allowed).for_storage(result.verdict)
+    worker.send(verdict=as_data(result.with_verdict(verdict)), new=new)
 
 
 def _propose(
     project: Project, work: Work, brief: Any, worker: _Worker
-) -> tuple[Verdict, dict[str, str] | None]:
+) -> tuple[ProposeResult, dict[str, str] | None]:
     from gatekeeper.drafters.chat_api import Answer
     from gatekeeper.drafters.choose import choose_drafter
     from gatekeeper.drafters.model import ModelDrafter
@@ -85,8 +95,8 @@ def _propose(
     from gatekeeper.workflows.target import check_target
 
     def ask(prompt: str, schema: Mapping[str, object] | None) -> Answer:
-        worker.tell(prompt=prompt, schema=schema)
-        return Answer(**worker.hear())
+        worker.send(prompt=prompt, schema=schema)
+        return Answer(**worker.receive())
 
     target = project.relative(project.root / work.target)
     check_target(project, target, work.function)
@@ -99,24 +109,12 @@ def _propose(
         proposer = Proposer(
             baseline, drafter, worker.progress, work.allow_unproven, needs_progress=work.as_request
         )
-        step = proposer.propose(proposer.task(target, work.goal, work.function), work.attempts)
-    tried = [
-        {"verdict": each.word, "reason": each.reason, "receipt": each.details.get("receipt")}
-        for each in proposer.history
-    ]
-    details = {
-        "receipt": None,
-        **step.verdict.details,
-        **proposer.totals(),
-        "target": target,
-        "attempts": tried,
-    }
-    verdict = replace(step.verdict, details={**details, "applied": False, "commit": None})
-    if not (step.change and work.as_request):  # only a request's step is pushed
-        return verdict, None
-    return verdict, {
+        result, change = proposer.propose_once(proposer.task(target, work.goal, work.function), work.attempts)
+    if not (change and work.as_request):  # only a step for a pull request is pushed
+        return result, None
+    return result, {
         "path": project.from_top(target),
-        "content": base64.b64encode(step.change.new or b"").decode(),
+        "content": base64.b64encode(change.new or b"").decode(),
     }
 
 

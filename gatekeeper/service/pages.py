@@ -2,16 +2,15 @@
 
 import base64
 import hashlib
-from dataclasses import replace
 from importlib.resources import files
 
-import jinja2
 from starlette.responses import HTMLResponse
 
-from gatekeeper.report.html import STYLE, diff_table
-from gatekeeper.report.reading import from_data
-from gatekeeper.report.text import as_lines
-from gatekeeper.report.visible import visible
+from gatekeeper.report.diff_rows import diff_rows
+from gatekeeper.report.html import templates
+from gatekeeper.report.text import finding_lines
+from gatekeeper.secrets.redaction import redacted
+from gatekeeper.service.results import read_result
 from gatekeeper.service.runs import Run
 
 PAGE_SIZE = 50
@@ -22,10 +21,7 @@ _POLICY = (
     f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_DIGEST}'; "
     "connect-src 'self'; frame-ancestors 'none'"
 )
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("gatekeeper.service"), autoescape=True, undefined=jinja2.StrictUndefined
-)
-_TEMPLATES.filters["visible"] = lambda value: visible(str(value))
+_TEMPLATES = templates("gatekeeper.service")
 
 
 def list_page(runs: list[Run], repos: list[str]) -> HTMLResponse:
@@ -34,18 +30,21 @@ def list_page(runs: list[Run], repos: list[str]) -> HTMLResponse:
 
 
 def run_page(run: Run) -> HTMLResponse:
-    verdict = from_data(run.verdict) if run.verdict else None
+    if not run.verdict:
+        return _page("run.html", home="..", live=True, run=run, verdict=None)
+    verdict = redacted(read_result(run.verdict).verdict)
+    findings = list(finding_lines(verdict))
     return _page(
         "run.html",
         home="..",
-        live=not verdict,
+        live=False,
         run=run,
         verdict=verdict,
-        found="\n".join(as_lines(replace(verdict, diff=None, message=""))[:-1]) if verdict else "",
-        diff=diff_table(verdict) if verdict else "",
+        findings=findings,
+        rows=diff_rows(verdict),
     )
 
 
 def _page(template: str, **values: object) -> HTMLResponse:
-    text = _TEMPLATES.get_template(template).render(style=STYLE, script=_SCRIPT, **values)
+    text = _TEMPLATES.get_template(template).render(script=_SCRIPT, **values)
     return HTMLResponse(text, headers={"Content-Security-Policy": _POLICY})

@@ -13,8 +13,9 @@ import sqlalchemy as sa
 from dbos import DBOSClient
 from pydantic import BaseModel, Field
 
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.report.data import as_data
 from gatekeeper.report.visible import visible
 from gatekeeper.service.config import Config
@@ -116,14 +117,14 @@ class Runs:
             sql = "UPDATE gatekeeper_runs SET progress = progress || :line WHERE id = :id"
             self.query(sql, id=name, line=visible(line)[:500] + "\n")
 
-    def finish(self, name: str, verdict: Verdict) -> None:
+    def finish(self, name: str, result: CommandResult) -> None:
         """The first verdict stands."""
         self.query(
             "UPDATE gatekeeper_runs SET state = 'done', word = :word, verdict = :verdict, finished = :now "
             "WHERE id = :id AND state != 'done'",
             id=name,
-            word=verdict.word,
-            verdict=json.dumps(as_data(verdict)),
+            word=result.verdict.word,
+            verdict=json.dumps(as_data(result)),
             now=time.time(),
         )
 

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from dbos import DBOS, EnqueueOptions
 from dbos import error as dbos_error
 
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.service import workflow
 from gatekeeper.service.config import Config
 from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, WORKFLOW, Runs
@@ -138,7 +139,7 @@ class _Watch:
         """By the queue: one worker then tells the forge, in the request's turn, and no beat waits for that."""
         ending = DBOS.get_workflow_status(name + workflow.ENDING)
         if ending and ending.status in _ENDED_BADLY:
-            self._runs.finish(name, workflow.BUG)
+            self._runs.finish(name, CommandResult(workflow.BUG))
         elif not ending and (run := self._runs.find(name)):
             options: EnqueueOptions = {
                 "workflow_name": WORKFLOW,

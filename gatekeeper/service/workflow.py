@@ -1,27 +1,37 @@
 """A run as a DBOS workflow. Each step's result is stored, so a worker that takes over repeats no finished one."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
 
+import tenacity
 from dbos import DBOS
 
+from gatekeeper.core.codec import Data
+from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.forge import bot
 from gatekeeper.report.data import as_data
-from gatekeeper.report.reading import from_data
 from gatekeeper.service import failures
 from gatekeeper.service.config import Config
-from gatekeeper.service.job import Data, Job, judges_for
+from gatekeeper.service.job import Job, judges_for
 from gatekeeper.service.orders import ORDER
+from gatekeeper.service.results import read_result
 from gatekeeper.service.runs import WORKFLOW, Runs
 
-MOST_STARTS = 5
+MOST_STARTS = 5  # keeps a run that kills its worker from killing them all
 ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has broken off
-_WAITS_SEC = (1, 4)  # before the forge is tried again
+# The forge's client has retries of its own. These also cover `git fetch` and `git push`, and a longer outage.
+_retry_forge = tenacity.retry(
+    retry=tenacity.retry_if_exception(
+        lambda error: isinstance(error, GatekeeperError) and error.verdict.status is Status.ENDPOINT
+    ),
+    wait=tenacity.wait_exponential(exp_base=4),  # 1 s, then 4 s
+    stop=tenacity.stop_after_attempt(3),
+    reraise=True,
+)
 _log = logging.getLogger("gatekeeper")
 BUG = Verdict(
     Status.FAILED, Reason.BUG, "the run broke off, and nothing is known. The worker's log says why."
@@ -40,7 +50,8 @@ def register(config: Config, runs: Runs, worker: str) -> None:
     @DBOS.workflow(name=WORKFLOW)
     def run(name: str, request: str) -> None:
         order = ORDER.validate_json(request)
-        verdict, posted = BUG, False
+        result = CommandResult(BUG)
+        posted = False
         if DBOS.workflow_id != name + ENDING:
             starts = runs.start(name, worker)
             if starts > 1:
@@ -48,61 +59,57 @@ def register(config: Config, runs: Runs, worker: str) -> None:
             # A failure to clean up must not cost a verdict that is already posted.
             with suppress(OSError), ExitStack() as held:
                 job = Job(config, judges, name, order, partial(runs.note, name), held)
-                verdict, posted = _steps(job, give_up=starts > MOST_STARTS)
+                result, posted = _run_steps(job, give_up=starts > MOST_STARTS)
         if not posted:
-            failures.tell(config, name, order, verdict)
+            failures.tell(config, name, order, result)
         DBOS.run_step(
-            {"name": "finish", "retries_allowed": True, "max_attempts": 12}, runs.finish, name, verdict
+            {"name": "finish", "retries_allowed": True, "max_attempts": 12}, runs.finish, name, result
         )
-        _log.info("run %s: %s (%s)", name, verdict.word, verdict.reason)
+        _log.info("run %s: %s (%s)", name, result.verdict.word, result.verdict.reason)
 
 
-def _steps(job: Job, give_up: bool) -> tuple[Verdict, bool]:
-    """The verdict, and whether it went wherever it was due."""
+def _run_steps(job: Job, give_up: bool) -> tuple[CommandResult, bool]:
+    """The result, and whether it went wherever it was due."""
 
     def judge(work: Data, answers: list[Data]) -> Data:
         return {"verdict": as_data(_LOST)} if give_up else job.judge(work, answers)
 
     work = None
-    outcome = address = _step("address", job.address, again=True)
+    outcome = address = _step("address", job.address, retry=True)
     if "verdict" not in outcome:
-        outcome = _step("pin", partial(job.pin, address), again=True)
+        outcome = _step("pin", partial(job.pin, address), retry=True)
         work = outcome.get("work")
     answers: list[Data] = []
     while work and "verdict" not in outcome:
         outcome = _step("judge", partial(judge, work, answers))
         if "prompt" in outcome:
             outcome = _step("ask", partial(job.ask, outcome))
-            answers += [outcome["answer"]] if "answer" in outcome else []
-    delivered = _step("deliver", partial(job.deliver, address, work, outcome), again=True)
+            if "answer" in outcome:
+                answers.append(outcome["answer"])
+    delivered = _step("deliver", partial(job.deliver, address, work, outcome), retry=True)
     if "failed" not in delivered:
-        return from_data(delivered["verdict"]), "failed" not in address
-    verdict, failure = from_data(outcome["verdict"]), from_data(delivered["verdict"])
-    message = f"the verdict is {verdict.word}, but it was not posted: {failure.message}"
-    return replace(verdict, status=failure.status, reason=failure.reason, message=message), False
+        return read_result(delivered["verdict"]), "failed" not in address
+    result = read_result(outcome["verdict"])
+    failure = read_result(delivered["verdict"]).verdict
+    return result.with_verdict(bot.not_posted(result.verdict, failure)), False
 
 
-def _step(name: str, action: Callable[[], Data], again: bool = False) -> Data:
-    """A failure becomes the step's result. With `again`, one of the forge's gets more tries first."""
+def _step(name: str, action: Callable[[], Data], retry: bool = False) -> Data:
+    """A failure becomes the step's result. With `retry`, a failure of the forge gets more tries first."""
+    if retry:
+        action = _retry_forge(action)
 
     def attempt() -> Data:
-        waits = list(_WAITS_SEC if again else ())
-        while True:
-            try:
-                return action()
-            except OSError as error:
-                verdict = Verdict(
-                    Status.FAILED,
-                    Reason.SYSTEM_ERROR,
-                    f"the worker failed: {error}. See its disk and limits.",
-                )
-            except GatekeeperError as error:
-                verdict = error.verdict
-            except Exception:  # noqa: BLE001
-                _log.exception("run %s broke off in its step %s", DBOS.workflow_id, name)
-                verdict = BUG
-            if verdict.status is not Status.ENDPOINT or not waits:
-                return {"verdict": as_data(verdict), "failed": True}
-            time.sleep(waits.pop(0))
+        try:
+            return action()
+        except OSError as error:
+            message = f"the worker failed: {error}. See its disk and limits."
+            verdict = Verdict(Status.FAILED, Reason.SYSTEM_ERROR, message)
+        except GatekeeperError as error:
+            verdict = error.verdict
+        except Exception:  # noqa: BLE001
+            _log.exception("run %s broke off in its step %s", DBOS.workflow_id, name)
+            verdict = BUG
+        return {"verdict": as_data(verdict), "failed": True}
 
     return DBOS.run_step({"name": name}, attempt)

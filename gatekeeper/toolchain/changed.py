@@ -3,16 +3,17 @@
 import os
 import re
 import stat
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
+from gatekeeper.core.command_result import not_in_json
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.inventory import all_files
-from gatekeeper.oracle.checking import run_checks, stale
+from gatekeeper.oracle.checking import CheckResult, run_checks, stale
 from gatekeeper.oracle.config import Check
 from gatekeeper.oracle.expected import load_expected
 from gatekeeper.oracle.project import Project
@@ -24,8 +25,29 @@ from gatekeeper.toolchain.callgraph.scripts import load_toolchain
 from gatekeeper.workspace import commits, files
 
 
-def check_changed(project: Project, progress: Progress) -> Verdict:
-    expected, checks, changed = load_expected(project), project.checks, _changes(project)
+@dataclass(frozen=True)
+class ChangedResult(CheckResult):
+    changed: tuple[str, ...]
+    triggers: tuple[str, ...]  # those that were due
+    doubt: str | None  # why everything ran, if it is not known what the changes reach
+    all_scenarios: int = not_in_json(0)
+
+
+def listing(result: ChangedResult) -> Iterator[str]:
+    if result.changed:
+        yield f"changed: {listed(result.changed)}"
+    if result.doubt:
+        yield f"ran everything, since {result.doubt}"
+    elif result.scenarios:
+        yield f"ran {len(result.scenarios)} of {count(result.all_scenarios, 'scenario')}: {listed(result.scenarios)}"
+    if result.triggers:
+        yield f"triggers due: {listed(result.triggers)}"
+
+
+def check_changed(project: Project, progress: Progress) -> ChangedResult:
+    expected = load_expected(project)
+    checks = project.checks
+    changed = _changes(project)
     due = [
         Check(trigger.name, trigger.argv, trigger.timeout_sec)
         for trigger in project.config.triggers
@@ -37,27 +59,20 @@ def check_changed(project: Project, progress: Progress) -> Verdict:
     scenarios = [each for each in expected if each.scenario in chosen]
     checks = tuple(check for check in checks if as_scenario(check) in chosen)
     if chosen or due:
-        verdict = run_checks(project, scenarios, checks, due, progress)
+        verdict = run_checks(project, scenarios, checks, due, progress).verdict
     else:
         message = (
             "nothing differs from HEAD and no trigger is due, so nothing ran. `gatekeeper check` runs all."
         )
         verdict = Verdict(Status.OK, Reason.CLEAN, message)
-    names = [each.scenario.name for each in scenarios]
-    listing = [f"changed: {listed(list(changed))}"] if changed else []
-    if doubt:
-        listing.append(f"ran everything, since {doubt}")
-    elif names:
-        listing.append(f"ran {len(names)} of {count(len(expected), 'scenario')}: {listed(names)}")
-    if due:
-        listing.append(f"triggers due: {listed([each.name for each in due])}")
-    details = {
-        "scenarios": names,
-        "changed": list(changed),
-        "triggers": [each.name for each in due],
-        "doubt": doubt,
-    }
-    return replace(edited if edited and verdict.ok else verdict, details=details, listing=tuple(listing))
+    return ChangedResult(
+        edited if edited and verdict.ok else verdict,
+        scenarios=tuple(each.scenario.name for each in scenarios),
+        changed=tuple(changed),
+        triggers=tuple(each.name for each in due),
+        doubt=doubt,
+        all_scenarios=len(expected),
+    )
 
 
 def _changes(project: Project) -> dict[str, bool]:

@@ -1,16 +1,18 @@
-"""The answer of `gatekeeper triggers`, as a verdict and as a drawing."""
+"""The answer of `gatekeeper triggers`, as a result, as lines and as a drawing."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 
+from gatekeeper.core.command_result import CommandResult, json_if
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.scenario import SCENARIOS
+from gatekeeper.toolchain.audit.findings import Finding
 from gatekeeper.toolchain.callgraph.facts import Script
 from gatekeeper.toolchain.script_coverage import ScriptCoverage, ScriptSurvey
 
@@ -24,61 +26,66 @@ _FILLS = {
 _UNCOVERED = ("on-paper", "orphan")
 
 
-def as_verdict(survey_scripts: ScriptSurvey) -> Verdict:
-    bare = [each.script for each in survey_scripts.standings if each.coverage in _UNCOVERED]
-    notes, rules = list(_notes(survey_scripts)), [_rule(script) for script in bare]
-    width = min(48, max((len(each.script.path) for each in survey_scripts.standings), default=0))
-    listing = [
-        *(
-            f"{s.coverage:9}  {s.script.path:{width}}  {_why(s, survey_scripts)}"
-            for s in survey_scripts.standings
+@dataclass(frozen=True)
+class CoveredFile:
+    path: str
+    coverage: str
+    via: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TriggersResult(CommandResult):
+    files: tuple[CoveredFile, ...]
+    notes: tuple[str, ...]
+    rules: tuple[str, ...]  # a [[trigger]] to paste, for each script that nothing verifies
+    unparsed: tuple[Finding, ...]
+    mermaid: str | None = json_if("mermaid")
+
+
+def as_result(survey: ScriptSurvey) -> TriggersResult:
+    uncovered = [each.script for each in survey.standings if each.coverage in _UNCOVERED]
+    return TriggersResult(
+        replace(_verdict(survey, uncovered), sandbox=survey.sandbox, warnings=survey.warnings),
+        files=tuple(
+            CoveredFile(each.script.path, each.coverage, tuple(each.via)) for each in survey.standings
         ),
-        *(f"note: {note}" for note in notes),
-        *map(str, survey_scripts.unparsed),
-        *(
-            ["", f"# For {CONFIG}. Make each argv a command that fails when the script is broken."]
-            if bare
-            else []
-        ),
-        *(f"{rule}\n" for rule in rules),
-    ]
-    details = {
-        "files": [
-            {"path": s.script.path, "coverage": s.coverage, "via": list(s.via)}
-            for s in survey_scripts.standings
-        ],
-        "notes": notes,
-        "rules": rules,
-        "unparsed": list(map(asdict, survey_scripts.unparsed)),
-    }
-    if bare:
-        status, reason = Status.FINDINGS, Reason.UNCOVERED
-        message = (
-            f"nothing re-verifies {listed([script.path for script in bare], 4)} after an edit. For each, add a "
-            f"scenario that reaches it to {SCENARIOS}, or a [[trigger]] to {CONFIG}."
-        )
-    elif survey_scripts.unparsed:
-        status, reason = Status.FINDINGS, Reason.UNPARSED
-        message = (
-            f"{listed([each.path for each in survey_scripts.unparsed])} can't be parsed. Fix or waive that."
-        )
-    else:
-        tally = Counter(each.coverage for each in survey_scripts.standings)
-        status, reason = Status.OK, Reason.CLEAN
-        kinds = listed([f"{tally[kind]} {kind}" for kind in ("direct", "inherited", "own") if tally[kind]])
-        message = f"something re-verifies every script: {kinds}." if tally else "there is no script here."
-    return Verdict(
-        status,
-        reason,
-        message,
-        sandbox=survey_scripts.sandbox,
-        warnings=survey_scripts.warnings,
-        details=details,
-        listing=tuple(listing),
+        notes=tuple(_notes(survey)),
+        rules=tuple(map(_rule, uncovered)),
+        unparsed=tuple(survey.unparsed),
     )
 
 
-def _why(standing: ScriptCoverage, survey_scripts: ScriptSurvey) -> str:
+def _verdict(survey: ScriptSurvey, uncovered: list[Script]) -> Verdict:
+    if uncovered:
+        message = (
+            f"nothing re-verifies {listed([script.path for script in uncovered], 4)} after an edit. For each, add a "
+            f"scenario that reaches it to {SCENARIOS}, or a [[trigger]] to {CONFIG}."
+        )
+        return Verdict(Status.FINDINGS, Reason.UNCOVERED, message)
+    if survey.unparsed:
+        message = f"{listed([each.path for each in survey.unparsed])} can't be parsed. Fix or waive that."
+        return Verdict(Status.FINDINGS, Reason.UNPARSED, message)
+    tally = Counter(each.coverage for each in survey.standings)
+    kinds = listed([f"{tally[kind]} {kind}" for kind in ("direct", "inherited", "own") if tally[kind]])
+    message = f"something re-verifies every script: {kinds}." if tally else "there is no script here."
+    return Verdict(Status.OK, Reason.CLEAN, message)
+
+
+def listing(result: TriggersResult, survey: ScriptSurvey) -> Iterator[str]:
+    width = min(48, max((len(file.path) for file in result.files), default=0))
+    for standing in survey.standings:
+        yield f"{standing.coverage:9}  {standing.script.path:{width}}  {_why(standing, survey)}"
+    for note in result.notes:
+        yield f"note: {note}"
+    yield from map(str, result.unparsed)
+    if result.rules:
+        yield ""
+        yield f"# For {CONFIG}. Make each argv a command that fails when the script is broken."
+    for rule in result.rules:
+        yield f"{rule}\n"
+
+
+def _why(standing: ScriptCoverage, survey: ScriptSurvey) -> str:
     names = listed([f'"{name}"' for name in standing.by], 3)
     match standing.coverage:
         case "direct":
@@ -88,22 +95,20 @@ def _why(standing: ScriptCoverage, survey_scripts: ScriptSurvey) -> str:
         case "own":
             return f"trigger {names}"
         case "on-paper":
-            return f"no scenario took the call at {listed(_idle_calls(standing, survey_scripts), 3)}"
+            return f"no scenario took the call at {listed(_idle_calls(standing, survey), 3)}"
     return "no caller and no trigger"
 
 
-def _idle_calls(standing: ScriptCoverage, survey_scripts: ScriptSurvey) -> list[str]:
+def _idle_calls(standing: ScriptCoverage, survey: ScriptSurvey) -> list[str]:
     return [
-        f"{caller}:{line}"
-        for (caller, to), line in survey_scripts.never_ran.items()
-        if to == standing.script.path
+        f"{caller}:{line}" for (caller, to), line in survey.never_ran.items() if to == standing.script.path
     ]
 
 
-def _notes(survey_scripts: ScriptSurvey) -> Iterator[str]:
-    for standing in survey_scripts.standings:
+def _notes(survey: ScriptSurvey) -> Iterator[str]:
+    for standing in survey.standings:
         has_run = standing.coverage in ("direct", "inherited")
-        if has_run and not standing.script.empty and (idle := _idle_calls(standing, survey_scripts)):
+        if has_run and not standing.script.empty and (idle := _idle_calls(standing, survey)):
             calls = "that call never ran" if len(idle) == 1 else "those calls never ran"
             yield f"{standing.script.path} is also called at {listed(idle, 5)}, and {calls}."
 
@@ -117,16 +122,16 @@ def _rule(script: Script) -> str:
     return f"[[trigger]]\npath = {path}\nargv = {argv}"
 
 
-def as_mermaid(survey_scripts: ScriptSurvey) -> str:
+def as_mermaid(survey: ScriptSurvey) -> str:
     """A solid arrow is a call that ran; a dotted one never did."""
-    ids = {each.script.path: f"n{number}" for number, each in enumerate(survey_scripts.standings)}
+    ids = {each.script.path: f"n{number}" for number, each in enumerate(survey.standings)}
     lines = []
-    for each in survey_scripts.standings:
+    for each in survey.standings:
         label = re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", each.script.path)
         lines.append(
             f'{ids[each.script.path]}["{label}<br>{each.coverage}"]:::{each.coverage.replace("-", "_")}'
         )
-    for arrow, edges in (("-->", survey_scripts.ran), ("-.->", survey_scripts.never_ran)):
+    for arrow, edges in (("-->", survey.ran), ("-.->", survey.never_ran)):
         lines += [f"{ids[a]} {arrow} {ids[b]}" for a, b in sorted(edges) if a in ids and b in ids]
     lines += [f"classDef {name.replace('-', '_')} fill:{fill},color:#000" for name, fill in _FILLS.items()]
     return "flowchart LR" + "".join(f"\n  {line}" for line in lines)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import DoctorCheck, DoctorResult
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.baseline import open_baseline
@@ -20,44 +20,45 @@ from gatekeeper.workspace.sandbox.protocol import Unavailable
 
 def examine(
     start: Path, progress: Progress, *, base_url: str | None = None, model: str | None = None
-) -> Verdict:
+) -> DoctorResult:
     root = None
     with suppress(GatekeeperError):
         root = Repo.find(start).top
         root = Project.find(start).root
     trials: dict[str, Callable[[], str]] = {
-        "git": lambda: _git(start),
-        "sandbox": lambda: _sandbox(root),
-        "oracle": lambda: _oracle(start, progress),
-        "endpoint": lambda: _endpoint(settings.load(root, base_url=base_url, model=model), progress),
+        "git": lambda: _try_git(start),
+        "sandbox": lambda: _try_sandbox(root),
+        "oracle": lambda: _try_oracle(start, progress),
+        "endpoint": lambda: _try_endpoint(settings.load(root, base_url=base_url, model=model), progress),
     }
-    checks, listing, broken = [], [], []
-    for name, trial in trials.items():
-        try:
-            ok, reason, message = True, Reason.OK, trial()
-        except GatekeeperError as error:
-            ok, reason, message = False, error.verdict.reason, error.verdict.message
-            broken.append(name)
-        checks.append({"name": name, "ok": ok, "reason": reason, "message": message})
-        listing.append(f"{'ok' if ok else 'FAIL':<6}{name:<10}" + message.replace("\n", "\n" + " " * 16))
-    verdict = Verdict(Status.OK, Reason.HEALTHY, "all is in order. Next: gatekeeper propose FILE")
-    if broken:
+    checks = tuple(_run_trial(name, trial) for name, trial in trials.items())
+    failed = [check.name for check in checks if not check.ok]
+    if failed:
         verdict = Verdict(
-            Status.FINDINGS, Reason.FINDINGS, f"fix {listed(broken)} as shown, and run this again."
+            Status.FINDINGS, Reason.FINDINGS, f"fix {listed(failed)} as shown, and run this again."
         )
-    ignored = root and (root / ".env").is_file() and is_tracked(root / ".env")
-    warnings = ("git tracks .env, so its settings are ignored. Untrack it with `git rm --cached .env`.",)
-    return replace(
-        verdict, details={"checks": checks}, listing=tuple(listing), warnings=warnings if ignored else ()
-    )
+    else:
+        verdict = Verdict(Status.OK, Reason.HEALTHY, "all is in order. Next: gatekeeper propose FILE")
+    if root and (root / ".env").is_file() and is_tracked(root / ".env"):
+        verdict = verdict.with_warnings(
+            "git tracks .env, so its settings are ignored. Untrack it with `git rm --cached .env`."
+        )
+    return DoctorResult(verdict, checks)
 
 
-def _git(start: Path) -> str:
+def _run_trial(name: str, trial: Callable[[], str]) -> DoctorCheck:
+    try:
+        return DoctorCheck(name, True, Reason.OK, trial())
+    except GatekeeperError as error:
+        return DoctorCheck(name, False, error.verdict.reason, error.verdict.full_message)
+
+
+def _try_git(start: Path) -> str:
     repo = Repo.find(start)
     return f"{repo.run('version').decode().strip()}, in {repo.top}"
 
 
-def _sandbox(root: Path | None) -> str:
+def _try_sandbox(root: Path | None) -> str:
     mode = sandbox_mode(own_settings(root))
     if mode == "off":
         return "off, as GATEKEEPER_SANDBOX says: drafts and planted faults run with your rights"
@@ -70,14 +71,14 @@ def _sandbox(root: Path | None) -> str:
         raise GatekeeperError(Status.FINDINGS, Reason.NO_SANDBOX, message) from None
 
 
-def _oracle(start: Path, progress: Progress) -> str:
+def _try_oracle(start: Path, progress: Progress) -> str:
     with open_baseline(Project.find(start), progress) as baseline:
         return f"{count(len(baseline.expected), 'scenario')} passed, and gave the same twice"
 
 
-def _endpoint(chosen: settings.Settings, progress: Progress) -> str:
+def _try_endpoint(chosen: settings.Settings, progress: Progress) -> str:
     if not (endpoint := chosen.endpoint()):
-        return "none is named, so the built-in drafter works; it is no model"
+        return "none is named, so the built-in drafter works; it is not a model"
     from gatekeeper.drafters.client import Client
 
     progress(f"asking {endpoint.shown}")

@@ -12,10 +12,20 @@ from gatekeeper.bundle.task import Task
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.receipt import Receipt
+from gatekeeper.core.results import (
+    Attempt,
+    DraftCounts,
+    Judgement,
+    LongestFunction,
+    PromptResult,
+    ProposeResult,
+    Tokens,
+)
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.drafters.draft import Draft, Drafter
 from gatekeeper.evidence.reached_lines import reached_lines
-from gatekeeper.history.receipts import Receipt, keep
+from gatekeeper.history.receipts import keep
 from gatekeeper.languages.python.functions import functions_in
 from gatekeeper.oracle.baseline import Baseline, open_baseline
 from gatekeeper.oracle.project import Project
@@ -29,7 +39,7 @@ from gatekeeper.workflows.target import check_target, source_of
 class Proposal:
     """`change` is set only if the verdict accepts it."""
 
-    verdict: Verdict
+    judgement: Judgement
     change: FileChange | None = None
 
 
@@ -43,9 +53,8 @@ class Proposer:
     allow_unproven: bool = False
     command: str = "propose"
     needs_progress: bool = False  # refuse a safe draft that makes nothing better, where nobody is watching
-    history: list[Verdict] = field(default_factory=list)
-    prompt_tokens: int = 0
-    reply_tokens: int = 0
+    history: list[Judgement] = field(default_factory=list)
+    tokens: Tokens = field(default_factory=Tokens)
     _ruled_out: dict[tuple[str, bytes | None], Verdict] = field(default_factory=dict)
 
     def task(self, target: str, goal: str | None = None, function: str | None = None) -> Task:
@@ -53,33 +62,49 @@ class Proposer:
 
     def propose(self, task: Task, attempts: int = 3, spent: Callable[[], object] = bool) -> Proposal:
         """The first accepted draft, or else the last verdict. `spent` may end it between two attempts."""
-        last: Verdict | None = None
+        last: Judgement | None = None
         for number in range(1, attempts + 1):
             self.progress(f"drafting with {self.drafter.name}, attempt {number} of {attempts}")
             started = time.monotonic()
-            draft = self.drafter.draft(task, self.baseline, last)
-            if isinstance(draft, Verdict):
-                return Proposal(last or draft)
-            last = self._kept(task, draft, self._judge(task, draft), started)
-            if last.ok and isinstance(draft.outcome, FileChange):
+            draft = self.drafter.draft(task, self.baseline, last.verdict if last else None)
+            if isinstance(draft, Verdict):  # the drafter has nothing more to offer
+                return Proposal(last or Judgement(draft))
+            last = self._keep(task, draft, self._judge(task, draft), started)
+            verdict = last.verdict
+            if verdict.ok and isinstance(draft.outcome, FileChange):
                 return Proposal(last, draft.outcome)
-            self.progress(f"{last.word}: {last.message.splitlines()[0]}")
-            if last.status not in (Status.DRIFT, Status.REFUSED, Status.UNPROVEN) or spent():
+            self.progress(f"{verdict.word}: {verdict.full_message.splitlines()[0]}")
+            if not verdict.rejects or spent():
                 break
         assert last, "there is always one attempt"
         return Proposal(last)
+
+    def propose_once(self, task: Task, attempts: int) -> tuple[ProposeResult, FileChange | None]:
+        """A whole run of `propose`: its result, and the change if one is accepted."""
+        proposal = self.propose(task, attempts)
+        last = proposal.judgement
+        result = ProposeResult(
+            last.verdict,
+            target=task.target,
+            drafter=self.drafter.name,
+            subject=last.subject,
+            longest_function=last.longest_function,
+            receipt=last.receipt,
+            drafts=self.count_drafts(),
+            tokens=self.tokens,
+            attempts=tuple(
+                Attempt(each.verdict.word, each.verdict.reason, each.receipt) for each in self.history
+            ),
+        )
+        return result, proposal.change
 
     def rule_out(self, path: str, content: bytes | None, why: Refusal) -> None:
         """Refuse any later draft that would leave the file like this."""
         self._ruled_out[path, content] = _refused(why)
 
-    def totals(self) -> dict[str, object]:
-        words = Counter(verdict.word for verdict in self.history)
-        return {
-            "drafter": self.drafter.name,
-            "drafts": {word: words[word] for word in ("accepted", "refused", "drift", "unproven")},
-            "tokens": {"prompt": self.prompt_tokens, "reply": self.reply_tokens},
-        }
+    def count_drafts(self) -> DraftCounts:
+        words = Counter(each.verdict.word for each in self.history)
+        return DraftCounts(words["accepted"], words["refused"], words["drift"], words["unproven"])
 
     def _judge(self, task: Task, draft: Draft) -> Verdict:
         change = draft.outcome
@@ -97,18 +122,23 @@ class Proposer:
             self._ruled_out[change.path, change.new] = verdict
             return verdict
         if flaw:
-            verdict = replace(
-                verdict, warnings=(*verdict.warnings, f"this may not be progress: {flaw.message}.")
-            )
-        sizes = {"before": longest_function(task.target, task.source)}
-        sizes["after"] = longest_function(task.target, change.new or b"")
-        details = {**verdict.details, "subject": subject(change), "longest_function": sizes}
-        return replace(verdict, details=details, listing=(*verdict.listing, *size_lines(**sizes)))
+            return verdict.with_warnings(f"this may not be progress: {flaw.message}.")
+        return verdict
 
-    def _kept(self, task: Task, draft: Draft, verdict: Verdict, started: float) -> Verdict:
-        details = {**verdict.details, "target": task.target, "drafter": self.drafter.name}
+    def _keep(self, task: Task, draft: Draft, verdict: Verdict, started: float) -> Judgement:
+        """Write the draft's receipt, and add it to the run's count."""
+        judgement = Judgement(
+            verdict.with_warnings(*draft.warnings), target=task.target, drafter=self.drafter.name
+        )
+        change = draft.outcome
+        if verdict.ok and isinstance(change, FileChange):
+            before = longest_function(task.target, task.source)
+            after = longest_function(task.target, change.new or b"")
+            judgement = replace(
+                judgement, subject=subject(change), longest_function=LongestFunction(before, after)
+            )
         receipt = Receipt(
-            replace(verdict, warnings=verdict.warnings + draft.warnings, details=details),
+            judgement,
             self.command,
             task.target,
             round(time.monotonic() - started, 3),
@@ -121,8 +151,7 @@ class Proposer:
             target_digest=hashlib.sha256(task.source).hexdigest(),
         )
         self.history.append(keep(self.baseline.project, receipt))
-        self.prompt_tokens += draft.prompt_tokens
-        self.reply_tokens += draft.reply_tokens
+        self.tokens = Tokens(self.tokens.prompt + draft.prompt_tokens, self.tokens.reply + draft.reply_tokens)
         return self.history[-1]
 
 
@@ -133,7 +162,7 @@ def preview(
     function: str | None,
     max_bytes: int,
     progress: Progress,
-) -> Verdict:
+) -> PromptResult:
     """The first prompt that a model would get. The scenarios run, since it says what they reach."""
     from gatekeeper.bundle.prompt import Bundler
 
@@ -147,15 +176,7 @@ def preview(
         warnings = (f"no scenario runs {function}, so a rewrite of it will be unproven. Add one that does.",)
     size = len(prompt.encode())
     message = f"the prompt is {size:,} bytes, and no secret was found in it. Nothing was sent."
-    details = {"target": target, "prompt": prompt, "bytes": size}
-    return Verdict(Status.OK, Reason.NOT_SENT, message, warnings=warnings, details=details)
-
-
-def size_lines(before: dict[str, object] | None, after: dict[str, object] | None) -> list[str]:
-    shape = "{name} ({lines} lines, complexity {complexity})"
-    return (
-        [f"longest function: {shape.format(**before)} -> {shape.format(**after)}"] if before and after else []
-    )
+    return PromptResult(Verdict(Status.OK, Reason.NOT_SENT, message, warnings=warnings), target, prompt, size)
 
 
 def _refused(refusal: Refusal) -> Verdict:

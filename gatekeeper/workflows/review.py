@@ -4,16 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from gatekeeper import gate
-from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.change import Change
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import Status, Verdict
-from gatekeeper.core.wording import listed
-from gatekeeper.oracle.baseline import Baseline, open_range
+from gatekeeper.oracle.project import Project
+from gatekeeper.workflows.commit_range import CommitRange, as_change, open_range
 from gatekeeper.workspace import commits
 from gatekeeper.workspace.confinement import Confinement
 
-COMMITS_TRIED = 50
+COMMITS_TRIED = 50  # each costs a run of the oracle, so a long branch must not try them all
 
 
 def review(
@@ -23,64 +24,68 @@ def review(
     progress: Progress,
     allow_unproven: bool = False,
     confinement: Confinement | None = None,
-) -> Verdict:
+) -> ReviewResult:
     """`head` is a commit's whole id."""
-    with open_range(start, base, head, progress, confinement) as (baseline, change):
-        project = baseline.project
-        fork = commits.merge_base(project.repo, base, head)
-        verdict = gate.judge(change, baseline, allow_unproven)
+    with open_range(start, base, head, progress, confinement) as judged:
+        project = judged.baseline.project
+        # The gate's hint names a flag, which the author of a pull request can't pass.
+        verdict = replace(gate.judge(judged.change, judged.baseline, allow_unproven), hint="")
         first = None
-        if judges := [file.path for file in change if project.protects(file.path)]:
-            verdict = _refused(verdict, judges, alone=len(judges) == len(change))
+        if refusal := _refuse_protected(project, judged.change):
+            verdict = verdict.overruled_by(refusal)
         elif verdict.status is Status.DRIFT:
-            first = _first_to_drift(baseline, fork, head, verdict.reason == Reason.COUNTEREXAMPLE)
-    listing: tuple[str, ...] = ()
+            first = _first_to_drift(judged, head, derived=verdict.reason == Reason.COUNTEREXAMPLE)
+    subject = ""
     if first:
         subject = project.repo.run("log", "-1", "--format=%s", first).decode(errors="replace").strip()
-        listing = (f"first commit that drifts: {first[:10]} {subject[:200]}",)
-    details = {"base": fork, "head": head, "first_drift": first, "project": project.from_top(".")}
-    return replace(verdict, details={**verdict.details, **details}, listing=verdict.listing + listing)
-
-
-def _refused(verdict: Verdict, judges: list[str], alone: bool) -> Verdict:
-    advice = (
-        "That is no refactor: take the mark off its title and labels, and have a person review it."
-        if alone
-        else "Split it: change the oracle in one request, and refactor in another."
+    return ReviewResult(
+        verdict,
+        base=judged.merge_base,
+        head=head,
+        first_drift=first,
+        first_drift_subject=subject[:200],
+        project=project.from_top("."),
     )
-    message = f"the request changes {listed(judges, 4)}, by which it would be judged. {advice}"
-    return replace(verdict, status=Status.REFUSED, reason=Reason.PROTECTED, message=message)
 
 
-def _first_to_drift(baseline: Baseline, fork: str, head: str, derived: bool) -> str | None:
-    """Oldest first, and not by halving: a later commit may fix what an earlier one broke."""
-    repo = baseline.project.repo
-    earlier = repo.run("rev-list", "--reverse", "--first-parent", f"{fork}..{head}").decode().split()[:-1]
+def _refuse_protected(project: Project, change: Change) -> Verdict | None:
+    paths = [file.path for file in change]
+    if all(map(project.protects, paths)):
+        advice = (
+            "This is not a refactor: take the mark off its title and labels, and have a person review it."
+        )
+    else:
+        advice = "Split it: change the oracle in one pull request, and refactor in another."
+    return project.refuse_protected(paths, advice)
+
+
+def _first_to_drift(judged: CommitRange, head: str, derived: bool) -> str | None:
+    """Oldest first, and not by bisecting: a later commit may fix what an earlier one broke.
+
+    With `derived`, only a derived input shows the drift, so each commit needs the whole gate.
+    """
+    baseline = judged.baseline
+    span = f"{judged.merge_base}..{head}"
+    earlier = baseline.project.repo.run("rev-list", "--reverse", "--first-parent", span).decode().split()[:-1]
     for commit in earlier[:COMMITS_TRIED]:
-        if not (change := _change_up_to(baseline, fork, commit)):
+        change = _change_up_to(baseline.project, judged.merge_base, commit)
+        if not change:
             continue
         baseline.session.progress(f"trying commit {commit[:10]}")
-        if gate.judge(change, baseline).drift if derived else baseline.drift_of(change):
+        drift = gate.judge(change, baseline).drift if derived else baseline.drift_of(change)
+        if drift:
             return commit
     return head if len(earlier) <= COMMITS_TRIED else None
 
 
-def _change_up_to(baseline: Baseline, fork: str, commit: str) -> Change:
+def _change_up_to(project: Project, merge_base: str, commit: str) -> Change:
     """A commit from before the base was merged in can be tried only if the base left its files alone."""
-    repo = baseline.project.repo
-    if not (own_fork := repo.attempt("merge-base", fork, commit).stdout.decode().strip()):
+    repo = project.repo
+    own_base = repo.attempt("merge-base", merge_base, commit).stdout.decode().strip()
+    if not own_base:
         return ()
-    edits = commits.edits(repo, own_fork, commit)
-    moved = repo.paths("diff-tree", "-r", "-z", "--name-only", own_fork, fork)
-    if not edits.keys().isdisjoint(moved):
+    edits = commits.edits(repo, own_base, commit)
+    changed_by_base = repo.paths("diff-tree", "-r", "-z", "--name-only", own_base, merge_base)
+    if not edits.keys().isdisjoint(changed_by_base):
         return ()
-    return tuple(
-        FileChange(
-            baseline.project.from_root(path),
-            edit.old.data if edit.old else None,
-            edit.new.data if edit.new else None,
-            edit.old.mode if edit.old else None,
-            edit.new.mode if edit.new else None,
-        )
-        for path, edit in edits.items()
-    )
+    return as_change(project, edits)

@@ -10,12 +10,9 @@ from gatekeeper.oracle.project import Project
 
 
 def check_target(project: Project, target: str, function: str | None = None) -> None:
-    """Quick, so that a slip is named before any scenario runs. `target` counts from the project root."""
-    if why := project.protects(target):
-        message = (
-            f"{target} can't be a target: {why}. A patch never changes what judges it; name another file."
-        )
-        raise GatekeeperError(Status.REFUSED, Reason.PROTECTED, message)
+    """Quick, so that a mistake is named before any scenario runs. `target` counts from the project root."""
+    if refusal := project.refuse_protected([target], "Name another file as the target."):
+        raise GatekeeperError.of(refusal)
     source = project.read(target)
     if source is None:
         raise bad_target(f"{target} is not a source file of the project. Check the path.")
@@ -23,8 +20,13 @@ def check_target(project: Project, target: str, function: str | None = None) -> 
         raise bad_target(f"{target} is over {limits.TARGET_BYTES // limits.MIB} MiB. Split it first.")
     if b"\0" in source:
         raise bad_target(f"{target} is binary, or UTF-16. Name a text file.")
-    functions = functions_in(target, source) if function else []
-    if function and not any(each.is_called(function) for each in functions):
+    if function:
+        _check_function(target, source, function)
+
+
+def _check_function(target: str, source: bytes, function: str) -> None:
+    functions = functions_in(target, source)
+    if not any(each.is_called(function) for each in functions):
         longest = [each.name for each in sorted(functions, key=lambda each: -each.length)]
         advice = f"It has {listed(longest)}." if longest else "Drop --function."
         raise bad_target(f"{target} has no Python function called {function}. {advice}")

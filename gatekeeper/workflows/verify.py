@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from gatekeeper import gate
@@ -10,12 +9,15 @@ from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.receipt import Receipt
+from gatekeeper.core.results import Judgement, StepResult
+from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import listed
-from gatekeeper.history.receipts import Receipt, keep
-from gatekeeper.oracle.baseline import open_baseline, open_range
+from gatekeeper.history.receipts import keep
+from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.reply import Refusal, named_paths, read_reply
+from gatekeeper.workflows.commit_range import open_range
 from gatekeeper.workflows.target import bad_target, check_target, source_of
 from gatekeeper.workspace.confinement import Confinement
 
@@ -44,8 +46,8 @@ def verify_reply(
     progress: Progress,
     allow_unproven: bool = False,
     drafter: str | None = None,
-) -> tuple[Verdict, FileChange | None]:
-    """The verdict, and the change if it is accepted. `drafter` says who wrote it, where that is known."""
+) -> tuple[StepResult, FileChange | None]:
+    """The result, and the change if it is accepted. `drafter` says who wrote it, where that is known."""
     started = time.monotonic()
     check_target(project, target)
     prefix = project.from_top(target).removesuffix(target)
@@ -57,7 +59,7 @@ def verify_reply(
         else:
             verdict = gate.judge((change,), baseline, allow_unproven)
     receipt = Receipt(
-        replace(verdict, details={**verdict.details, "target": target, "drafter": drafter}),
+        Judgement(verdict, target=target, drafter=drafter),
         "verify",
         target,
         round(time.monotonic() - started, 3),
@@ -65,10 +67,14 @@ def verify_reply(
         reply=reply[: limits.REPLY_BYTES].decode(errors="surrogateescape"),
         target_digest=hashlib.sha256(source).hexdigest(),
     )
-    return keep(project, receipt), change if verdict.ok and isinstance(change, FileChange) else None
+    kept = keep(project, receipt)
+    result = StepResult(kept.verdict, target=target, drafter=drafter, receipt=kept.receipt)
+    if verdict.ok and isinstance(change, FileChange):
+        return result, change
+    return result, None
 
 
-def replayable(project: Project, receipt: Receipt) -> tuple[str, bytes]:
+def patch_in(project: Project, receipt: Receipt) -> tuple[str, bytes]:
     """A receipt's target and diff."""
     if receipt.target is None:
         problem = "is of commits. Run `gatekeeper verify --base` again"
@@ -90,18 +96,14 @@ def verify_range(
     progress: Progress,
     allow_unproven: bool = False,
     confinement: Confinement | None = None,
-) -> Verdict:
+) -> Judgement:
     """Judge the commits from the merge base to `head`, or with no `head`, the working tree."""
     started = time.monotonic()
-    with open_range(start, base, head, progress, confinement) as (baseline, change):
-        verdict = gate.judge(change, baseline, allow_unproven)
-        project = baseline.project
-    fork = (
-        project.repo.attempt("merge-base", "--end-of-options", base, head or "HEAD").stdout.decode().strip()
-    )
-    return keep(
-        project, Receipt(verdict, "verify", None, round(time.monotonic() - started, 3), baseline=fork)
-    )
+    with open_range(start, base, head, progress, confinement) as judged:
+        verdict = gate.judge(judged.change, judged.baseline, allow_unproven)
+    seconds = round(time.monotonic() - started, 3)
+    receipt = Receipt(Judgement(verdict), "verify", None, seconds, baseline=judged.merge_base)
+    return keep(judged.baseline.project, receipt)
 
 
 def _refused(refusal: Refusal, advice: str = "Fix the patch, or ask for another.") -> GatekeeperError:

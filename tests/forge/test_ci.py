@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
@@ -232,7 +234,7 @@ def test_a_pass_is_dropped_if_the_request_is_marked_or_retargeted_meanwhile(hub)
     now = read_pull(hub.pull)
     with closing(Client(Forge(hub.url, hub.url, github.TOKEN), github.REPO)) as client:
         for judged in (replace(now, title="Not marked"), replace(now, base_branch="other")):
-            assert not bot.publish(client, judged, bot.NOT_MARKED)
+            assert not bot.publish(client, judged, ReviewResult(bot.NOT_MARKED))
     assert hub.statuses == {}
 
 
@@ -291,8 +293,8 @@ def test_a_run_that_missed_the_waiver_does_not_undo_it_nor_bring_it_back(hub):
     before = read_pull(hub.pull)
     hub.pull["labels"] = [{"name": "allow-unproven"}]
     labelled = read_pull(hub.pull)
-    unproven = bot.concluded(Verdict(Status.UNPROVEN, "unproven", ""), before)
-    waived = bot.concluded(Verdict(Status.OK, "allowed-unproven", ""), labelled, "keeper")
+    unproven = bot.for_pull(ReviewResult(Verdict(Status.UNPROVEN, Reason.NOT_RUN, "")), before)
+    waived = bot.for_pull(ReviewResult(Verdict(Status.OK, Reason.ALLOWED_UNPROVEN, "")), labelled, "keeper")
     with closing(Client(Forge(hub.url, hub.url, github.TOKEN), github.REPO)) as client:
         bot.publish(client, labelled, waived)
         bot.publish(client, before, unproven)

@@ -1,14 +1,17 @@
 import pytest
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.results import StepResult
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.history.apply import apply
+from gatekeeper.history.tree_state import TreeState
 from gatekeeper.history.undo import undo
 from gatekeeper.oracle.project import Project
 
 OLD, NEW = b"def f(n):\n    return n\n", b"def f(count):\n    return count\n"
-ACCEPTED = Verdict(
-    Status.OK, "shown", "fine.", diff=b"", details={"receipt": "abc", "drafter": "some\nmodel"}
+ACCEPTED = StepResult(
+    Verdict(Status.OK, Reason.SHOWN, "fine.", diff=b""), receipt="abc", drafter="some\nmodel"
 )
 
 
@@ -20,7 +23,7 @@ def repo(project):
     project.commit()
     project.found = Project.find(project.root)
     project.apply = lambda old=OLD, new=NEW, **how: apply(
-        project.found, FileChange("m.py", old, new), ACCEPTED, **how
+        project.found, FileChange("m.py", old, new), ACCEPTED, TreeState.of(project.found), **how
     )
     project.undo = lambda **how: undo(project.found.repo, **how)
     project.target = project.root / "m.py"
@@ -30,8 +33,8 @@ def repo(project):
 def test_a_commit_holds_the_target_alone(repo):
     repo.write("notes.txt", "staged\n")
     repo.git("add", "notes.txt")
-    verdict = repo.apply(commit=True)
-    assert verdict.details["commit"] == repo.git("rev-parse", "HEAD").strip()
+    result = repo.apply(commit=True)
+    assert result.commit == repo.git("rev-parse", "HEAD").strip()
     assert repo.git("show", "--name-only", "--format=%s%n%(trailers)").split("\n") == [
         *(
             "Rename n to count in f",
@@ -51,7 +54,7 @@ def test_a_commit_goes_through_gits_line_end_filter(repo):
     repo.git("config", "core.autocrlf", "true")
     repo.target.unlink()
     repo.git("checkout", "m.py")
-    assert repo.apply(OLD.replace(b"\n", b"\r\n"), NEW.replace(b"\n", b"\r\n"), commit=True).ok
+    assert repo.apply(OLD.replace(b"\n", b"\r\n"), NEW.replace(b"\n", b"\r\n"), commit=True).verdict.ok
     assert (repo.git("show", "HEAD:m.py"), repo.git("status", "--porcelain")) == (NEW.decode(), "")
 
 
@@ -68,8 +71,8 @@ def test_a_commit_goes_through_gits_line_end_filter(repo):
 def test_a_commit_that_cannot_be_made_changes_nothing(repo, path, status, reason):
     repo.write(path, "# mine\n")
     before = repo.target.read_bytes(), repo.git("ls-files", "--stage"), repo.git("rev-parse", "HEAD")
-    verdict = repo.apply(before[0], commit=True)
-    assert (verdict.status, verdict.reason) == (status, reason)
+    result = repo.apply(before[0], commit=True)
+    assert (result.verdict.status, result.verdict.reason) == (status, reason)
     assert (
         repo.target.read_bytes(),
         repo.git("ls-files", "--stage"),
@@ -82,38 +85,38 @@ def test_a_commit_that_cannot_be_made_changes_nothing(repo, path, status, reason
 def test_a_quiet_undo_restores_and_can_be_undone(repo):
     repo.apply()
     repo.write("notes.txt", "elsewhere\n")
-    assert (repo.undo(dry_run=True).reason, repo.target.read_bytes()) == ("would-undo", NEW)
-    assert (repo.undo().reason, repo.target.read_bytes()) == ("undone", OLD)
-    assert (repo.undo().reason, repo.target.read_bytes()) == ("undone", NEW)
+    assert (repo.undo(dry_run=True).verdict.reason, repo.target.read_bytes()) == ("would-undo", NEW)
+    assert (repo.undo().verdict.reason, repo.target.read_bytes()) == ("undone", OLD)
+    assert (repo.undo().verdict.reason, repo.target.read_bytes()) == ("undone", NEW)
 
 
 def test_edits_since_stop_an_undo_and_are_saved_when_it_is_forced(repo):
     repo.apply()
     repo.write("m.py", mine := NEW + b"# mine\n")
-    for verdict in (repo.undo(dry_run=True), repo.undo()):
-        assert (verdict.status, repo.target.read_bytes()) == (Status.FINDINGS, mine)
-        assert "+# mine" in verdict.listing[-1]
-    saved = repo.root / repo.undo(force=True).details["saved"]
+    for result in (repo.undo(dry_run=True), repo.undo()):
+        assert (result.verdict.status, repo.target.read_bytes()) == (Status.FINDINGS, mine)
+        assert "+# mine" in result.edits
+    saved = repo.root / repo.undo(force=True).saved
     assert (repo.target.read_bytes(), saved.read_bytes()) == (OLD, mine)
-    assert (repo.undo().ok, repo.target.read_bytes()) == (True, mine)
+    assert (repo.undo().verdict.ok, repo.target.read_bytes()) == (True, mine)
 
 
 def test_commits_since_stop_an_undo(repo):
     repo.apply()
     repo.commit("keep the step")
-    verdict = repo.undo()
-    assert verdict.status is Status.FINDINGS
-    assert verdict.details["commits"][0].endswith("keep the step")
+    result = repo.undo()
+    assert result.verdict.status is Status.FINDINGS
+    assert result.commits[0].endswith("keep the step")
 
 
 def test_undoing_a_committed_step_leaves_the_commit(repo):
-    commit = repo.apply(commit=True).details["commit"]
-    assert "uncommitted change" in repo.undo().message
+    commit = repo.apply(commit=True).commit
+    assert "uncommitted change" in repo.undo().verdict.message
     assert (repo.target.read_bytes(), repo.git("rev-parse", "HEAD").strip()) == (OLD, commit)
 
 
 def test_a_check_that_fails_is_not_taken_for_quiet(repo):
-    commit = repo.apply(commit=True).details["commit"]
+    commit = repo.apply(commit=True).commit
     (repo.root / ".git/objects" / commit[:2] / commit[2:]).unlink()
     ran = repo.run("undo", "--force", "--json")
     assert (ran.code, ran.json["reason"], repo.target.read_bytes()) == (1, "check-failed", NEW)

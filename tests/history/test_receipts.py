@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 from gatekeeper.core import limits
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.receipt import Receipt
+from gatekeeper.core.results import Judgement
 from gatekeeper.core.verdict import (
     Difference,
     Drift,
@@ -17,16 +20,16 @@ from gatekeeper.core.verdict import (
 )
 from gatekeeper.history import receipts
 from gatekeeper.oracle.project import Project
-from gatekeeper.report.html import as_page
+from gatekeeper.report.html import receipt_page
 from tests.support.orders import WRONG
 
 VERDICT = Verdict(
     Status.UNPROVEN,
-    "not-run",
+    Reason.NOT_RUN,
     "<script>",
     diff=b"--- a/m.py\n+++ b/m.py\n@@ -4,2 +4,3 @@\n same\n--- a/old\n+<img src=x>\xe9\n+fine\n",
     drift=(Drift("one", (Difference("stdout", "its stdout", ("-a",)),), scenario={"argv": ["x"]}),),
-    evidence=Evidence(1, 0, 2, (FileEvidence("m.py", True, gaps=(Gap("not-run", "never ran", 5),)),)),
+    evidence=Evidence(1, 0, 2, (FileEvidence("m.py", True, gaps=(Gap(Reason.NOT_RUN, "never ran", 5),)),)),
 )
 
 
@@ -37,17 +40,17 @@ def found(project):
 
 
 def keep(found, **more):
-    return receipts.keep(found, receipts.Receipt(VERDICT, "verify", "m.py", 1.0, **more))
+    return receipts.keep(found, Receipt(Judgement(VERDICT), "verify", "m.py", 1.0, **more))
 
 
 def test_a_receipt_gives_back_the_same_verdict(found):
-    name = keep(found).details["receipt"]
+    name = keep(found).receipt
     assert receipts.find(found.repo, name[:4]).verdict == VERDICT
 
 
 def test_the_oldest_are_dropped_at_the_bound(found, monkeypatch):
     monkeypatch.setattr(limits, "RECEIPTS_BYTES", 25_000)
-    names = [keep(found, reply="x" * 10_000).details["receipt"] for _ in range(4)]
+    names = [keep(found, reply="x" * 10_000).receipt for _ in range(4)]
     assert [receipt.id for receipt in receipts.newest_first(found.repo)] == [names[3], names[2]]
 
 
@@ -64,13 +67,25 @@ def test_later_fields_are_passed_over_and_a_later_format_is_named(found):
             receipts.find(found.repo, None)
 
 
+def test_a_reason_from_a_later_version_is_listed_and_shown(project, found):
+    keep(found)
+    [path] = (found.repo.git_dir / "gatekeeper/receipts").iterdir()
+    path.write_text(path.read_text().replace("not-run", "from-the-future"))
+    result = project.run("show", "--json").json["receipt"]["result"]
+    assert result["reason"] == result["evidence"]["files"][0]["gaps"][0]["reason"] == "from-the-future"
+    assert "from-the-future" in project.run("log").out
+
+
 def test_a_receipt_that_cannot_be_written_costs_only_a_warning(found):
     (found.repo.git_dir / "gatekeeper").write_text("")
-    assert "no receipt was kept" in keep(found).warnings[0]
+    assert "no receipt was kept" in keep(found).verdict.warnings[0]
 
 
 def test_the_page_marks_each_line_and_runs_nothing():
-    page, tags = as_page(VERDICT, {"goal": "<a href=x>"}, {"Reply": "</pre><iframe>"}), set()
+    page = receipt_page(
+        Receipt(Judgement(VERDICT), "verify", "m.py", 1.0, goal="<a href=x>", reply="</pre><iframe>")
+    )
+    tags = set()
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
     parser.feed(page)

@@ -2,6 +2,7 @@ import pytest
 
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.results import FunctionSize
 from gatekeeper.patch.step import longest_function, not_one_step, subject
 
 SUM = "    total = 0\n    for x in xs:\n        total += x\n"
@@ -49,5 +50,5 @@ def test_what_is_no_step(new, reason, said):
 
 
 def test_the_longest_function():
-    assert longest_function("m.py", OLD.encode()) == {"name": "report", "lines": 6, "complexity": 2}
+    assert longest_function("m.py", OLD.encode()) == FunctionSize("report", lines=6, complexity=2)
     assert longest_function("m.sh", b"echo") is None

@@ -3,8 +3,12 @@ import os
 
 import pytest
 
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.receipt import Receipt
+from gatekeeper.core.results import Judgement, ReviewResult
 from gatekeeper.core.verdict import Difference, Drift, Status, Verdict
-from gatekeeper.report.html import as_page
+from gatekeeper.report.data import as_data
+from gatekeeper.report.html import receipt_page
 from gatekeeper.report.junit import as_junit
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.notes import as_notes
@@ -88,12 +92,12 @@ def test_no_form_of_report_shows_a_secret(monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", TOKEN)
     drift = Drift("plain", (Difference("stdout", "stdout", (f"+ {TOKEN}",)),))
     diff = f"--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-x\n+{TOKEN}\n".encode()
-    verdict = Verdict(Status.DRIFT, "drift", f"it said {TOKEN}", diff, (drift,))
+    verdict = Verdict(Status.DRIFT, Reason.DRIFT, f"it said {TOKEN}", diff, (drift,))
     for report in (
-        as_markdown(verdict, True),
+        as_markdown(ReviewResult(verdict), True),
         as_junit(verdict),
-        as_notes(verdict),
-        as_page(verdict, {}, {}),
+        as_notes(ReviewResult(verdict)),
+        receipt_page(Receipt(Judgement(verdict), "verify", "m.py", 1.0)),
     ):
         assert "withheld" in str(report)
         assert TOKEN not in str(report)
@@ -107,7 +111,8 @@ def test_escaped_values_and_private_keys_are_taken_out():
     assert not any(has_part_of(line, shown) for line in body)
 
 
-def test_a_commit_id_is_kept_though_a_variable_holds_it():
+def test_a_commit_id_is_kept_though_a_variable_holds_it(monkeypatch):
     commit = os.urandom(20).hex()
-    verdict = Verdict(Status.DRIFT, "drift", "it drifts.", details={"first_drift": commit})
-    assert Redactor(own_secrets([{"CACHE_KEY": f"linux-{commit}"}])).verdict(verdict) == verdict
+    monkeypatch.setenv("CACHE_KEY", f"linux-{commit}")
+    result = ReviewResult(Verdict(Status.DRIFT, Reason.DRIFT, "it drifts."), base=commit, first_drift=commit)
+    assert as_data(result)["first_drift"] == commit

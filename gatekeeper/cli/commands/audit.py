@@ -1,11 +1,10 @@
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import show
+from gatekeeper.cli.common import finish, json_option
 
 
 @click.command("audit")
@@ -16,19 +15,19 @@ from gatekeeper.cli.common import show
     default="text",
     help="sarif is for code scanning.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+@json_option
 def command(form: str, as_json: bool) -> None:
     """Find scripts that depend on each other by accident.
 
     Reads shell and Python, and runs nothing. It needs no scenarios.
     """
-    from gatekeeper.toolchain.audit.run import audit, find_project
+    from gatekeeper.toolchain.audit.run import audit, find_project, listing
 
     found = audit(find_project(Path.cwd()))
-    verdict = found.as_verdict()
-    if form == "sarif":
-        verdict = replace(verdict, listing=(), details={**verdict.details, "sarif": found.as_sarif()})
-        if not as_json:
-            click.echo(json.dumps(verdict.details["sarif"], indent=2))
-    show(verdict, as_json, err=form != "text")
-    sys.exit(verdict.status)
+    result = found.as_result()
+    if form == "text":
+        finish(result, as_json, listing(result))
+    sarif = found.as_sarif()
+    if not as_json:
+        click.echo(json.dumps(sarif, indent=2))
+    finish(replace(result, sarif=sarif), as_json, err=True)

@@ -4,8 +4,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress, show, write_exactly
-from gatekeeper.core.verdict import Verdict
+from gatekeeper.cli.common import finish, json_option, progress, write_exactly
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.visible import visible
 
@@ -14,7 +13,7 @@ from gatekeeper.report.visible import visible
 @click.argument("target")
 @options.goal
 @options.function
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+@json_option
 def command(target: str, goal: str | None, function: str | None, as_json: bool) -> None:
     """Print exactly what would be sent to a model, and send nothing.
 
@@ -25,8 +24,8 @@ def command(target: str, goal: str | None, function: str | None, as_json: bool) 
 
     project = Project.find(Path.cwd())
     limit = settings.load(project.root).max_prompt_bytes
-    verdict: Verdict = preview(project, project.relative(target), goal, function, limit, progress)
+    result = preview(project, project.relative(target), goal, function, limit, progress)
     if not as_json:
-        prompt = str(verdict.details["prompt"])
-        write_exactly((visible(prompt) if sys.stdout.isatty() else prompt).encode(), verdict)
-    show(verdict, as_json, err=True)
+        prompt = visible(result.prompt) if sys.stdout.isatty() else result.prompt
+        write_exactly(prompt.encode(), result.verdict)
+    finish(result, as_json, err=True)

@@ -6,8 +6,10 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress
-from gatekeeper.core.verdict import GatekeeperError, Verdict
+from gatekeeper.cli.common import json_option, progress
+from gatekeeper.core.results import ReviewResult
+from gatekeeper.core.verdict import GatekeeperError
+from gatekeeper.report import listings
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
 
@@ -20,7 +22,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--output", type=_FILE, help="Also write the verdict as JSON, for --post.")
 @click.option("--post", type=_FILE, help="Judge nothing, and post the verdict that a fork's job wrote.")
 @options.allow_unproven
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+@json_option
 def command(
     junit: Path | None,
     sarif: Path | None,
@@ -40,19 +42,23 @@ def command(
         job = actions.read_job(os.environ)
         os.environ.pop("GITHUB_TOKEN", None)  # so that `pass_env` can't name it
         if post:
-            verdict = actions.post(job, post)
+            result = actions.post(job, post)
         else:
-            verdict = actions.judge(job, Path.cwd(), lambda text: progress(inert(text)), allow_unproven)
+            result = actions.judge(job, Path.cwd(), lambda text: progress(inert(text)), allow_unproven)
     except GatekeeperError as error:
-        verdict = error.verdict
-    _write_files(verdict, junit, sarif, output)
-    for line in as_annotations(verdict) if "head" in verdict.details else ():
-        click.echo(line, err=as_json)
-    click.echo(inert(json.dumps(as_data(verdict), indent=2) if as_json else "\n".join(as_lines(verdict))))
-    sys.exit(verdict.status)
+        result = ReviewResult(error.verdict)
+    _write_files(result, junit, sarif, output)
+    if result.head:
+        for line in as_annotations(result):
+            click.echo(line, err=as_json)
+    if as_json:
+        click.echo(inert(json.dumps(as_data(result), indent=2)))
+    else:
+        click.echo(inert("\n".join(as_lines(result.verdict, listings.of_review(result)))))
+    sys.exit(result.verdict.status)
 
 
-def _write_files(verdict: Verdict, junit: Path | None, sarif: Path | None, output: Path | None) -> None:
+def _write_files(result: ReviewResult, junit: Path | None, sarif: Path | None, output: Path | None) -> None:
     from gatekeeper.report.junit import as_junit
     from gatekeeper.report.markdown import as_markdown
     from gatekeeper.report.notes import as_notes
@@ -61,11 +67,11 @@ def _write_files(verdict: Verdict, junit: Path | None, sarif: Path | None, outpu
     for path in filter(None, (junit, sarif, output)):
         path.parent.mkdir(parents=True, exist_ok=True)
     if junit:
-        junit.write_bytes(as_junit(verdict))
+        junit.write_bytes(as_junit(result.verdict))
     if sarif:
-        sarif.write_text(json.dumps(as_sarif(as_notes(verdict)), indent=2) + "\n")
+        sarif.write_text(json.dumps(as_sarif(as_notes(result)), indent=2) + "\n")
     if output:
-        output.write_text(json.dumps(as_data(verdict), indent=2) + "\n")
+        output.write_text(json.dumps(as_data(result), indent=2) + "\n")
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8") as file:
-            file.write(as_markdown(verdict))
+            file.write(as_markdown(result))

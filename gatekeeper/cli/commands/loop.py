@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress, reported
-from gatekeeper.core.verdict import Verdict
+from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.core.results import Judgement
 from gatekeeper.oracle.project import Project
+from gatekeeper.report import listings
 from gatekeeper.report.text import as_lines
 from gatekeeper.report.visible import visible
 from gatekeeper.workflows.target import check_target
@@ -31,7 +32,7 @@ _COUNT = click.IntRange(min=1)
 @options.goal
 @options.allow_unproven
 @options.endpoint
-@reported
+@json_option
 def command(
     targets: tuple[str, ...],
     steps: int,
@@ -43,7 +44,8 @@ def command(
     allow_unproven: bool,
     base_url: str | None,
     model: str | None,
-) -> Verdict:
+    as_json: bool,
+) -> None:
     """Propose, judge and commit, step after step.
 
     The commits go on the branch gatekeeper/<your branch>. Your files, index and branch stay as they are,
@@ -72,16 +74,15 @@ def command(
         # From here on the baseline is a frozen copy, and the user may go on editing.
         state.require_same_commit(project)
         proposer = Proposer(baseline, drafter, progress, allow_unproven, command="loop", needs_progress=True)
-        return Loop(proposer, branch, budget, _ask if review else None).run(paths, goal)
+        result = Loop(proposer, branch, budget, _ask if review else None).run(paths, goal)
+    finish(result, as_json, listings.of_loop(result))
 
 
-def _ask(verdict: Verdict) -> bool | None:
+def _ask(step: Judgement) -> bool | None:
     """On stderr, which leaves stdout to --json. The end of input stops the loop, as `q` does."""
-    click.echo("\n".join(as_lines(verdict)), err=True)
+    click.echo("\n".join(as_lines(step.verdict, listings.of_judgement(step))), err=True)
     while True:
-        click.echo(
-            f'Commit "{visible(str(verdict.details["subject"]))}"? [y]es, [n]o, [q]uit: ', err=True, nl=False
-        )
+        click.echo(f'Commit "{visible(step.subject or "")}"? [y]es, [n]o, [q]uit: ', err=True, nl=False)
         line = sys.stdin.readline()
         answer = line.strip().lower()
         if not line or answer in ("q", "quit"):

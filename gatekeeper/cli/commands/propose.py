@@ -1,11 +1,9 @@
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress, reported
-from gatekeeper.core.verdict import Verdict
+from gatekeeper.cli.common import finish, json_option, progress
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.target import check_target
 
@@ -24,7 +22,7 @@ from gatekeeper.workflows.target import check_target
 @click.option("--dry-run", is_flag=True, help="Show what would be sent; send and write nothing.")
 @options.allow_unproven
 @options.endpoint
-@reported
+@json_option
 def command(
     target: str,
     goal: str | None,
@@ -37,7 +35,8 @@ def command(
     allow_unproven: bool,
     base_url: str | None,
     model: str | None,
-) -> Verdict:
+    as_json: bool,
+) -> None:
     """Draft one step in TARGET, and judge it.
 
     With no model named, the built-in drafter extracts one function. Your files stay as they are unless you
@@ -48,6 +47,7 @@ def command(
     from gatekeeper.history.commits import require_committable
     from gatekeeper.history.tree_state import TreeState
     from gatekeeper.oracle.baseline import open_baseline
+    from gatekeeper.report import listings
     from gatekeeper.settings import schema as settings
     from gatekeeper.workflows.propose import Proposer, preview
 
@@ -57,11 +57,9 @@ def command(
     chosen = settings.load(project.root, base_url=base_url, model=model)
     endpoint = chosen.endpoint()
     if dry_run:
-        verdict = preview(project, target, goal, function, chosen.max_prompt_bytes, progress)
+        prompt = preview(project, target, goal, function, chosen.max_prompt_bytes, progress)
         where = f"It would go to {endpoint.model} at {endpoint.shown}." if endpoint else "No model is named."
-        return replace(
-            verdict, message=f"{verdict.message} {where}", listing=(str(verdict.details["prompt"]),)
-        )
+        finish(prompt.with_verdict(prompt.verdict.with_text(f" {where}")), as_json, [prompt.prompt])
     drafter = choose_drafter(chosen, goal, progress)
     if output:
         _check_output(project, output, target)
@@ -69,22 +67,14 @@ def command(
     warnings = require_committable(project, [target]) if commit else ()
     with open_baseline(project, progress) as baseline:
         proposer = Proposer(baseline, drafter, progress, allow_unproven)
-        step = proposer.propose(proposer.task(target, goal, function), attempts)
-    if output and step.change:
-        output.write_bytes(step.verdict.diff or b"")
-    tried = [
-        {"verdict": each.word, "reason": each.reason, "receipt": each.details.get("receipt")}
-        for each in proposer.history
-    ]
-    verdict = replace(
-        step.verdict,
-        warnings=step.verdict.warnings + warnings,
-        listing=(f"drafter: {drafter.name}", *step.verdict.listing),
-        details={**step.verdict.details, **proposer.totals(), "target": target, "attempts": tried},
-    )
-    if not verdict.ok and (hint := drafter.hint):
-        verdict = replace(verdict, message=f"{verdict.message} {hint}")
-    return conclude(project, verdict, step.change, landing)
+        result, change = proposer.propose_once(proposer.task(target, goal, function), attempts)
+    if output and change:
+        output.write_bytes(result.verdict.diff or b"")
+    verdict = result.verdict.with_warnings(*warnings)
+    if not verdict.ok and drafter.hint:
+        verdict = verdict.with_text(f" {drafter.hint}")
+    result = conclude(project, result.with_verdict(verdict), change, landing)
+    finish(result, as_json, listings.of_propose(result))
 
 
 def _check_output(project: Project, output: Path, target: str) -> None:

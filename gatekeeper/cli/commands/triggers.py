@@ -1,10 +1,9 @@
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import progress, show
+from gatekeeper.cli.common import finish, json_option, progress
 
 
 @click.command("triggers")
@@ -15,7 +14,7 @@ from gatekeeper.cli.common import progress, show
     default="text",
     help="mermaid draws the graph.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+@json_option
 def command(form: str, as_json: bool) -> None:
     """Say what re-verifies each script after an edit.
 
@@ -23,13 +22,13 @@ def command(form: str, as_json: bool) -> None:
     """
     from gatekeeper.oracle.project import Project
     from gatekeeper.toolchain.script_coverage import survey_scripts
-    from gatekeeper.toolchain.triggers import as_mermaid, as_verdict
+    from gatekeeper.toolchain.triggers import as_mermaid, as_result, listing
 
     found = survey_scripts(Project.find(Path.cwd()), progress)
-    verdict = as_verdict(found)
-    if form == "mermaid":
-        verdict = replace(verdict, listing=(), details={**verdict.details, "mermaid": as_mermaid(found)})
-        if not as_json:
-            click.echo(verdict.details["mermaid"])
-    show(verdict, as_json, err=form != "text")
-    sys.exit(verdict.status)
+    result = as_result(found)
+    if form == "text":
+        finish(result, as_json, listing(result, found))
+    mermaid = as_mermaid(found)
+    if not as_json:
+        click.echo(mermaid)
+    finish(replace(result, mermaid=mermaid), as_json, err=True)

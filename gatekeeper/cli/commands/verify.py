@@ -1,13 +1,11 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import progress, reported
+from gatekeeper.cli.common import finish, json_option, progress
 from gatekeeper.core import limits
-from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.target import check_target
 
@@ -20,7 +18,7 @@ from gatekeeper.workflows.target import check_target
 @click.option("--head", metavar="REF", help="With --base, judge up to REF and not the working tree.")
 @options.landing
 @options.allow_unproven
-@reported
+@json_option
 def command(
     file: BinaryIO | None,
     target: str | None,
@@ -30,7 +28,8 @@ def command(
     apply: bool,
     commit: bool,
     allow_unproven: bool,
-) -> Verdict:
+    as_json: bool,
+) -> None:
     """Judge a patch, a model's whole reply, or commits.
 
     FILE holds a unified diff, SEARCH/REPLACE blocks, whole functions or a whole file; - reads stdin.
@@ -41,23 +40,27 @@ def command(
     from gatekeeper.history.tree_state import TreeState
     from gatekeeper.workflows import verify
 
-    if sum(given is not None for given in (file, receipt, base)) != 1:
+    sources = [given for given in (file, receipt, base) if given is not None]
+    if len(sources) != 1:
         raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")
     if (head is not None and base is None) or (target is not None and not file):
         raise click.UsageError("--head goes with --base, and --target with FILE.")
     if base is not None:
         if apply or commit:
             raise click.UsageError("--base judges what is already there, so there is nothing to apply.")
-        return verify.verify_range(Path.cwd(), base, head, progress, allow_unproven)
-    project, drafter = Project.find(Path.cwd()), None
+        finish(verify.verify_range(Path.cwd(), base, head, progress, allow_unproven), as_json)
+    project = Project.find(Path.cwd())
+    drafter = None
     if file:
         reply = file.read(limits.REPLY_BYTES + 1)
         target = project.relative(target) if target else verify.target_of(project, reply)
     else:
         earlier = receipts.find(project.repo, receipt)
-        (target, reply), drafter = verify.replayable(project, earlier), earlier.drafter
+        target, reply = verify.patch_in(project, earlier)
+        drafter = earlier.drafter
     check_target(project, target)
     landing = Landing(TreeState.of(project), commit) if apply or commit else None
     warnings = require_committable(project, [target]) if commit else ()
-    verdict, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter)
-    return conclude(project, replace(verdict, warnings=verdict.warnings + warnings), change, landing)
+    result, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter)
+    result = result.with_verdict(result.verdict.with_warnings(*warnings))
+    finish(conclude(project, result, change, landing), as_json)

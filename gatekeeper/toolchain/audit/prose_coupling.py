@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from gatekeeper.core.wording import listed
@@ -38,24 +38,32 @@ _GITS_OWN = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class _Coupling:
+    message: str
+    is_broken: bool = False  # the text that the match needs is gone
+
+
 def prose_couplings(scripts: Mapping[str, Script], quotes: Quotes) -> Iterator[Finding]:
     commits = [(path, text) for path, s in scripts.items() for text in s.texts if text.use == "committed"]
     for path, script in scripts.items():
         folds_case = bool(script.matches and _FOLDS_CASE.search(script.source))
-        messages: dict[int, list[str]] = defaultdict(list)
+        by_line: dict[int, list[_Coupling]] = defaultdict(list)
         for match in (replace(each, any_case=each.any_case or folds_case) for each in script.matches):
             producers = likeliest_first(sorted(match.writers - {COMMITS, path}), script, match.line)
-            if producers and (message := _of_output(match, path, producers, scripts, quotes)):
-                messages[match.line].append(f"{message} Decide by an exit status or a JSON field.")
-            if COMMITS in match.origins and (message := _of_commits(match, path, commits)):
-                messages[match.line].append(message)
-        for line, found in messages.items():  # one line is one decision
-            yield Finding("prose-coupling", path, line, max(found, key=lambda each: _GONE in each))
+            if producers and (found := _of_output(match, path, producers, scripts, quotes)):
+                message = f"{found.message} Decide by an exit status or a JSON field."
+                by_line[match.line].append(replace(found, message=message))
+            if COMMITS in match.origins and (found := _of_commits(match, path, commits)):
+                by_line[match.line].append(found)
+        for line, couplings in by_line.items():  # one line is one decision
+            worst = max(couplings, key=lambda each: each.is_broken)
+            yield Finding("prose-coupling", path, line, worst.message)
 
 
 def _of_output(
     match: Match, reader: str, producers: Sequence[str], scripts: Mapping[str, Script], quotes: Quotes
-) -> str | None:
+) -> _Coupling | None:
     family = list(producers)
     for path in family:  # what a producer calls may do its printing
         family += {
@@ -77,20 +85,25 @@ def _of_output(
             said = [each for each in reached if _is_message(pieces, match, each[1], scripts[each[0]])]
             own = [each for each in said if each[0] in producers]
             if found := find(pieces, own, match.any_case) or find(pieces, said, match.any_case):
-                return f"{decides}, which {found[0]}:{found[1].line} prints."
+                return _Coupling(f"{decides}, which {found[0]}:{found[1].line} prints.")
         return None
     if unread := [path for path in producers if scripts[path].language == "other" or scripts[path].problem]:
         quoted = [each for path in unread for each in quotes.of(path)]
         places = (find(pieces, quoted, match.any_case) for pieces in filter(_is_sentence, wanted))
         return next(
-            (f"{decides}, which {path}:{text.line} prints." for path, text in filter(None, places)), None
+            (
+                _Coupling(f"{decides}, which {path}:{text.line} prints.")
+                for path, text in filter(None, places)
+            ),
+            None,
         )
     said = [(p, t) for p, t in texts if p in producers and t.use == "printed" and TWO_WORDS.search(t.text)]
     for pieces in wanted:
         if _is_gone(pieces, match, producers, texts):
-            return (
+            return _Coupling(
                 f"{decides}, which is {_GONE} in {listed(producers)}: "
-                f"this match may never succeed.{_closest(pieces, said)}"
+                f"this match may never succeed.{_closest(pieces, said)}",
+                is_broken=True,
             )
     return None
 
@@ -165,7 +178,7 @@ def _is_own(pieces: Sequence[str], match: Match) -> bool:
     return bool(find(pieces, [("", Text(match.line, each)) for each in match.own_words], match.any_case))
 
 
-def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | None:
+def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> _Coupling | None:
     advice = "Mark such commits with a ref or a git note."
     others = [(path, text) for path, text in commits if path != reader and WORD.search(text.text)]
     # People write commit messages too, so a phrase that no script commits may never have been a script's.
@@ -173,13 +186,16 @@ def _of_commits(match: Match, reader: str, commits: Sequence[Source]) -> str | N
     is_pair = len(writers) == 1 and os.path.dirname(min(writers)) == os.path.dirname(reader)
     for pieces in phrases(match):
         if found := find(pieces, others, match.any_case):
-            return f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
+            return _Coupling(
+                f"decides by {_shown(match)} in commit messages, which {found[0]}:{found[1].line} writes. {advice}"
+            )
         is_known = find(pieces, commits, match.any_case) or _is_own(pieces, match)
         was_theirs = is_pair or any(is_like(pieces, text.text) for _, text in others)
         if was_theirs and _is_verbatim(match) and not is_known and not _GITS_OWN.match(pieces[0]):
-            return (
+            return _Coupling(
                 f"decides by {_shown(match)} in commit messages, but that is {_GONE} in what any script "
-                f"commits: this match may never succeed.{_closest(pieces, others)} {advice}"
+                f"commits: this match may never succeed.{_closest(pieces, others)} {advice}",
+                is_broken=True,
             )
     return None
 

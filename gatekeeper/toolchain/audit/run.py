@@ -1,9 +1,10 @@
 """`gatekeeper audit`: scripts that depend on each other by accident."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.command_result import CommandResult, json_if, not_in_json
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count, listed
@@ -13,6 +14,7 @@ from gatekeeper.oracle.rules import RULES, Waiver
 from gatekeeper.oracle.scenario import SCENARIOS
 from gatekeeper.report.sarif import Note, as_sarif
 from gatekeeper.toolchain.audit import exit_codes
+from gatekeeper.toolchain.audit.exit_codes import Clause
 from gatekeeper.toolchain.audit.findings import Finding, unparsed, waive
 from gatekeeper.toolchain.audit.prose_coupling import prose_couplings
 from gatekeeper.toolchain.callgraph.facts import Script
@@ -22,42 +24,56 @@ from gatekeeper.workspace.git import Repo
 
 
 @dataclass(frozen=True)
+class WaivedFinding(Finding):
+    reason: str
+
+
+@dataclass(frozen=True)
+class AuditResult(CommandResult):
+    findings: tuple[Finding, ...]
+    waived: tuple[WaivedFinding, ...]
+    exit_codes: tuple[Clause, ...]
+    draft: str | None  # of an [exit_codes] table, where the project has none
+    scripts: int
+    declares_exit_codes: bool = not_in_json(False)
+    sarif: Mapping[str, object] | None = json_if("sarif")
+
+
+@dataclass(frozen=True)
 class Audit:
     project: Project
     scripts: Mapping[str, Script]
     findings: tuple[Finding, ...]
     waived: Mapping[Finding, Waiver]
 
-    def as_verdict(self) -> Verdict:
+    def as_result(self) -> AuditResult:
         table = self.project.config.exit_codes
         clauses = exit_codes.contract(self.scripts, table or {})
-        draft = exit_codes.draft(clauses) if table is None and clauses else None
-        listing = [f"# A draft for {CONFIG}, which declares no exit codes yet.\n{draft}\n"] if draft else []
-        if table:
-            rows = sorted((each for each in clauses if each.meaning), key=lambda each: each.code)
-            listing += ["exit codes:", *map(_row, rows), ""]
-        listing += [f"waived: {f.path}:{f.line}: {f.rule}: {w.reason}" for f, w in self.waived.items()]
-        details = {
-            "findings": list(map(asdict, self.findings)),
-            "waived": [
-                {**asdict(finding), "reason": waiver.reason} for finding, waiver in self.waived.items()
-            ],
-            "exit_codes": list(map(asdict, clauses)),
-            "draft": draft,
-            "scripts": len(self.scripts),
-        }
-        read = count(sum(s.language != "other" and not s.problem for s in self.scripts.values()), "script")
-        status, reason, message = Status.OK, Reason.CLEAN, f"nothing to fix in {read}."
+        waived = [
+            WaivedFinding(finding.rule, finding.path, finding.line, finding.message, waiver.reason)
+            for finding, waiver in self.waived.items()
+        ]
+        return AuditResult(
+            self._verdict().with_warnings(*self._warnings()),
+            findings=self.findings,
+            waived=tuple(waived),
+            exit_codes=tuple(clauses),
+            draft=exit_codes.draft(clauses) if table is None and clauses else None,
+            scripts=len(self.scripts),
+            declares_exit_codes=bool(table),
+        )
+
+    def _verdict(self) -> Verdict:
         if self.findings:
-            status, reason = Status.FINDINGS, Reason.FINDINGS
             message = (
                 f"{count(len(self.findings), 'finding')}. Fix each, or add a [[waiver]] with its rule, path and "
                 f"a reason to {CONFIG}."
             )
-        listing += map(str, self.findings)
-        return Verdict(
-            status, reason, message, warnings=tuple(self._warnings()), details=details, listing=tuple(listing)
-        )
+            return Verdict(Status.FINDINGS, Reason.FINDINGS, message)
+        read = [
+            script for script in self.scripts.values() if script.language != "other" and not script.problem
+        ]
+        return Verdict(Status.OK, Reason.CLEAN, f"nothing to fix in {count(len(read), 'script')}.")
 
     def as_sarif(self) -> dict[str, object]:
         return as_sarif(
@@ -76,7 +92,21 @@ class Audit:
                 yield f'[exit_codes] names "{path}", which is no file. Write its path from the project root.'
 
 
-def _row(clause: exit_codes.Clause) -> str:
+def listing(result: AuditResult) -> Iterator[str]:
+    if result.draft:
+        yield f"# A draft for {CONFIG}, which declares no exit codes yet.\n{result.draft}\n"
+    if result.declares_exit_codes:
+        yield "exit codes:"
+        for clause in sorted(result.exit_codes, key=lambda each: each.code):
+            if clause.meaning:
+                yield _row(clause)
+        yield ""
+    for each in result.waived:
+        yield f"waived: {each.path}:{each.line}: {each.rule}: {each.reason}"
+    yield from map(str, result.findings)
+
+
+def _row(clause: Clause) -> str:
     callers = f"relied on by {listed(clause.callers)}" if clause.callers else "no caller tests for it"
     return f"  {clause.code:3}  {clause.script}: {clause.meaning} ({callers})"
 

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from gatekeeper.languages.python.syntax.newer_parser import NewerParser
 
@@ -43,14 +44,26 @@ def parse(code: str | bytes) -> ast.Module | None:
         return None
 
 
-def syntax_error(code: bytes) -> str | None:
+@dataclass(frozen=True)
+class SyntaxProblem:
+    text: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.text}" if self.line else self.text
+
+
+TOO_DEEP = SyntaxProblem("it is nested too deeply")
+
+
+def syntax_error(code: bytes) -> SyntaxProblem | None:
     """Why the code does not compile."""
     try:
         _compile(code)
     except SyntaxError as error:
-        return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+        return SyntaxProblem(error.msg, error.lineno)
     except (ValueError, RecursionError, MemoryError) as error:
-        return str(error) or "it is nested too deeply"
+        return SyntaxProblem(str(error)) if str(error) else TOO_DEEP
     return None
 
 

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
+from gatekeeper.languages.python.syntax.parsing import TOO_DEEP, parse, syntax_error
 from gatekeeper.toolchain.callgraph import heuristics
 from gatekeeper.toolchain.callgraph.facts import COMMITS, Call, Exit, Match, Purpose, Script, Text
 from gatekeeper.toolchain.callgraph.python.statuses import EXITS, handlings
@@ -30,10 +30,8 @@ _ROAMING_CALLS = frozenset(
 
 def read_python(path: str, source: bytes, names: Resolver) -> Script:
     if (tree := parse(source)) is None:
-        found = re.fullmatch(
-            r"(?:line (\d+): )?(.*)", syntax_error(source) or "it is nested too deeply", re.S
-        )
-        return Script(path, "python", source, problem=found and Text(int(found[1] or 1), found[2]))
+        error = syntax_error(source) or TOO_DEEP
+        return Script(path, "python", source, problem=Text(error.line or 1, error.text))
     values = Values(tree, path, names)
     calls = [node for node in values.nodes if isinstance(node, ast.Call)]
     starts = [(call, values.start(call)) for call in calls]
