@@ -26,7 +26,9 @@ from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.writing import read_if_there, replace_file
 
 State = bytes | None
-_UNEXPECTED_STATE = 4  # the worker's exit status
+# The worker's exit statuses.
+_UNEXPECTED_STATE = 4
+_GIT_FAILED = 5
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,8 @@ class Transaction:
         if worker.returncode == _UNEXPECTED_STATE:
             message = f"{said} changed meanwhile, so nothing was written. Run this again."
             raise GatekeeperError(Status.REFUSED, Reason.TARGET_CHANGED, message)
+        if worker.returncode == _GIT_FAILED:
+            raise _cannot_write(said, Reason.GIT_FAILED)
         if worker.returncode == 1 and said:
             raise _cannot_write(said)
         raise GatekeeperError(
@@ -175,9 +179,9 @@ def _describe(error: OSError, path: object) -> str:
     return f"can't write {path} ({error.strerror})"
 
 
-def _cannot_write(why: str) -> GatekeeperError:
+def _cannot_write(why: str, reason: Reason = Reason.CANNOT_WRITE) -> GatekeeperError:
     message = f"{why}. Nothing was changed. Fix that, and run this again."
-    return GatekeeperError(Status.FAILED, Reason.CANNOT_WRITE, message)
+    return GatekeeperError(Status.FAILED, reason, message)
 
 
 def _work(repo: Repo) -> tuple[int, str]:
@@ -193,7 +197,7 @@ def _work(repo: Repo) -> tuple[int, str]:
             failure = 1, _describe(error, step.path)
             break
         except GatekeeperError as error:
-            failure = 1, error.verdict.message
+            failure = _GIT_FAILED, error.verdict.message
             break
     else:
         _journal(repo).unlink()
