@@ -24,7 +24,8 @@ class Python:
         return is_python(path, data)
 
     def syntax_error(self, data: bytes) -> str | None:
-        return syntax_error(data)
+        problem = syntax_error(data)
+        return str(problem) if problem else None
 
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         return analyse_python(change, context)
