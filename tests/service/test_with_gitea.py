@@ -1,4 +1,4 @@
-"""The bot against a real Gitea and a real PostgreSQL. It is one story, since they are slow to start."""
+"""The bot against a real Gitea and a real PostgreSQL."""
 
 import json
 import threading
@@ -42,21 +42,19 @@ class Site:
         self.project.git("push", "-q", self.forge.remote, "topic")
         return commit
 
+    def open_pull(self, files):
+        """Pull request 1, marked as a refactor. Returns its head."""
+        commit = self.push(files)
+        until(lambda: len(self.forge.call("GET", "branches")) == 2)  # Gitea takes in a push later
+        self.forge.call("POST", "pulls", head="topic", base="main", title="Refactor the price")
+        return commit
+
 
 @pytest.fixture
 def site(project, endpoint):
     need("gitea", "initdb")
     with ExitStack() as stack:
         yield Site(stack, project, endpoint)
-
-
-def test_the_life_of_a_repo(site):
-    a_request_goes_red_then_green_in_one_comment(site)
-    a_workflow_speaks_in_the_same_comment(site)
-    a_waiver_lasts_for_one_head(site)
-    editing_gold_is_refused(site)
-    a_forged_webhook_is_turned_away(site)
-    a_comment_opens_a_request_though_its_worker_is_killed(site)
 
 
 def test_a_maintainer_waives_one_head_of_a_fork(site):
@@ -120,9 +118,9 @@ def test_a_request_between_branches_with_odd_names(site):
     assert forge.status(commit, "failure").startswith("drift")
 
 
-def a_request_goes_red_then_green_in_one_comment(site):
-    forge, wrong = site.forge, site.push(tiny.WRONG)
-    forge.call("POST", "pulls", head="topic", base="main", title="Refactor the price")
+def test_a_pull_request_goes_red_then_green_in_one_comment(site):
+    forge = site.forge
+    wrong = site.open_pull(tiny.WRONG)
     assert forge.status(wrong, "failure").startswith("drift")
     (red,) = forge.said(1)
     assert 'scenario "two" changed stdout' in red["body"]
@@ -131,9 +129,11 @@ def a_request_goes_red_then_green_in_one_comment(site):
     assert green["id"] == red["id"] and "Gatekeeper: accepted" in green["body"]
 
 
-def a_workflow_speaks_in_the_same_comment(site):
+def test_a_workflow_speaks_in_the_same_comment(site):
     """`gatekeeper ci`, in a shallow clone of the private repo that holds no credentials."""
-    forge, clone = site.forge, site.folder / "clone"
+    forge = site.forge
+    forge.status(site.open_pull(tiny.RIGHT), "success")
+    clone = site.folder / "clone"
     site.project.git("clone", "-q", "--depth=1", forge.remote, str(clone))
     site.project.git("-C", str(clone), "remote", "set-url", "origin", f"{forge.url}/{gitea.REPO}")
     (site.folder / "event.json").write_text(json.dumps({"pull_request": forge.call("GET", "pulls/1")}))
@@ -143,8 +143,9 @@ def a_workflow_speaks_in_the_same_comment(site):
     assert (verdict["verdict"], verdict["warnings"], len(forge.said(1))) == ("accepted", [], 1)
 
 
-def a_waiver_lasts_for_one_head(site):
-    forge, head = site.forge, site.push(tiny.UNPROVEN)
+def test_a_waiver_lasts_for_one_head(site):
+    forge = site.forge
+    head = site.open_pull(tiny.UNPROVEN)
     assert forge.status(head, "failure").startswith("unproven")
     label = forge.call("POST", "labels", name="allow-unproven", color="#cccccc")
     forge.call("POST", "issues/1/labels", labels=[label["id"]])
@@ -153,19 +154,19 @@ def a_waiver_lasts_for_one_head(site):
     assert forge.status(site.push(tiny.UNPROVEN + "# more\n"), "failure").startswith("unproven")
 
 
-def editing_gold_is_refused(site):
+def test_editing_gold_is_refused(site):
     gold = site.project.read("oracles/cli/two.json").replace("7", "9")
-    head = site.push({"shop.py": tiny.WRONG, "oracles/cli/two.json": gold})
+    head = site.open_pull({"shop.py": tiny.WRONG, "oracles/cli/two.json": gold})
     assert site.forge.status(head, "failure").startswith("refused")
     assert "Split it" in site.forge.said(1)[0]["body"]
 
 
-def a_forged_webhook_is_turned_away(site):
+def test_a_forged_webhook_is_turned_away(site):
     headers = {"X-Gitea-Event": "pull_request", "X-Gitea-Signature": "0" * 64}
     assert site.api.post("/v1/webhook", json={}, headers=headers).status_code == 401
 
 
-def a_comment_opens_a_request_though_its_worker_is_killed(site):
+def test_a_comment_opens_a_pull_request_though_its_worker_is_killed(site):
     forge, killed = site.forge, threading.Event()
     number = forge.call("POST", "issues", title="Tidy the shop")["number"]
     forge.call("POST", f"issues/{number}/comments", "guest", body="/gatekeeper propose shop.py")
