@@ -6,7 +6,7 @@ branding:
 
 inputs:
   token:
-    description: Fetches the request, and leaves the comment and the status. Scenarios never see it.
+    description: Fetches the pull request, and leaves the comment and the status. Scenarios never see it.
     default: ${{ github.token }}
   working-directory:
     description: The folder that holds oracles/.
@@ -14,7 +14,7 @@ inputs:
   sandbox:
     description: >-
       require (bubblewrap, or else Landlock), bubblewrap, landlock, auto (with neither, only the static proof
-      accepts) or off. With no sandbox, a request's code can read the token.
+      accepts) or off. With no sandbox, a pull request's code can read the token.
     default: require
   python-version:
     description: The Python that runs Gatekeeper. Scenarios run on the job's own.

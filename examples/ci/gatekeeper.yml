@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. For requests from forks, copy gatekeeper-post.yml too.
+# Copy to .github/workflows/. For pull requests from forks, copy gatekeeper-post.yml too.
 name: Gatekeeper
 
 on:
@@ -11,7 +11,7 @@ permissions:
   pull-requests: write
   statuses: write
 
-# One run at a time for a request, so that two can't both make the comment. A newer run cancels one that is
+# One run at a time for a pull request, so that two can't both make the comment. A newer run cancels one that is
 # waiting, so the run that grants a waiver is in a group of its own.
 concurrency: >-
   gatekeeper-${{ github.event.action == 'labeled' && github.event.label.name == 'allow-unproven' && github.run_id
@@ -22,7 +22,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      # The base, not the request: the request's code then runs nowhere but in the sandbox.
+      # The base, not the pull request: the pull request's code then runs nowhere but in the sandbox.
       - uses: actions/checkout@v5
         with:
           ref: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}

@@ -19,7 +19,7 @@ gatekeeper:
   variables:
     GIT_DEPTH: "0"
     GATEKEEPER_SANDBOX: require
-  # A new title or label starts no pipeline. After marking a request, push, or press "Run pipeline".
+  # A new title or label starts no pipeline. After marking a merge request, push, or press "Run pipeline".
   rules:
     - if: '$CI_MERGE_REQUEST_TITLE =~ /^\s*((draft:|\[draft\]|\(draft\))\s*)*refactor/i'
     - if: '$CI_MERGE_REQUEST_LABELS =~ /(^|,)refactor(,|$)/i'

@@ -151,7 +151,7 @@ class Reason(StrEnum):
     STATE_DIFFERS = "state-differs", "variables near the change hold other values, and no output depends on them", Status.UNPROVEN
     MASKED = "masked", "the changed code handles values that vary, and a mask hides the output that varies", Status.UNPROVEN
     UNSEEN_EDIT = "unseen-edit", "the edit is of a kind whose mistakes the inputs may not show", Status.UNPROVEN
-    NOT_PYTHON = "not-python", "the file is in another language, or no Python at hand can parse it", Status.UNPROVEN
+    NOT_PYTHON = "not-python", "the file is in another language, or no installed Python can parse it", Status.UNPROVEN
     OUT_OF_TIME = "out-of-time", "the search for a counterexample reached its time limit", Status.UNPROVEN
     UNSTEADY = "unsteady", "differences kept appearing that fresh runs did not confirm", Status.UNPROVEN
     NOT_REACHED = "not-reached", "no scenario runs the blocks that are worth extracting", Status.UNPROVEN
@@ -164,7 +164,7 @@ class Reason(StrEnum):
     ENDPOINT_UNREACHABLE = "endpoint-unreachable", "there is no connection to the endpoint", Status.ENDPOINT
     ENDPOINT_TIMEOUT = "endpoint-timeout", "the endpoint gave no whole answer in time", Status.ENDPOINT
     ENDPOINT_ERROR = "endpoint-error", "the endpoint answered with an error or a redirect", Status.ENDPOINT
-    ENDPOINT_BAD_ANSWER = "endpoint-bad-answer", "the answer is no chat completion, broke off, or is too large", Status.ENDPOINT
+    ENDPOINT_BAD_ANSWER = "endpoint-bad-answer", "the answer is not a chat completion, ended early, or is too large", Status.ENDPOINT
     FORGE_DENIED = "forge-denied", "the forge does not let the token do this", Status.ENDPOINT
     FORGE_FAILED = "forge-failed", "the forge can't be reached, or answered with an error", Status.ENDPOINT
     FETCH_FAILED = "fetch-failed", "the service's `git fetch` failed", Status.ENDPOINT

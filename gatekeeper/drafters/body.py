@@ -121,7 +121,7 @@ class Body:
 
 def broke_off() -> Failure:
     advice = "Try again. If it keeps happening, look at the server's log and at the timeouts of any proxy."
-    return Failure(Reason.ENDPOINT_BAD_ANSWER, "broke off before its answer ended", advice, passing=True)
+    return Failure(Reason.ENDPOINT_BAD_ANSWER, "stopped before its answer ended", advice, passing=True)
 
 
 def _garbled() -> Failure:

@@ -18,7 +18,7 @@ def choose_drafter(settings: Settings, goal: str | None, progress: Progress) -> 
         raise GatekeeperError(
             Status.USAGE,
             Reason.GOAL_NEEDS_MODEL,
-            "the built-in drafter is no model, and can't read a goal. "
+            "the built-in drafter is not a model, and can't read a goal. "
             "Drop --goal, or set GATEKEEPER_BASE_URL and GATEKEEPER_MODEL.",
         )
     return BuiltinDrafter()

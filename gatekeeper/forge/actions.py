@@ -22,7 +22,7 @@ from gatekeeper.workflows.review import review
 from gatekeeper.workspace.git import Repo
 
 _BASE = "refs/gatekeeper/base"
-_MOST_FILES = 3000  # that GitHub lists for a request
+_MOST_FILES = 3000  # GitHub lists no more, so a change to a workflow could hide behind them
 _NO_TOKEN = "GITHUB_TOKEN is not set, so no comment or status was left."
 _USER_PART = re.compile(r"://[^/\s]*@")  # of a URL; git quotes a token that stands as the user's name
 
@@ -38,7 +38,7 @@ class Job:
 def read_job(env: Mapping[str, str]) -> Job:
     if not env.get("GITHUB_EVENT_PATH"):
         message = (
-            "GITHUB_EVENT_PATH is not set, so this is no GitHub or Gitea workflow. "
+            "GITHUB_EVENT_PATH is not set, so this is not a GitHub or Gitea workflow. "
             "Anywhere else, run: gatekeeper verify --base REF"
         )
         raise GatekeeperError(Status.USAGE, Reason.NO_EVENT, message)
@@ -75,7 +75,7 @@ def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Re
         return ReviewResult(Verdict(Status.OK, Reason.NO_REQUEST, message))
     if not event.pull.is_open:
         return ReviewResult(
-            Verdict(Status.OK, Reason.NO_REQUEST, "the request is closed, so it was not judged.")
+            Verdict(Status.OK, Reason.NO_REQUEST, "the pull request is closed, so it was not judged.")
         )
     with closing(Client(job.forge, event.pull.repo)) as client:
         return run.judge_pull(client, event.pull, event.labeller)
@@ -106,13 +106,15 @@ class _Run:
             return _warned(result, _NO_TOKEN)
         try:
             if not bot.publish(client, pull, result, job.link):
-                return _warned(result, "the request has moved on, so its comment was left as it is.")
+                return _warned(
+                    result, "the pull request has changed since, so its comment was left as it is."
+                )
         except GatekeeperError as error:
             return _unposted(result, error.verdict)
         return result
 
     def judge_queued(self, client: Client, group: MergeGroup) -> ReviewResult:
-        """The queue's commit is judged against its parent, so by the oracle as it will be when the request lands."""
+        """The queue's commit is judged against its parent, so by the oracle that the pull request will land on."""
         link = self.job.link
         try:
             pull = client.pull(group.number)
@@ -149,7 +151,7 @@ class _Run:
             for line in traceback.format_exc().splitlines():
                 self.progress(line)
             reason = Reason.SYSTEM_ERROR if isinstance(error, OSError) else Reason.BUG
-            message = "the job broke off, and nothing is known. Its log says why."
+            message = "the job stopped unexpectedly, and nothing is known. Its log says why."
             return ReviewResult(Verdict(Status.FAILED, reason, message)), waived_by
 
     def _fetch(self, base_ref: str, base: str, head: str) -> str:
@@ -189,7 +191,7 @@ def post(job: Job, file: Path) -> ReviewResult:
         except GatekeeperError as error:
             unreadable = error.verdict
             advice = _without_artifacts(job.forge) or "See its log, and run it again."
-            message = f"the job that judges this request left no verdict. {advice}"
+            message = f"the job that judges this pull request left no verdict. {advice}"
             result = ReviewResult(Verdict(Status.FAILED, Reason.NO_VERDICT, message))
         pulls = client.open_pulls() if result.number is None else [client.pull(result.number)]
         pulls = [pull for pull in pulls if (pull.head, pull.head_repo, pull.head_branch) == source]
@@ -199,7 +201,7 @@ def post(job: Job, file: Path) -> ReviewResult:
             objection = _objection(client, pull, result)
             posted = ReviewResult(objection) if objection else result
             bot.publish(client, pull, replace(posted, head=pull.head), job.link)
-    message = f'the verdict "{posted.verdict.word}" is on request {pull.number}.'
+    message = f'the verdict "{posted.verdict.word}" is on pull request {pull.number}.'
     return ReviewResult(unreadable or Verdict(Status.OK, Reason.POSTED, message))
 
 
@@ -208,7 +210,7 @@ def _read_result(file: Path) -> ReviewResult:
         result = from_public(_read_json(file), ReviewResult)
         if result.number is not None:
             return result
-    message = f"{file} holds no verdict on a request. Give what `gatekeeper ci --output` wrote."
+    message = f"{file} holds no verdict on a pull request. Give what `gatekeeper ci --output` wrote."
     raise GatekeeperError(Status.USAGE, Reason.BAD_VERDICT, message)
 
 
@@ -230,15 +232,15 @@ def _objection(client: Client, pull: Pull, result: ReviewResult) -> Verdict | No
         return bot.NOT_MARKED
     paths = client.changed_paths(pull.number)
     if len(paths) >= _MOST_FILES or any(path.startswith((".github/", ".gitea/")) for path in paths):
-        message = (
-            "the request may change the workflow that judges it. Split it: change that in one of its own."
-        )
+        message = "the pull request may change the workflow that judges it. Split it: change that in one of its own."
         return Verdict(Status.REFUSED, Reason.PROTECTED, message)
     who = result.waived_by
     is_retargeted = result.base_branch not in (None, pull.base_branch)
     if result.verdict.reason == Reason.NOT_MARKED or is_retargeted or (who and WAIVER not in pull.labels):
         return Verdict(
-            Status.FAILED, Reason.STALE_VERDICT, "the request has changed since it was judged. Push again."
+            Status.FAILED,
+            Reason.STALE_VERDICT,
+            "the pull request has changed since it was judged. Push again.",
         )
     if who and not client.forge.is_gitea and not client.can_write(who):
         message = f'{who} may not waive this. A maintainer can take off and put back the label "{WAIVER}".'
@@ -247,7 +249,7 @@ def _objection(client: Client, pull: Pull, result: ReviewResult) -> Verdict | No
 
 
 def _unposted(result: ReviewResult, failure: Verdict) -> ReviewResult:
-    # A read-only token, as Dependabot has, is no fault.
+    # A read-only token, as Dependabot has, is not an error.
     if failure.reason == Reason.FORGE_DENIED or not result.verdict.ok:
         return _warned(result, f"the verdict was not posted: {failure.message}")
     return result.with_verdict(bot.not_posted(result.verdict, failure))
@@ -256,7 +258,9 @@ def _unposted(result: ReviewResult, failure: Verdict) -> ReviewResult:
 def _without_artifacts(forge: Forge) -> str | None:
     """Advice for a forge that the artifact actions refuse to work with."""
     if forge.is_gitea or forge.is_enterprise_server:
-        return "On Gitea and GitHub Enterprise Server, have `gatekeeper serve` judge requests from forks."
+        return (
+            "On Gitea and GitHub Enterprise Server, have `gatekeeper serve` judge pull requests from forks."
+        )
     return None
 
 

@@ -1,4 +1,4 @@
-"""What the bot does before and after a request is judged, in CI and in the service alike."""
+"""What the bot does before and after a pull request is judged, in CI and in the service alike."""
 
 from dataclasses import replace
 
@@ -17,11 +17,11 @@ _BY = "unproven is waived by "
 NOT_MARKED = Verdict(
     Status.OK,
     Reason.NOT_MARKED,
-    "this request is not marked as a refactor, so it was not judged. "
+    "this pull request is not marked as a refactor, so it was not judged. "
     f'To have it judged, add the label "{MARK}", or start its title with that word.',
 )
 SUPERSEDED = Verdict(
-    Status.OK, Reason.SUPERSEDED, "the request has since been pushed to or closed, so this was dropped."
+    Status.OK, Reason.SUPERSEDED, "the pull request has since been pushed to or closed, so this was dropped."
 )
 
 
@@ -115,7 +115,7 @@ def set_status(client: Client, commit: str, verdict: Verdict, link: str | None) 
 
 
 def _is_overtaken(client: Client, pull: Pull, now: Pull, result: ReviewResult) -> bool:
-    """Whether the same head has since been asked about on other terms, so that another run has the last word."""
+    """Whether the same head has since been asked about with another base or other labels, so another run decides."""
     verdict = result.verdict
     if not now.marked:
         return False
@@ -131,7 +131,7 @@ def _is_overtaken(client: Client, pull: Pull, now: Pull, result: ReviewResult) -
 
 
 def _failed_rival(client: Client, pull: Pull) -> int | None:
-    """Another marked request, whose failure a pass would wipe out: a status is the commit's, not the request's."""
+    """Another marked pull request, whose failure a pass would overwrite: a status belongs to the commit."""
     if client.find_status(pull.head, CONTEXT, "failure", "error") is not None:
         for other in client.open_pulls():
             if other.head == pull.head and other.number != pull.number and other.marked:

@@ -59,14 +59,16 @@ class Clone:
         self._remote("push", "--force", self.url, f"{commit}:refs/heads/{branch}")
 
     def _commit(self, ref: str) -> str:
-        if not (commit := self._find(ref)):
-            message = f"{ref!r} is no branch, tag or commit of {self.url}. Check its spelling, or push it."
+        commit = self._find(ref)
+        if not commit:
+            message = f"{ref!r} is not a branch, tag or commit of {self.url}. Check its spelling, or push it."
             raise GatekeeperError(Status.USAGE, Reason.BAD_REF, message)
         return commit
 
     def _find(self, name: str) -> str | None:
         """A branch comes before a tag, unlike in git: a tag called "main" must not stand in for the base."""
-        if _WHOLE_ID.fullmatch(name) and (commit := self.repo.commit(name)):
+        commit = self.repo.commit(name) if _WHOLE_ID.fullmatch(name) else None
+        if commit:
             return commit
         refs = [f"refs/heads/{name}", f"refs/tags/{name}", f"refs/{name}"]
         if name.startswith("refs/"):

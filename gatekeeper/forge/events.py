@@ -46,14 +46,14 @@ class Pull:
 @dataclass(frozen=True)
 class PullEvent:
     pull: Pull
-    matters: bool  # whether the verdict may now be another
+    matters: bool  # whether the verdict may now be different
     labeller: str | None  # who may just have put the waiver's label on this head
     time: str
 
 
 @dataclass(frozen=True)
 class MergeGroup:
-    """A request in a merge queue. `base` holds the requests ahead of it, and `head` adds this one."""
+    """A pull request in a merge queue. `base` holds the pull requests ahead of it, and `head` adds this one."""
 
     repo: str
     number: int
@@ -84,12 +84,15 @@ def well_formed(what: str, status: Status = Status.USAGE) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        message = f"{what} is not as GitHub and Gitea write it ({error!r:.200}). Check where it came from."
+        message = (
+            f"{what} is not in the form that GitHub and Gitea use ({error!r:.200}). Check where it came from."
+        )
         raise GatekeeperError(status, Reason.BAD_EVENT, message) from None
 
 
 def read_pull(data: Any) -> Pull:
-    base, head = data["base"], data["head"]
+    base = data["base"]
+    head = data["head"]
     return Pull(
         repo=base["repo"]["full_name"].strip(),
         number=int(data["number"]),
@@ -105,7 +108,8 @@ def read_pull(data: Any) -> Pull:
 
 
 def read_pull_event(data: Any) -> PullEvent:
-    action, label = data.get("action"), (data.get("label") or {}).get("name", "").lower()
+    action = data.get("action")
+    label = (data.get("label") or {}).get("name", "").lower()
     matters = (
         action in _MOVES
         or (action in ("labeled", "unlabeled") and label in (MARK, WAIVER))
@@ -121,20 +125,25 @@ def read_pull_event(data: Any) -> PullEvent:
 
 
 def read_merge_group(data: Any) -> MergeGroup | None:
-    """None unless checks are asked for. Only the name of the queue's branch says which request it is for."""
+    """None unless checks are asked for. Only the name of the queue's branch says which pull request it is for."""
     if data["action"] != "checks_requested":
         return None
     group = data["merge_group"]
-    if not (found := _QUEUE_BRANCH.fullmatch(group["head_ref"])):
-        raise ValueError(f"{group['head_ref']} is no branch of a merge queue")
+    found = _QUEUE_BRANCH.fullmatch(group["head_ref"])
+    if not found:
+        raise ValueError(f"{group['head_ref']} is not a branch of a merge queue")
     repo = data["repository"]["full_name"].strip()
     return MergeGroup(repo, int(found[1]), _commit(group["base_sha"]), _commit(group["head_sha"]))
 
 
 def read_comment(data: Any) -> ProposeComment | None:
     """None unless a new comment starts with the command."""
-    comment, issue = data["comment"], data["issue"]
-    if data["action"] != "created" or not (found := _COMMAND.match(comment["body"].strip())):
+    comment = data["comment"]
+    issue = data["issue"]
+    if data["action"] != "created":
+        return None
+    found = _COMMAND.match(comment["body"].strip())
+    if not found:
         return None
     return ProposeComment(
         repo=data["repository"]["full_name"].strip(),
@@ -150,11 +159,11 @@ def read_comment(data: Any) -> ProposeComment | None:
 def _branch(value: object) -> str:
     """As it is: git lets a name start or end with a space that is not ASCII."""
     if not isinstance(value, str):
-        raise TypeError(f"{value} is no branch name")
+        raise TypeError(f"{value} is not a branch name")
     return value
 
 
 def _commit(value: str) -> str:
     if not _COMMIT.fullmatch(value):
-        raise ValueError(f"{value} is no commit id")
+        raise ValueError(f"{value} is not a commit id")
     return value

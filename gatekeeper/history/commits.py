@@ -53,31 +53,18 @@ def filters_for(repo: Repo, entry: Entry | None, data: bytes | None) -> str | No
     """
     if entry is None or data is None:
         return None
-    return next(
-        (way for way in ("--no-filters", f"--path={entry.path}") if blob_id(repo, data, way) == entry.blob),
-        None,
-    )
+    for option in ("--no-filters", f"--path={entry.path}"):
+        if blob_id(repo, data, option) == entry.blob:
+            return option
+    return None
 
 
 def require_committable(project: Project, targets: Sequence[str]) -> tuple[str, ...]:
     """Stop unless a step on these targets can be committed with none of the user's edits. Gives warnings."""
     repo = project.repo
-    tracked = set(repo.paths("ls-tree", "-r", "-z", "--name-only", "HEAD")) if head(repo) else set()
-    edited = {
-        line[3:] for line in repo.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-    }
-    oracle = {project.from_top(path) for path in project.oracle_paths()}
-    untracked = set(repo.paths("ls-files", "-z", "--others", "--exclude-standard"))
-    folder = project.from_top("oracles") + "/"
-    loose = {path for path in edited | untracked if path in oracle or path.startswith(folder)}
-    loose |= {path for path in oracle - tracked if path.endswith((".json", ".toml"))}  # ignored, perhaps
-    if loose:
-        raise GatekeeperError(
-            Status.NO_ORACLE,
-            Reason.ORACLE_UNCOMMITTED,
-            f"the oracle is not committed ({listed(sorted(map(project.from_root, loose)), 3)}), so nobody "
-            "could check the commit again. Commit it first.",
-        )
+    status = repo.paths("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    edited = {line[3:] for line in status}
+    _require_committed_oracle(project, edited)
     for target in targets:
         path = project.from_top(target)
         if path in edited or not filters_for(repo, entry_in(repo, "HEAD", path), project.read(target)):
@@ -93,6 +80,23 @@ def require_committable(project: Project, targets: Sequence[str]) -> tuple[str, 
         return ()
     others = listed(sorted(map(project.from_root, edited)), 3)
     return (f"steps are judged with your uncommitted edits to {others}, and committed without them.",)
+
+
+def _require_committed_oracle(project: Project, edited: set[str]) -> None:
+    repo = project.repo
+    tracked = set(repo.paths("ls-tree", "-r", "-z", "--name-only", "HEAD")) if head(repo) else set()
+    untracked = set(repo.paths("ls-files", "-z", "--others", "--exclude-standard"))
+    oracle = {project.from_top(path) for path in project.oracle_paths()}
+    folder = project.from_top("oracles") + "/"
+    uncommitted = {path for path in edited | untracked if path in oracle or path.startswith(folder)}
+    # A file that git ignores is in neither list.
+    uncommitted |= {path for path in oracle - tracked if path.endswith((".json", ".toml"))}
+    if uncommitted:
+        paths = listed(sorted(map(project.from_root, uncommitted)), 3)
+        message = (
+            f"the oracle is not committed ({paths}), so nobody could check the commit again. Commit it first."
+        )
+        raise GatekeeperError(Status.NO_ORACLE, Reason.ORACLE_UNCOMMITTED, message)
 
 
 def write_commit(
@@ -111,10 +115,14 @@ def write_commit(
         repo.run("read-tree", parent, env=index)
         repo.run(*new.cacheinfo, env=index)
         tree = repo.run("write-tree", env=index).decode().strip()
-    lines = [
-        f"Gatekeeper-{name}: {' '.join(str(value).split())}" for name, value in trailers.items() if value
-    ]
-    text = "\n".join([subject(change), "", *lines, ""]).encode(errors="replace")
-    signs = repo.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == b"true"
-    commit = repo.run("commit-tree", *(["-S"] if signs else []), "-p", parent, tree, stdin=text)
+    lines = [subject(change), ""]
+    for name, value in trailers.items():
+        if value:
+            on_one_line = " ".join(str(value).split())
+            lines.append(f"Gatekeeper-{name}: {on_one_line}")
+    text = ("\n".join(lines) + "\n").encode(errors="replace")
+    options = ["-p", parent]
+    if repo.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == b"true":
+        options.append("-S")  # commit-tree does not read that setting itself
+    commit = repo.run("commit-tree", *options, tree, stdin=text)
     return commit.decode().strip(), old, new

@@ -33,7 +33,7 @@ class TreeState:
     @classmethod
     def of(cls, project: Project) -> "TreeState":
         repo = project.repo
-        return cls(repo.branch(), repo.commit("HEAD"), project.digest(), _edited(repo))
+        return cls(repo.branch(), repo.commit("HEAD"), project.digest(), _digests_of_edits(repo))
 
     def require_same_commit(self, project: Project) -> None:
         if (project.repo.branch(), project.repo.commit("HEAD")) != (self.branch, self.head):
@@ -56,7 +56,7 @@ class TreeState:
         raise GatekeeperError(Status.REFUSED, Reason.TREE_CHANGED, message)
 
 
-def _edited(repo: Repo) -> dict[str, str]:
+def _digests_of_edits(repo: Repo) -> dict[str, str]:
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     paths = list(repo.overlooked_paths())
     for entry in repo.paths("status", *options):
@@ -64,7 +64,11 @@ def _edited(repo: Repo) -> dict[str, str]:
         is_untracked = entry.startswith("??")
         if not (is_untracked and (_NOTES.search(path) or is_left_out(repo, path))):
             paths.append(path)
-    return {path: digest for path in paths if (digest := _digest(str(repo.top / path)))}
+    digests = {}
+    for path in paths:
+        if digest := _digest(str(repo.top / path)):
+            digests[path] = digest
+    return digests
 
 
 def _digest(path: str) -> str | None:
@@ -77,7 +81,7 @@ def _digest(path: str) -> str | None:
         return f"link to {os.readlink(path)}"
     if os.path.lexists(os.path.join(path, ".git")):  # a submodule
         inner = Repo.find(Path(path))
-        return repr((inner.commit("HEAD"), _edited(inner)))
+        return repr((inner.commit("HEAD"), _digests_of_edits(inner)))
     if stat.S_ISREG(found.st_mode) and os.access(path, os.R_OK):
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -125,7 +125,7 @@ def _unfit_to_judge(
         return None
     masked = session.project.masks.masked
     if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
-        advice = "Make the program steady, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
+        advice = "Make the program deterministic, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
         return Verdict(Status.NO_ORACLE, Reason.FLAKY_BASELINE, message, drift=drift)
     advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."

@@ -21,5 +21,5 @@ def broad_mask_warnings(named_results: Iterable[tuple[str, Result]]) -> tuple[st
         return ()
     return (
         f"masks hide most of what {listed(names)} prints, so a mistake there can't be seen. "
-        "Make the program steady instead, for example with a seed, and remove the [[volatile]] pattern.",
+        "Make the program deterministic instead, for example with a seed, and remove the [[volatile]] pattern.",
     )

@@ -33,7 +33,7 @@ from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.workspace.transaction import file_steps, open_transaction
 
-_FLAKY = f"two runs differ. Make the program steady, or add a [[volatile]] pattern with a reason to {CONFIG}"
+_FLAKY = f"two runs differ. Make the program deterministic, or add a [[volatile]] pattern with a reason to {CONFIG}"
 _TOO_LARGE = f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"'
 
 

@@ -106,7 +106,7 @@ def _stdin(fields: Fields, cwd: str, read: Callable[[str], bytes | None]) -> tup
         for path in map(os.path.normpath, (named, os.path.join(cwd, named))):
             if (data := read(path)) is not None:
                 return path, data
-        raise fields.error(f'"stdin_file" names {named}, which is no file of the project. Fix the path.')
+        raise fields.error(f'"stdin_file" names {named}, which is not a file of the project. Fix the path.')
     try:
         if "stdin_base64" in fields:
             return None, base64.b64decode("".join(fields.text("stdin_base64", "").split()), validate=True)

@@ -6,7 +6,7 @@ from gatekeeper.core.results import ReviewResult
 from gatekeeper.report.notes import as_notes
 from gatekeeper.report.visible import visible
 
-_MOST = 10  # of one level, that a step may leave
+_MOST = 10  # GitHub drops any more of one level from a step
 
 
 def as_annotations(result: ReviewResult) -> list[str]:

@@ -8,8 +8,8 @@ from gatekeeper.core.wording import count, listed
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import Redactor
 
-_DRIFTS_IN_FULL = 5
-_GAPS_SHOWN = 8
+_DRIFTS_IN_FULL = 5  # one mistake often fails every scenario, and their diffs would fill the screen
+_GAPS_SHOWN = 8  # for one file, so that the verdict stays in sight
 
 
 def as_lines(verdict: Verdict, listing: Iterable[str] = ()) -> list[str]:

@@ -94,7 +94,8 @@ class Redactor:
     def _difference(self, difference: Difference) -> Difference:
         lines = difference.lines
         whole = "\n".join(lines)  # a private key spans them
-        if (cleaned := self.text(whole)) != whole:
+        cleaned = self.text(whole)
+        if cleaned != whole:
             lines = tuple(cleaned.split("\n"))
         return replace(difference, summary=self.data(difference.summary), lines=lines)
 

@@ -26,7 +26,7 @@ from gatekeeper.service.orders import CommentCommand, Order, Propose, Verify
 from gatekeeper.service.runs import Run, Runs
 from gatekeeper.service.webhooks import order_in
 
-_LONGEST_GOAL = 4000  # that a stored order can be read back with
+_LONGEST_GOAL = 4000  # a stored order with a longer one could not be read back
 _CODES = {
     Reason.BAD_SIGNATURE: 401,
     Reason.UNLISTED_REPO: 403,
@@ -39,7 +39,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     403: {"description": "The repo is not on the operator's list."},
     409: {"description": "The key was used for another request."},
     413: {"description": "The body is too large."},
-    422: {"description": "The body is no valid request."},
+    422: {"description": "The body is not a valid request."},
     429: {"description": "The queue is full."},
 }
 Before = Annotated[str | None, Query(pattern="^[0-9a-f]+$", description="The `next` of the page before.")]
@@ -55,18 +55,20 @@ def build(config: Config, runs: Runs, token: str) -> ASGIApp:
     # This only tells OpenAPI of the token. The guard is what checks it.
     app.include_router(_api(config, runs), dependencies=[Security(HTTPBearer(auto_error=False))])
     for kind in (GatekeeperError, RequestValidationError, HTTPException, sa.exc.OperationalError):
-        app.add_exception_handler(kind, _refused)
+        app.add_exception_handler(kind, _answer_error)
 
     @app.post(WEBHOOK, status_code=202)
     async def webhook(request: Request) -> Response:
         """For GitHub's and Gitea's pull request and comment events. It takes their signature, not the token."""
-        body, headers = await request.body(), request.headers
+        body = await request.body()
+        headers = request.headers
         if not is_signed(body, headers, config.webhook_secret):
             message = (
                 "the signature is missing or wrong. The hook's secret must be GATEKEEPER_WEBHOOK_SECRET."
             )
             raise GatekeeperError(Status.USAGE, Reason.BAD_SIGNATURE, message)
-        if not (asked := order_in(headers.get("x-gitea-event") or headers.get("x-github-event", ""), body)):
+        asked = order_in(headers.get("x-gitea-event") or headers.get("x-github-event", ""), body)
+        if not asked:
             return as_json({"id": None})
         run, is_new = await run_in_threadpool(_submit, config, runs, *asked)
         return as_json({"id": run.id}, 202 if is_new else 200)
@@ -84,7 +86,7 @@ def build(config: Config, runs: Runs, token: str) -> ASGIApp:
 
     @app.get("/runs/{id}", include_in_schema=False)
     def run_page(id: str) -> Response:
-        return pages.run_page(_found(runs, id))
+        return pages.run_page(_find_run(runs, id))
 
     return Guard(app, token)
 
@@ -99,19 +101,19 @@ def _api(config: Config, runs: Runs) -> APIRouter:
     ) -> Response:
         """The same key and body give the same run, so a request can safely be sent again."""
         run, is_new = _submit(config, runs, order, f"api {idempotency_key}" if idempotency_key else None)
-        return as_json(_data(run), 202 if is_new else 200, {"Location": f"/v1/runs/{run.id}"})
+        return as_json(_run_data(run), 202 if is_new else 200, {"Location": f"/v1/runs/{run.id}"})
 
     @api.get("/v1/runs", response_model=RunList)
     def list_runs(limit: Annotated[int, Query(ge=1, le=200)] = 50, before: Before = None) -> Response:
         """The newest first."""
         found = runs.newest(limit, before)
         return as_json(
-            {"runs": list(map(_data, found)), "next": found[-1].id if len(found) == limit else None}
+            {"runs": list(map(_run_data, found)), "next": found[-1].id if len(found) == limit else None}
         )
 
     @api.get("/v1/runs/{id}", response_model=Run)
     def get_a_run(id: str) -> Response:
-        return as_json(_data(_found(runs, id)))
+        return as_json(_run_data(_find_run(runs, id)))
 
     @api.get("/metrics", response_class=Response)
     def metrics() -> Response:
@@ -128,23 +130,26 @@ def _submit(config: Config, runs: Runs, order: Order, key: str | None) -> tuple[
     return runs.submit(order.model_copy(update=stored), key)
 
 
-def _found(runs: Runs, name: str) -> Run:
-    if not (run := runs.find(name)):
+def _find_run(runs: Runs, name: str) -> Run:
+    run = runs.find(name)
+    if not run:
         raise GatekeeperError(Status.USAGE, Reason.NO_RUN, "there is no such run. GET /v1/runs lists them.")
     return run
 
 
-def _data(run: Run) -> dict[str, object]:
+def _run_data(run: Run) -> dict[str, object]:
     return {**run.model_dump(mode="json", exclude={"verdict"}), "verdict": run.verdict}
 
 
-def _refused(_: Request, error: Exception) -> Response:
+def _answer_error(_: Request, error: Exception) -> Response:
     """Every failure is a verdict's JSON object, as on the command line."""
     if isinstance(error, GatekeeperError):
         code = _CODES.get(error.verdict.reason, 400)
         return refusal(code, error.verdict, {"Retry-After": "30"} if code == 429 else None)
     if isinstance(error, RequestValidationError):
-        return refusal(422, Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{_mistake(error)}. See /docs."))
+        return refusal(
+            422, Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{_describe_mistake(error)}. See /docs.")
+        )
     if isinstance(error, HTTPException):
         return refusal(
             error.status_code, Verdict(Status.USAGE, Reason.BAD_ARGUMENT, f"{error.detail}. See /docs.")
@@ -155,9 +160,10 @@ def _refused(_: Request, error: Exception) -> Response:
     )
 
 
-def _mistake(error: RequestValidationError) -> str:
+def _describe_mistake(error: RequestValidationError) -> str:
     problem = error.errors()[0]
-    kind, where = problem["type"], problem["loc"][-1]
+    kind = problem["type"]
+    where = problem["loc"][-1]
     if isinstance(error.body, bytes):
         return "the body is not marked as JSON. Send `Content-Type: application/json`"
     if kind == "json_invalid":

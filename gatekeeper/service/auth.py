@@ -15,14 +15,11 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 
-BODY_BYTES = 1 * MIB
+BODY_BYTES = 1 * MIB  # a webhook's body is read before its signature is checked, so anyone can send one
 WEBHOOK = "/v1/webhook"
 
-_NO_TOKEN_NEEDED = {
-    ("GET", "/healthz"),
-    ("HEAD", "/healthz"),
-    ("POST", WEBHOOK),
-}  # the last checks a signature
+# The webhook checks a signature instead.
+_NO_TOKEN_NEEDED = {("GET", "/healthz"), ("HEAD", "/healthz"), ("POST", WEBHOOK)}
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -46,9 +43,12 @@ def refusal(code: int, verdict: Verdict, headers: Mapping[str, str] | None = Non
 
 
 class Guard:
+    """Middleware that checks the token before it reads a body, and reads no more of one than the cap."""
+
     def __init__(self, app: ASGIApp, token: str) -> None:
         assert token, "the service never runs open"
-        self._app, self._token = app, token.encode()
+        self._app = app
+        self._token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -59,11 +59,14 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app, body = self._app, None
+        app = self._app
+        body = None
         if (scope["method"], scope["path"]) not in _NO_TOKEN_NEEDED and not self._has_token(scope):
             app = refusal(401, _NO_TOKEN, {"WWW-Authenticate": 'Basic realm="Gatekeeper"'})
-        elif (body := await _read_body(receive)) is None:
-            app = refusal(413, _TOO_LARGE)
+        else:
+            body = await _read_body(receive)
+            if body is None:
+                app = refusal(413, _TOO_LARGE)
         unread: list[Message] = [{"type": "http.request", "body": body or b""}]
 
         async def receive_again() -> Message:

@@ -108,8 +108,9 @@ def load(start: Path) -> Config:
             f"GATEKEEPER_{str(problem['loc'][0]).upper()}: {problem['msg']}. Fix or unset it."
         ) from None
     model = settings.load(start)
-    model.endpoint()  # a slip is named now, and not in the first job
-    forge, data = _forge(values), _data_folder(values.data)
+    model.endpoint()  # a mistake is reported now, and not in the first job
+    forge = _forge(values)
+    data = _data_folder(values.data)
     if not re.match(r"postgres(ql)?://|$", values.database_url):
         raise _bad("GATEKEEPER_DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
     url = re.sub(r"^postgres://", "postgresql://", values.database_url)
@@ -206,7 +207,7 @@ def _job_environment(values: _Values, named: dict[str, str], data: Path) -> dict
     if ours := [name for name in passed if name.startswith(_OURS)]:
         raise _bad(f"GATEKEEPER_PASS_ENV names {ours[0]}, which is the service's own. Remove it.")
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    caps.Caps.from_settings(named)  # a slip is named now, and not in the first job
+    caps.Caps.from_settings(named)  # a mistake is reported now, and not in the first job
     env |= {name: named[name] for name in (*passed, *caps.SETTINGS.values()) if name in named}
     return env | {
         "GATEKEEPER_SANDBOX": _sandbox(named),

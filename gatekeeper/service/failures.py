@@ -1,4 +1,4 @@
-"""Telling a request that its run failed, when the step that posts verdicts could not."""
+"""Telling a pull request that its run failed, when the step that posts verdicts could not."""
 
 import logging
 from contextlib import closing, suppress

@@ -37,7 +37,14 @@ def judges_for(config: Config) -> Children:
 
 
 class Job:
-    """Whatever it opens is closed with `held`. A step that gives a "verdict" ends the judging."""
+    """Takes one order from the forge to a posted verdict, in steps that another worker can take over.
+
+    The steps are address, pin, judge and deliver. The repo's code is judged in a child process that has no
+    secrets, so when it needs the model, `judge` returns the prompt, and `ask` is a step of its own. After a
+    takeover the child starts again, and is given the stored answers.
+
+    Whatever the job opens is closed with `held`. A step that gives a "verdict" ends the judging.
+    """
 
     def __init__(
         self,
@@ -48,8 +55,12 @@ class Job:
         progress: Progress,
         held: ExitStack,
     ) -> None:
-        self._config, self._judges, self._held = config, judges, held
-        self._name, self._order, self._progress = name, order, progress
+        self._config = config
+        self._judges = judges
+        self._held = held
+        self._name = name
+        self._order = order
+        self._progress = progress
         self._link = config.link_to(name)
         self._deadline = time.monotonic() + config.job_timeout_sec
         self._child: Child | None = None
@@ -83,7 +94,8 @@ class Job:
 
     def pin(self, address: Data) -> Data:
         """Turn refs into commits, so that a worker which takes over judges the same."""
-        order, clone = self._order, self._clone
+        order = self._order
+        clone = self._clone
         self._progress(f"fetching {order.repo}")
         if isinstance(order, Verify):
             base, head = clone.pin(order.base, order.ref)
@@ -149,7 +161,7 @@ class Job:
         if order.queue_base:
             bot.publish_queued(self._forge, pull, order.head, result, self._link)
         elif not bot.publish(self._forge, pull, result, self._link):
-            self._progress("the request has moved on, so its comment was left as it is")
+            self._progress("the pull request has changed since, so its comment was left as it is")
         return result
 
     def _open_pull(
@@ -169,7 +181,8 @@ class Job:
         return replace(step, commit=commit, pull_request=number)
 
     def _start(self, work: Work) -> Child:
-        clone, config = self._clone, self._config
+        clone = self._clone
+        config = self._config
         for commit in filter(None, (work.base, work.head)):
             clone.require(commit)
         clone.check_out(work.base)  # the head's files are never outside a scratch tree

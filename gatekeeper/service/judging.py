@@ -47,7 +47,8 @@ class _Worker:
         self._lines.flush()
 
     def receive(self) -> Any:
-        if not (line := self._lines.readline()):
+        line = self._lines.readline()
+        if not line:
             raise SystemExit(1)  # the worker is gone
         return json.loads(line)
 

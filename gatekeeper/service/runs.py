@@ -44,7 +44,8 @@ class Runs:
         self._queue = DBOSClient(
             system_database_url=config.database_url, application_name=APPLICATION, lazy=True
         )
-        self._most, self._submitting = config.max_queue, threading.Lock()
+        self._most = config.max_queue
+        self._submitting = threading.Lock()
 
     def submit(self, order: Order, key: str | None) -> tuple[Run, bool]:
         """The run, and whether it is new. The same key gives the same run."""
@@ -62,7 +63,7 @@ class Runs:
             message = f"{self._most} runs are waiting, which is the most that may. Try again later."
             raise GatekeeperError(Status.FAILED, Reason.QUEUE_FULL, message)
         request = order.model_dump_json()
-        # One request's runs go one at a time, so that none posts over what a later one has learnt.
+        # One pull request's runs go one at a time, so that none posts over what a later one has learnt.
         lane = f"{order.repo}#{order.number}" if isinstance(order, Review) else name
         insert = sa.text(
             "INSERT INTO gatekeeper_runs (id, request, state, progress, starts, created) "

@@ -20,7 +20,9 @@ from gatekeeper.service.runs import APPLICATION, QUEUE, STEPS_VERSION, WORKFLOW,
 from gatekeeper.workspace import sandbox
 
 _LEFT = -1  # the beat of a worker that stopped in good order, and need not be waited for
-_BEATS_IN_A_LEASE = 10
+_BEATS_IN_A_LEASE = 10  # so that a few slow or failed beats don't make a live worker look dead
+_FORGET_EVERY_SEC = 3600  # keeps the search for old runs out of most beats
+_DELETED_AT_ONCE = 500  # stays under the databases' limits on the parameters of one statement
 _ENDED_BADLY = ["ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _log = logging.getLogger("gatekeeper")
 
@@ -62,20 +64,27 @@ def joined(config: Config, works: bool = True) -> Iterator[Runs]:
 
 
 class _Watch:
-    """A worker is dead if its count of beats stands still for a lease, so no two clocks need agree."""
+    """Finds dead workers, and puts their runs back in the queue.
+
+    Each worker counts its beats in the database, and every process watches all the counts. A worker is dead if
+    its count stands still for a lease, by the watcher's own clock, so no two clocks need to agree.
+    """
 
     def __init__(self, config: Config, runs: Runs, name: str | None) -> None:
-        self._config, self._runs, self._name = config, runs, name
+        self._config = config
+        self._runs = runs
+        self._name = name
         self._seen: dict[tuple[str, int], float] = {}
         self._leaving = threading.Event()
-        self._tidied = 0.0
+        self._last_forgotten = 0.0
 
     def run(self) -> None:
         while not self._leaving.wait(self._config.lease_sec / _BEATS_IN_A_LEASE):
             try:
                 self.beat()
                 self._take_over()
-                self._tidy()
+                self._end_broken_runs()
+                self._forget_old_runs()
             except (sa.exc.SQLAlchemyError, dbos_error.DBOSException) as error:
                 self._seen.clear()  # nobody else could beat either
                 _log.warning("the database failed: %s", str(error).partition("\n")[0])
@@ -96,14 +105,15 @@ class _Watch:
             )
 
     def _take_over(self) -> None:
-        now, query = time.monotonic(), self._runs.query
+        now = time.monotonic()
+        query = self._runs.query
         beats = [(row.id, row.beat) for row in query("SELECT * FROM gatekeeper_workers")]
         # One that has left gets a round more, in which its process ends.
-        dead = [
-            each
-            for each in beats
-            if each in self._seen and (each[1] == _LEFT or now - self._seen[each] > self._config.lease_sec)
-        ]
+        dead = []
+        for name, beat in beats:
+            first_seen = self._seen.get((name, beat))
+            if first_seen is not None and (beat == _LEFT or now - first_seen > self._config.lease_sec):
+                dead.append((name, beat))
         self._seen = {each: self._seen.get(each, now) for each in beats}
         for name, beat in dead:
             # Beating for it once is a claim: one watcher wins, and if that dies too, another does a lease later.
@@ -120,27 +130,32 @@ class _Watch:
                     "DELETE FROM gatekeeper_workers WHERE id = :id AND beat = :beat", id=name, beat=beat + 1
                 )
 
-    def _tidy(self) -> None:
-        """End the runs that broke off, and forget old ones."""
+    def _end_broken_runs(self) -> None:
         if waiting := self._runs.unfinished():
             for broken in DBOS.list_workflows(workflow_ids=waiting, status=_ENDED_BADLY, load_input=False):
                 self._end(broken.workflow_id, broken.queue_partition_key)
-        if time.time() - self._tidied > 3600:
-            self._tidied = time.time()
-            old = "FROM gatekeeper_runs WHERE finished < :then"
-            then = time.time() - self._config.keep_days * 86_400
-            if names := [row.id for row in self._runs.query(f"SELECT id {old}", then=then)]:
-                names += [name + workflow.ENDING for name in names]
-                for at in range(0, len(names), 500):
-                    DBOS.delete_workflows(names[at : at + 500])
-                self._runs.query(f"DELETE {old}", then=then)
+
+    def _forget_old_runs(self) -> None:
+        if time.time() - self._last_forgotten <= _FORGET_EVERY_SEC:
+            return
+        self._last_forgotten = time.time()
+        old = "FROM gatekeeper_runs WHERE finished < :then"
+        then = time.time() - self._config.keep_days * 86_400
+        names = [row.id for row in self._runs.query(f"SELECT id {old}", then=then)]
+        if not names:
+            return
+        names += [name + workflow.ENDING for name in names]
+        for at in range(0, len(names), _DELETED_AT_ONCE):
+            DBOS.delete_workflows(names[at : at + _DELETED_AT_ONCE])
+        self._runs.query(f"DELETE {old}", then=then)
 
     def _end(self, name: str, lane: str | None) -> None:
-        """By the queue: one worker then tells the forge, in the request's turn, and no beat waits for that."""
+        """By the queue: one worker then tells the forge, in the pull request's turn, and no beat waits for that."""
         ending = DBOS.get_workflow_status(name + workflow.ENDING)
-        if ending and ending.status in _ENDED_BADLY:
-            self._runs.finish(name, CommandResult(workflow.BUG))
-        elif not ending and (run := self._runs.find(name)):
+        if ending:
+            if ending.status in _ENDED_BADLY:
+                self._runs.finish(name, CommandResult(workflow.BUG))
+        elif run := self._runs.find(name):
             options: EnqueueOptions = {
                 "workflow_name": WORKFLOW,
                 "queue_name": QUEUE,

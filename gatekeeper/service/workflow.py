@@ -22,7 +22,7 @@ from gatekeeper.service.results import read_result
 from gatekeeper.service.runs import WORKFLOW, Runs
 
 MOST_STARTS = 5  # keeps a run that kills its worker from killing them all
-ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has broken off
+ENDING = "-ending"  # after a run's id, names the workflow that ends it once its own has failed
 # The forge's client has retries of its own. These also cover `git fetch` and `git push`, and a longer outage.
 _retry_forge = tenacity.retry(
     retry=tenacity.retry_if_exception(
@@ -34,7 +34,9 @@ _retry_forge = tenacity.retry(
 )
 _log = logging.getLogger("gatekeeper")
 BUG = Verdict(
-    Status.FAILED, Reason.BUG, "the run broke off, and nothing is known. The worker's log says why."
+    Status.FAILED,
+    Reason.BUG,
+    "the run stopped unexpectedly, and nothing is known. The worker's log says why.",
 )
 _LOST = Verdict(
     Status.FAILED,
@@ -108,7 +110,7 @@ def _step(name: str, action: Callable[[], Data], retry: bool = False) -> Data:
         except GatekeeperError as error:
             verdict = error.verdict
         except Exception:  # noqa: BLE001
-            _log.exception("run %s broke off in its step %s", DBOS.workflow_id, name)
+            _log.exception("run %s failed in its step %s", DBOS.workflow_id, name)
             verdict = BUG
         return {"verdict": as_data(verdict), "failed": True}
 

@@ -29,7 +29,10 @@ class Failure(Exception):
         self, reason: Reason, what: str, advice: str, *, passing: bool = False, wait_sec: float | None = None
     ) -> None:
         super().__init__(what)
-        self.reason, self.advice, self.passing, self.wait_sec = reason, advice, passing, wait_sec
+        self.reason = reason
+        self.advice = advice
+        self.passing = passing
+        self.wait_sec = wait_sec
 
 
 def open_client(url: str, headers: Mapping[str, str], timeout: httpx.Timeout) -> httpx.Client:

@@ -77,7 +77,8 @@ def _try_oracle(start: Path, progress: Progress) -> str:
 
 
 def _try_endpoint(chosen: settings.Settings, progress: Progress) -> str:
-    if not (endpoint := chosen.endpoint()):
+    endpoint = chosen.endpoint()
+    if not endpoint:
         return "none is named, so the built-in drafter works; it is not a model"
     from gatekeeper.drafters.client import Client
 

@@ -34,7 +34,8 @@ def _check_function(target: str, source: bytes, function: str) -> None:
 
 def source_of(baseline: Baseline, target: str) -> bytes:
     """The target as the baseline has it, which in a loop is not as the working tree has it."""
-    if (source := baseline.read(target)) is None:
+    source = baseline.read(target)
+    if source is None:
         raise bad_target(f"{target} is not among the files that scenarios run on. Name another.")
     return source
 

@@ -36,7 +36,9 @@ def target_of(project: Project, reply: bytes) -> str:
     for file in (project.root / names[0], project.repo.top / names[0]):
         if file.is_file() and file.resolve().is_relative_to(project.root):
             return project.relative(file)
-    raise _refused(Refusal(Reason.OTHER_FILE, f"the patch names {names[0]}, which is no file of the project"))
+    raise _refused(
+        Refusal(Reason.OTHER_FILE, f"the patch names {names[0]}, which is not a file of the project")
+    )
 
 
 def verify_reply(

@@ -39,7 +39,7 @@ def test_no_other_ref_stands_in_for_a_commit_or_a_missing_branch(project, clone)
     project.git("tag", "refs/heads/gone", second)
     assert clone.pin(first) == [first]
     for name in ("refs/heads/gone", "main@{0}", "@", "FETCH_HEAD"):
-        with pytest.raises(GatekeeperError, match="is no branch"):
+        with pytest.raises(GatekeeperError, match="is not a branch"):
             clone.pin(name)
 
 

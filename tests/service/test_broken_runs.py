@@ -37,7 +37,7 @@ def reason_for(api, event, name="pull_request"):
 def test_an_unexpected_exception_in_a_step(api, hub):
     hub.pull["base"]["ref"] = "no\0branch"
     assert (reason_for(api, hub.event()), hub.state(hub.head)) == ("bug", "error")
-    assert ["the run broke off" in each["body"] for each in hub.comments] == [True]
+    assert ["the run stopped unexpectedly" in each["body"] for each in hub.comments] == [True]
 
 
 def test_an_unexpected_exception_outside_any_step(api, hub, tmp_path):
@@ -46,7 +46,7 @@ def test_an_unexpected_exception_outside_any_step(api, hub, tmp_path):
             "CREATE TRIGGER fault BEFORE UPDATE OF starts ON gatekeeper_runs BEGIN SELECT RAISE(ABORT, 'no'); END"
         )
     assert (reason_for(api, hub.event()), hub.state(hub.head)) == ("bug", "error")
-    assert ["the run broke off" in each["body"] for each in hub.comments] == [True]
+    assert ["the run stopped unexpectedly" in each["body"] for each in hub.comments] == [True]
 
 
 def test_a_forge_that_fails_after_the_status_became_pending(api, hub):

@@ -89,7 +89,7 @@ class Audit:
                 yield f'the [[waiver]] of {waiver.rule} for "{waiver.path}" matches no finding. Remove it.'
         for path in config.exit_codes or ():
             if not (self.project.root / path).is_file():
-                yield f'[exit_codes] names "{path}", which is no file. Write its path from the project root.'
+                yield f'[exit_codes] names "{path}", which is not a file. Write its path from the project root.'
 
 
 def listing(result: AuditResult) -> Iterator[str]:
