@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gatekeeper.languages.shell.grammar_workarounds import respellings
 from gatekeeper.toolchain.audit.run import audit, find_project
-from gatekeeper.toolchain.callgraph.resolve import Names
+from gatekeeper.toolchain.callgraph.resolve import Resolver
 from gatekeeper.toolchain.callgraph.shell.reader import read_shell
 
 EXAMPLE = Path(__file__).parents[2] / "examples/toolchain"
@@ -320,7 +320,7 @@ def test_an_installed_program_is_a_script_only_if_that_can_give_the_status(proje
 
 
 def test_a_text_that_doubles_at_each_step_stays_small():
-    script = read_shell("a.sh", b"t=word\n" + b't="$t $t"\necho "$t"\n' * 22, Names([], {}))
+    script = read_shell("a.sh", b"t=word\n" + b't="$t $t"\necho "$t"\n' * 22, Resolver([], {}))
     assert max(len(each.text) for each in script.texts) < 100_000
 
 
@@ -535,7 +535,7 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
     ],
 )
 def test_valid_shell_that_the_grammar_lacks_is_read(source):
-    script = read_shell("a.sh", f"{source}\n./b.sh\n".encode(), Names(["b.sh"], {}))
+    script = read_shell("a.sh", f"{source}\n./b.sh\n".encode(), Resolver(["b.sh"], {}))
     assert script.problem is None
     assert [call.targets for call in script.calls] == [("b.sh",)]
 
@@ -550,7 +550,7 @@ TOKENS = (
 @given(st.lists(st.sampled_from(TOKENS), max_size=30))
 def test_any_shell_is_read_without_a_crash_and_keeps_its_places(words):
     source = " ".join(words).encode()
-    script = read_shell("a.sh", source, Names(["b.sh"], {}))
+    script = read_shell("a.sh", source, Resolver(["b.sh"], {}))
     assert all(1 <= call.line <= source.count(b"\n") + 2 for call in script.calls)
     assert all(len(respelt) == len(source) for respelt in respellings(source))
 
