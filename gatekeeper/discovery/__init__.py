@@ -1,1 +1,1 @@
-"""What a repo holds: its files, its entry points, and what its commands run."""
+"""What a repo holds: its files and its entry points."""

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from gatekeeper.core.argv import program_words
 from gatekeeper.core.coverage import Coverage
-from gatekeeper.discovery.argv import program_words
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.plan import MAP_HEADER, NO_PROBE, ProbePlan
 from gatekeeper.languages.protocol import WarmProcess, WarmProcessFailed

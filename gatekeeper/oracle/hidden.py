@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gatekeeper.discovery.argv import program_words
+from gatekeeper.core.argv import program_words
 from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.scenario import Scenario
 

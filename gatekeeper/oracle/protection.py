@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from gatekeeper.discovery.argv import commands_in, program_words
+from gatekeeper.core.argv import commands_in, program_words
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.inventory import CLASSIC_SCRIPT
 from gatekeeper.oracle.config import Config

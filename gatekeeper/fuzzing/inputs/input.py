@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
-from gatekeeper.discovery.argv import program_words
+from gatekeeper.core.argv import program_words
 from gatekeeper.oracle.scenario import Scenario
 
 STDIN = ""  # stands beside the paths of fixtures, as the name of a text

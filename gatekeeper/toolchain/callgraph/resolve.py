@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from operator import eq
 
-from gatekeeper.discovery.argv import commands_in
+from gatekeeper.core.argv import commands_in
 from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Way, Word
 
 SHELL = re.compile(r"(ba|da|z|k|a)?sh")
