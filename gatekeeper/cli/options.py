@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 import click
+
+from gatekeeper.settings.session import BUDGET
 
 Command = Callable[..., Any]
 
@@ -14,6 +17,22 @@ goal = click.option(
     "--goal", metavar="TEXT", help="What the model should do. Default: one extract or rename."
 )
 function = click.option("--function", metavar="NAME", help="Work on this function, or Class.method.")
+
+
+def _override_budget(context: click.Context, option: click.Parameter, seconds: float | None) -> None:
+    """The environment is the first source of settings, so every session of this process gets the value."""
+    if seconds is not None:
+        os.environ[BUDGET] = str(seconds)
+
+
+budget = click.option(
+    "--budget",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    callback=_override_budget,
+    expose_value=False,
+    help=f"Overrides {BUDGET}.",
+)
 
 
 def endpoint(command: Command) -> Command:

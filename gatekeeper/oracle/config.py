@@ -2,24 +2,36 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from gatekeeper.core.encoding import bad_file
-from gatekeeper.oracle.fields import Fields
-from gatekeeper.oracle.rules import ExitCodes, Trigger, Waiver, exit_codes, triggers, waivers
+from gatekeeper.core.limits import CHECK_SECONDS
+from gatekeeper.oracle.rules import ExitCodes, Trigger, Waiver, read_exit_codes, read_triggers, read_waivers
+from gatekeeper.oracle.schema import (
+    Argv,
+    Flag,
+    Seconds,
+    Table,
+    Text,
+    Words,
+    read_table,
+    read_tables,
+    require_program,
+)
 from gatekeeper.workspace.environment import KEYS
 
 CONFIG = "oracles/gatekeeper.toml"
-CHECK_TIMEOUT = 600
-_KEYS = "volatile check pass_env setup network allow_unproven allow_secret trigger exit_codes waiver".split()
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Table, frozen=True):
     """A command that is judged by its exit status alone."""
 
-    name: str
-    argv: tuple[str, ...]
-    timeout_sec: float = CHECK_TIMEOUT
+    name: Text
+    argv: Argv
+    timeout_sec: Seconds = CHECK_SECONDS
+
+    def __post_init__(self) -> None:
+        require_program("argv", self.argv)
 
 
 @dataclass(frozen=True)
@@ -30,51 +42,78 @@ class Config:
     setup: tuple[str, ...] = ()
     network: bool = False
     allow_unproven: tuple[str, ...] = ()
+    ignore_files: tuple[str, ...] = ()
     allowed_secrets: frozenset[str] = frozenset()
     triggers: tuple[Trigger, ...] = ()
     exit_codes: ExitCodes | None = None
     waivers: tuple[Waiver, ...] = ()
 
 
+class _Volatile(Table, frozen=True):
+    pattern: Text
+    reason: Text
+
+    def __post_init__(self) -> None:
+        try:
+            pattern = self.compile()
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f'"pattern" is not a valid regular expression: {error}. Fix it.') from None
+        if pattern.search(""):
+            raise ValueError('"pattern" matches empty text. Make it match only what varies.')
+
+    def compile(self) -> re.Pattern[str]:
+        return re.compile(self.pattern, re.MULTILINE)
+
+
+class _AllowedSecret(Table, frozen=True):
+    fingerprint: Text
+    reason: Text
+
+
+class _ConfigFile(Table, frozen=True):
+    """A key of type `Any` holds tables, which are read one by one so that an error can name its table."""
+
+    volatile: Any = ()
+    check: Any = ()
+    pass_env: Words = ()
+    setup: Argv | None = None
+    network: Flag = False
+    allow_unproven: Words = ()
+    ignore_files: Words = ()
+    allow_secret: Any = ()
+    trigger: Any = ()
+    exit_codes: Any = None
+    waiver: Any = ()
+
+    def __post_init__(self) -> None:
+        if keys := set(self.pass_env).intersection(KEYS):
+            raise ValueError(
+                f'"pass_env" names {min(keys)}, and the key never reaches a scenario. Remove it.'
+            )
+        if self.setup is not None:
+            require_program("setup", self.setup)
+
+
 def parse_config(text: str) -> Config:
     import tomllib
 
     try:
-        fields = Fields(tomllib.loads(text), CONFIG, _KEYS)
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise bad_file(CONFIG, f"not valid TOML: {error}. Fix it there.") from None
-    if keys := set(pass_env := fields.words("pass_env")).intersection(KEYS):
-        raise fields.error(f'"pass_env" names {min(keys)}, and the key never reaches a scenario. Remove it.')
+    file = read_table(table, _ConfigFile, CONFIG)
+    volatile = read_tables(file.volatile, _Volatile, CONFIG, "volatile")
+    secrets = read_tables(file.allow_secret, _AllowedSecret, CONFIG, "allow_secret")
     return Config(
-        volatile=tuple(map(_pattern, fields.tables("volatile", ("pattern", "reason")))),
-        checks=tuple(
-            Check(check.text("name"), check.argv("argv"), check.seconds("timeout_sec", CHECK_TIMEOUT))
-            for check in fields.tables("check", ("name", "argv", "timeout_sec"))
-        ),
-        pass_env=pass_env,
-        setup=fields.argv("setup") if "setup" in fields else (),
-        network=fields.flag("network"),
-        allow_unproven=fields.words("allow_unproven"),
-        allowed_secrets=frozenset(
-            map(_fingerprint, fields.tables("allow_secret", ("fingerprint", "reason")))
-        ),
-        triggers=triggers(fields, CHECK_TIMEOUT),
-        exit_codes=exit_codes(fields),
-        waivers=waivers(fields),
+        volatile=tuple(mask.compile() for mask in volatile),
+        checks=read_tables(file.check, Check, CONFIG, "check"),
+        pass_env=file.pass_env,
+        setup=file.setup or (),
+        network=file.network,
+        allow_unproven=file.allow_unproven,
+        ignore_files=file.ignore_files,
+        allowed_secrets=frozenset(secret.fingerprint.strip() for secret in secrets),
+        triggers=read_triggers(file.trigger, CONFIG),
+        exit_codes=read_exit_codes(file.exit_codes, CONFIG),
+        waivers=read_waivers(file.waiver, CONFIG),
     )
-
-
-def _pattern(fields: Fields) -> re.Pattern[str]:
-    fields.text("reason")
-    try:
-        pattern = re.compile(fields.text("pattern"), re.MULTILINE)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise fields.error(f'"pattern" is not a valid regular expression: {error}. Fix it.') from None
-    if pattern.search(""):
-        raise fields.error('"pattern" matches empty text. Make it match only what varies.')
-    return pattern
-
-
-def _fingerprint(fields: Fields) -> str:
-    fields.text("reason")
-    return fields.text("fingerprint").strip()

@@ -4,12 +4,15 @@ import base64
 import json
 from dataclasses import dataclass
 
+from msgspec import Struct
+
+from gatekeeper.core.encoding import bad_file
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
-from gatekeeper.oracle.fields import parse_json
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.schema import AnyTable, Number, String, Words, parse_json, read_table
 from gatekeeper.workspace.stream import Capture, Stream
 
 GOLD = "oracles/cli"
@@ -19,6 +22,26 @@ GOLD = "oracles/cli"
 class Gold:
     argv: tuple[str, ...]
     result: Result
+
+
+class _GoldFile(Struct):
+    """Other keys are passed over, since a classic oracle may write more."""
+
+    argv: Words
+    exit_code: Number
+    stdout: String | None = None
+    stdout_sha256: String = ""
+    stdout_base64: String = ""
+    stderr: String | None = None
+    stderr_sha256: String = ""
+    stderr_base64: String = ""
+    files: AnyTable = {}
+
+
+class _WrittenFile(Struct):
+    content: String | None = None
+    content_sha256: String = ""
+    content_base64: String = ""
 
 
 def gold_path(name: str) -> str:
@@ -53,31 +76,42 @@ def load_gold(project: Project, scenario: Scenario) -> Gold | None:
     try:
         if (text := project.text(path)) is None:
             return None
-        data = parse_json(text, path)
-        code = data["exit_code"]
-        if type(code) is not int:
-            raise TypeError("exit_code is not a number")
-        files = {name: file and _load_stream("content", file) for name, file in data.get("files", {}).items()}
-        streams = _load_stream("stdout", data), _load_stream("stderr", data)
-        return Gold(tuple(data["argv"]), Result(128 - code if code < 0 else code, *streams, files))
+        return _as_gold(read_table(parse_json(text, path), _GoldFile, path), path)
     except GatekeeperError as error:
         problem = error.verdict.message
-    except KeyError as error:
-        problem = f"{path} lacks the key {error}."
-    except (TypeError, ValueError, AttributeError) as error:
+    except ValueError as error:
         problem = f"{path} is not shaped as gold is ({error})."
     advice = "Restore it from git, or record it again with `gatekeeper record --update --reason TEXT`."
     raise GatekeeperError(Status.NO_ORACLE, Reason.BAD_GOLD, f"{problem}\n{advice}")
 
 
-def _load_stream(key: str, data: dict[str, str]) -> Stream:
-    if digest := data.get(f"{key}_sha256"):
-        return Stream(data[key].encode(), digest)
-    exact = data.get(f"{key}_base64")
+def _as_gold(file: _GoldFile, path: str) -> Gold:
+    files: dict[str, Stream | None] = dict.fromkeys(file.files)
+    for name, table in file.files.items():
+        if table is not None:  # null says that the program left no such file
+            place = f'{path}, file "{name}"'
+            files[name] = _load_stream("content", read_table(table, _WrittenFile, place), place)
+    exit_code = file.exit_code
+    if exit_code < 0:  # the classic oracle writes a signal as Python does, and we as a shell does
+        exit_code = 128 - exit_code
+    stdout = _load_stream("stdout", file, path)
+    stderr = _load_stream("stderr", file, path)
+    return Gold(file.argv, Result(exit_code, stdout, stderr, files))
+
+
+def _load_stream(key: str, table: _GoldFile | _WrittenFile, place: str) -> Stream:
+    text = getattr(table, key)
+    digest = getattr(table, f"{key}_sha256")
+    exact = getattr(table, f"{key}_base64")
     capture = Capture()  # classic gold holds even a huge output whole
-    capture.add(
-        base64.b64decode(exact, validate=True) if exact else data[key].encode(errors="surrogateescape")
-    )
+    if exact and not digest:
+        capture.add(base64.b64decode(exact, validate=True))
+    elif text is None:
+        raise bad_file(place, f'needs "{key}": a string.')
+    elif digest:
+        return Stream(text.encode(), digest)
+    else:
+        capture.add(text.encode(errors="surrogateescape"))
     stream = capture.finish()
     return Stream(stream.data, stream.digest)
 

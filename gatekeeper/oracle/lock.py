@@ -4,25 +4,35 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 
-from gatekeeper.oracle.fields import Fields, parse_json
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from gatekeeper.core.encoding import bad_file
 from gatekeeper.oracle.gold import Gold, as_file
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import Scenario
-from gatekeeper.settings.sources import looks_secret
+from gatekeeper.oracle.schema import AnyTable, Number, Table, Text, parse_json, read_table
+from gatekeeper.workspace.environment import looks_secret
 from gatekeeper.workspace.installs import python_version
 
 LOCK = "oracles/gold.lock"
 FORMAT = 1
 
 
-@dataclass(frozen=True)
-class Entry:
-    scenario: str
-    gold: str
-    reason: str
-    environment: Mapping[str, str]
+class Entry(Table, frozen=True):
+    scenario: Text
+    gold: Text
+    reason: Text
+    environment: AnyTable = {}  # noqa: RUF012 (msgspec copies it)
+
+
+class _AnyFormat(Struct):
+    format: Number
+
+
+class _LockFile(Struct):
+    scenarios: AnyTable
 
 
 def _digest(data: bytes) -> str:
@@ -37,7 +47,12 @@ def scenario_digest(scenario: Scenario) -> str:
 
 def gold_digest(gold: Gold) -> str:
     """Of the content, so that a checkout with other line ends has the same one. Stored, like the above."""
-    streams = [(name, s and (s.digest or _digest(s.data))) for (_, name), s in gold.result.streams().items()]
+    streams: list[tuple[str, str | None]] = []
+    for (_, name), stream in gold.result.streams().items():
+        if stream is None:
+            streams.append((name, None))
+        else:
+            streams.append((name, stream.digest or _digest(stream.data)))
     return _digest(json.dumps([gold.argv, gold.result.exit_code, streams]).encode())
 
 
@@ -54,14 +69,12 @@ def load_lock(project: Project) -> dict[str, Entry]:
     if (text := project.text(LOCK)) is None:
         return {}
     data = parse_json(text, LOCK)
-    fields = Fields(data, LOCK, data if isinstance(data, dict) else ())
-    if (found := fields.get("format", int, "a number")) != FORMAT:
-        raise fields.error(f"has format {found}, and this Gatekeeper reads {FORMAT}. Upgrade Gatekeeper.")
+    found = read_table(data, _AnyFormat, LOCK).format
+    if found != FORMAT:
+        raise bad_file(LOCK, f"has format {found}, and this Gatekeeper reads {FORMAT}. Upgrade Gatekeeper.")
     entries = {}
-    for name, table in fields.get("scenarios", dict, "a table").items():
-        entry = Fields(table, f'{LOCK}, scenario "{name}"', ("scenario", "gold", "reason", "environment"))
-        facts = entry.get("environment", dict, "a table", {})
-        entries[name] = Entry(entry.text("scenario"), entry.text("gold"), entry.text("reason"), facts)
+    for name, table in read_table(data, _LockFile, LOCK).scenarios.items():
+        entries[name] = read_table(table, Entry, f'{LOCK}, scenario "{name}"')
     return entries
 
 

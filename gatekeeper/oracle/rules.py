@@ -5,8 +5,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from gatekeeper.core.encoding import bad_file
+from gatekeeper.core.limits import CHECK_SECONDS
 from gatekeeper.core.verdict import GatekeeperError
-from gatekeeper.oracle.fields import Fields
+from gatekeeper.oracle.schema import (
+    Argv,
+    Count,
+    FilledWord,
+    Seconds,
+    String,
+    Table,
+    Text,
+    Words,
+    read_tables,
+    require_program,
+)
 
 RULES = {
     "prose-coupling": "A decision hangs on another script's human-readable output or commit messages.",
@@ -42,6 +55,47 @@ class Waiver(NamedTuple):
     reason: str
 
 
+class _TriggerTable(Table, frozen=True):
+    argv: Argv
+    path: FilledWord | Words = ()
+    glob: FilledWord | None = None
+    count: Count | None = None
+    name: String = ""
+    timeout_sec: Seconds = CHECK_SECONDS
+
+    def __post_init__(self) -> None:
+        require_program("argv", self.argv)
+        if self.glob and not self.count:
+            raise ValueError('needs "count": how many files of "glob" make it due.')
+        if self.count and not self.glob:
+            raise ValueError('needs "glob": the files that "count" counts.')
+        if not self.path and not self.glob:
+            raise ValueError('needs "path": the file or glob that it covers.')
+        self.as_trigger()  # a path may lie outside the project
+
+    def as_trigger(self) -> Trigger:
+        written = (self.path,) if isinstance(self.path, str) else self.path
+        paths = tuple(map(_project_path, written))
+        glob = _project_path(self.glob) if self.glob else ""
+        name = self.name or ", ".join(paths) or glob
+        return Trigger(name, self.argv, paths, glob, self.count or 0, self.timeout_sec)
+
+
+class _WaiverTable(Table, frozen=True):
+    rule: Text
+    path: FilledWord
+    reason: Text
+    line: Count | None = None
+
+    def __post_init__(self) -> None:
+        if self.rule not in RULES:
+            raise ValueError(f'"rule" is "{self.rule}". The rules are {", ".join(RULES)}.')
+        _project_path(self.path)
+
+    def as_waiver(self) -> Waiver:
+        return Waiver(self.rule, _project_path(self.path), self.line, self.reason)
+
+
 @contextmanager
 def _showing(example: str) -> Iterator[None]:
     try:
@@ -51,73 +105,47 @@ def _showing(example: str) -> Iterator[None]:
         raise GatekeeperError(error.verdict.status, error.verdict.reason, message) from None
 
 
-def triggers(config: Fields, timeout: float) -> tuple[Trigger, ...]:
+def read_triggers(tables: object, file: str) -> tuple[Trigger, ...]:
     with _showing(_TRIGGER):
-        tables = config.tables("trigger", ("path", "argv", "glob", "count", "name", "timeout_sec"))
-        return tuple(_trigger(fields, timeout) for fields in tables)
+        return tuple(table.as_trigger() for table in read_tables(tables, _TriggerTable, file, "trigger"))
 
 
-def _trigger(fields: Fields, timeout: float) -> Trigger:
-    on_volume = "glob" in fields or "count" in fields
-    several = isinstance(fields.get("path", object, "", ""), list)
-    written = fields.words("path") if several else (fields.text("path"),) if "path" in fields else ()
-    if not written and not on_volume:
-        raise fields.error('needs "path": the file or glob that it covers.')
-    paths = tuple(_within(fields, path) for path in written)
-    glob = _within(fields, fields.text("glob")) if on_volume else ""
-    return Trigger(
-        name=fields.text("name", "") or ", ".join(paths) or glob,
-        argv=fields.argv("argv"),
-        paths=paths,
-        glob=glob,
-        volume=_positive(fields, "count") if on_volume else 0,
-        timeout_sec=fields.seconds("timeout_sec", timeout),
-    )
-
-
-def exit_codes(config: Fields) -> ExitCodes | None:
-    if "exit_codes" not in config:
-        return None
-    with _showing(_EXIT_CODES):
-        found: dict[str, dict[int, str]] = {}
-        for script, codes in config.get("exit_codes", dict, "one table, headed [exit_codes]").items():
-            if not isinstance(codes, dict):
-                raise config.error(
-                    f'[exit_codes] must give "{script}" a table of numbers and their meanings.'
-                )
-            for code, meaning in codes.items():
-                if not (code.isdecimal() and len(code) < 4 and int(code) < 256):
-                    problem = (
-                        f'has "{code}" where a number up to 255 belongs. Put the script\'s path in quotes.'
-                    )
-                    raise config.error(f'[exit_codes] "{script}" {problem}')
-                if not isinstance(meaning, str) or not meaning.strip():
-                    raise config.error(f'[exit_codes] "{script}" must say in a string what {code} means.')
-            found.setdefault(_within(config, script), {}).update((int(n), codes[n]) for n in codes)
-        return found
-
-
-def waivers(config: Fields) -> tuple[Waiver, ...]:
+def read_waivers(tables: object, file: str) -> tuple[Waiver, ...]:
     with _showing(_WAIVER):
-        return tuple(map(_waiver, config.tables("waiver", ("rule", "path", "line", "reason"))))
+        return tuple(table.as_waiver() for table in read_tables(tables, _WaiverTable, file, "waiver"))
 
 
-def _waiver(fields: Fields) -> Waiver:
-    if (rule := fields.text("rule")) not in RULES:
-        raise fields.error(f'"rule" is "{rule}". The rules are {", ".join(RULES)}.')
-    line = _positive(fields, "line") if "line" in fields else None
-    return Waiver(rule, _within(fields, fields.text("path")), line, fields.text("reason"))
+def read_exit_codes(table: object, file: str) -> ExitCodes | None:
+    """Its keys are the user's own, so no struct can declare them."""
+    if table is None:
+        return None
+    found: dict[str, dict[int, str]] = {}
+    with _showing(_EXIT_CODES):
+        if not isinstance(table, dict):
+            raise bad_file(file, '"exit_codes" must be one table, headed [exit_codes].')
+        try:
+            for script, codes in table.items():
+                found.setdefault(_project_path(script), {}).update(_meanings(script, codes))
+        except ValueError as error:
+            raise bad_file(file, f"[exit_codes] {error}") from None
+    return found
 
 
-def _positive(fields: Fields, key: str) -> int:
-    number: int = fields.get(key, int, "a whole number")
-    if isinstance(number, bool) or number < 1:
-        raise fields.error(f'"{key}" must be a whole number, 1 or more.')
-    return number
+def _meanings(script: str, codes: object) -> dict[int, str]:
+    if not isinstance(codes, dict):
+        raise ValueError(f'must give "{script}" a table of numbers and their meanings.')
+    for code, meaning in codes.items():
+        if not (code.isdecimal() and len(code) < 4 and int(code) < 256):
+            raise ValueError(
+                f'"{script}" has "{code}" where a number up to 255 belongs. Put the script\'s path in quotes.'
+            )
+        if not isinstance(meaning, str) or not meaning.strip():
+            raise ValueError(f'"{script}" must say in a string what {code} means.')
+    return {int(code): meaning for code, meaning in codes.items()}
 
 
-def _within(fields: Fields, written: str) -> str:
-    path = os.path.normpath(fields.word("path", written).strip().replace("\\", "/"))
+def _project_path(written: str) -> str:
+    path = os.path.normpath(written.strip().replace("\\", "/"))
     if os.path.isabs(path) or path.partition("/")[0] == "..":
-        raise fields.error(f'"{written}" lies outside the project. Write it from the project root.')
+        raise ValueError(f'"{written}" lies outside the project. Write it from the project root.')
     return path

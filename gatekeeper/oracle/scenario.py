@@ -6,15 +6,31 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from gatekeeper.core.encoding import bad_file
-from gatekeeper.oracle.fields import Fields, parse_json
+from gatekeeper.oracle.schema import (
+    Argv,
+    FilledWord,
+    Flag,
+    Seconds,
+    String,
+    Table,
+    Text,
+    Variables,
+    Word,
+    Words,
+    parse_json,
+    read_table,
+    require_program,
+)
 from gatekeeper.workspace.scratch import UMASK
 
 SCENARIOS = "oracles/scenarios.json"
 DEFAULT_TIMEOUT = 15
 _STDIN_KEYS = ("stdin", "stdin_file", "stdin_base64")
-_KEYS = ("name", "argv", *_STDIN_KEYS, *"env cwd timeout_sec files ignore reason hidden description".split())
+# With ".json" it must stay under the 255 bytes that a file name may have.
+_LONGEST_NAME = 200
 _NAME = re.compile(r"(?![.\s])[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
@@ -57,6 +73,45 @@ def _stdin_as_json(stdin: bytes) -> dict[str, str]:
         return {"stdin_base64": base64.b64encode(stdin).decode()}
 
 
+class _ScenarioEntry(Table, frozen=True):
+    name: Text
+    argv: Argv
+    stdin: String | None = None
+    stdin_file: FilledWord | None = None
+    stdin_base64: String | None = None
+    env: Variables = {}  # noqa: RUF012 (msgspec copies it)
+    cwd: Word = "."
+    timeout_sec: Seconds = DEFAULT_TIMEOUT
+    files: Words = ()
+    ignore: Words = ()
+    reason: String = ""
+    hidden: Flag = False
+    description: Any = None  # for people only
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.name) or len(self.name.encode()) > _LONGEST_NAME:
+            raise ValueError(
+                f'"name" becomes a file name: at most {_LONGEST_NAME} bytes, with no slash, backslash or control '
+                "character, and no dot or space in front."
+            )
+        require_program("argv", self.argv)
+        given = [key for key in _STDIN_KEYS if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise ValueError(f'has both "{given[0]}" and "{given[1]}". Keep one.')
+        for name in self.env:
+            if not name or "=" in name:
+                raise ValueError(f'"env" has the name "{name}", which no variable can have.')
+        for glob in self.files:
+            if not glob or os.path.isabs(glob):
+                raise ValueError(
+                    f'"files" has "{glob}". Write each glob from the folder that the scenario runs in.'
+                )
+        if unknown := set(self.ignore) - {"stderr", "frames"}:
+            raise ValueError(f'"ignore" has "{min(unknown)}". It takes "stderr" and "frames".')
+        if self.ignore and not self.reason.strip():
+            raise ValueError('"ignore" weakens the oracle, so it needs a "reason" beside it.')
+
+
 def parse_scenarios(text: str, read: Callable[[str], bytes | None]) -> tuple[Scenario, ...]:
     """`read` gives the bytes of a file of the project."""
     entries = parse_json(text, SCENARIOS)
@@ -64,9 +119,10 @@ def parse_scenarios(text: str, read: Callable[[str], bytes | None]) -> tuple[Sce
         raise bad_file(SCENARIOS, 'must be a list, such as [{"name": "help", "argv": ["tool", "--help"]}].')
     scenarios: dict[str, Scenario] = {}
     for number, entry in enumerate(entries, 1):
-        name = entry.get("name") if isinstance(entry, dict) else None
-        place = f"{SCENARIOS}, scenario {number}" + (f' ("{name}")' if isinstance(name, str) else "")
-        scenario = _scenario(Fields(entry, place, _KEYS), read)
+        place = f"{SCENARIOS}, scenario {number}"
+        if isinstance(entry, dict) and isinstance(entry.get("name"), str):
+            place += f' ("{entry["name"]}")'
+        scenario = _scenario(read_table(entry, _ScenarioEntry, place), place, read)
         file_name = unicodedata.normalize("NFC", scenario.name).casefold()  # as some file systems see it
         if twin := scenarios.get(file_name):
             raise bad_file(place, f'has the same name as "{twin.name}", letter case aside. Rename one.')
@@ -74,68 +130,38 @@ def parse_scenarios(text: str, read: Callable[[str], bytes | None]) -> tuple[Sce
     return tuple(scenarios.values())
 
 
-def _scenario(fields: Fields, read: Callable[[str], bytes | None]) -> Scenario:
-    name = fields.text("name")
-    if not _NAME.fullmatch(name) or len(name.encode()) > 200:
-        raise fields.error(
-            '"name" becomes a file name: at most 200 bytes, with no slash, backslash or control '
-            "character, and no dot or space in front."
-        )
-    cwd = os.path.normpath(fields.word("cwd", fields.text("cwd", ".")))
-    stdin_file, stdin = _stdin(fields, cwd, read)
+def _scenario(entry: _ScenarioEntry, place: str, read: Callable[[str], bytes | None]) -> Scenario:
+    stdin_file, stdin = _stdin(entry, place, read)
     return Scenario(
-        name=name,
-        argv=fields.argv("argv"),
+        name=entry.name,
+        argv=entry.argv,
         stdin=stdin,
         stdin_file=stdin_file,
-        env=_env(fields),
-        cwd=cwd,
-        timeout_sec=fields.seconds("timeout_sec", DEFAULT_TIMEOUT),
-        files=_files(fields),
-        ignore=_ignore(fields),
-        reason=fields.text("reason", ""),
-        hidden=fields.flag("hidden"),
+        env=entry.env,
+        cwd=os.path.normpath(entry.cwd),
+        timeout_sec=entry.timeout_sec,
+        files=entry.files,
+        ignore=entry.ignore,
+        reason=entry.reason,
+        hidden=entry.hidden,
     )
 
 
-def _stdin(fields: Fields, cwd: str, read: Callable[[str], bytes | None]) -> tuple[str | None, bytes]:
-    if len(given := [key for key in _STDIN_KEYS if key in fields]) > 1:
-        raise fields.error(f'has both "{given[0]}" and "{given[1]}". Keep one.')
-    if "stdin_file" in fields:
-        named = fields.word("stdin_file", fields.text("stdin_file"))
-        for path in map(os.path.normpath, (named, os.path.join(cwd, named))):
+def _stdin(
+    entry: _ScenarioEntry, place: str, read: Callable[[str], bytes | None]
+) -> tuple[str | None, bytes]:
+    """The file that it comes from, if any, and its bytes."""
+    if named := entry.stdin_file:
+        for path in map(os.path.normpath, (named, os.path.join(entry.cwd, named))):
             if (data := read(path)) is not None:
                 return path, data
-        raise fields.error(f'"stdin_file" names {named}, which is not a file of the project. Fix the path.')
+        raise bad_file(
+            place, f'"stdin_file" names {named}, which is not a file of the project. Fix the path.'
+        )
     try:
-        if "stdin_base64" in fields:
-            return None, base64.b64decode("".join(fields.text("stdin_base64", "").split()), validate=True)
-        return None, fields.text("stdin", "").encode()
+        if entry.stdin_base64:
+            return None, base64.b64decode("".join(entry.stdin_base64.split()), validate=True)
+        return None, (entry.stdin or "").encode()
     except ValueError as error:
-        raise fields.error(f'"{given[0]}" can\'t be turned into bytes ({error}). Fix it.') from None
-
-
-def _env(fields: Fields) -> dict[str, str]:
-    env = fields.get("env", dict, 'a table such as {"MODE": "fast"}', {})
-    for name in env:
-        if not name or "=" in fields.word("env", name):
-            raise fields.error(f'"env" has the name "{name}", which no variable can have.')
-    return {name: fields.word(f"env.{name}", value) for name, value in env.items()}
-
-
-def _files(fields: Fields) -> tuple[str, ...]:
-    for glob in (globs := fields.words("files")):
-        if not glob or os.path.isabs(glob):
-            raise fields.error(
-                f'"files" has "{glob}". Write each glob from the folder that the scenario runs in.'
-            )
-    return globs
-
-
-def _ignore(fields: Fields) -> tuple[str, ...]:
-    ignore = fields.words("ignore")
-    if unknown := set(ignore) - {"stderr", "frames"}:
-        raise fields.error(f'"ignore" has "{min(unknown)}". It takes "stderr" and "frames".')
-    if ignore and not fields.text("reason", "").strip():
-        raise fields.error('"ignore" weakens the oracle, so it needs a "reason" beside it.')
-    return ignore
+        key = "stdin_base64" if entry.stdin_base64 else "stdin"
+        raise bad_file(place, f'"{key}" can\'t be turned into bytes ({error}). Fix it.') from None

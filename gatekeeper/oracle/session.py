@@ -6,15 +6,17 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from gatekeeper.core.limits import CHECK_SECONDS
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.compare import how_it_ended
-from gatekeeper.oracle.config import CHECK_TIMEOUT
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import run_scenario
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.settings.session import budget_seconds, workspace_settings
+from gatekeeper.settings.sources import variables
 from gatekeeper.workspace.pool import Workspace, open_workspace
 from gatekeeper.workspace.sandbox.view import View
 from gatekeeper.workspace.scratch import Command, Overlay, Scratch
@@ -33,6 +35,7 @@ class Session:
     progress: Progress
     # A made-up input or a mutant could destroy real data, so they need a sandbox or the user's consent.
     may_run_generated_inputs: bool
+    budget_seconds: float  # for one search for a counterexample
 
     def with_consent(self) -> "Session":
         return replace(self, may_run_generated_inputs=True)
@@ -99,13 +102,22 @@ def open_session(
     config = project.config
     commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
     commands += [config.setup, *map(tuple, also)]
+    named = variables(project.root)
+    settings = workspace_settings(named)
+    budget = budget_seconds(named)
     with open_workspace(
-        project.repo, project.root, commands, config.pass_env, bool(config.setup), project.confinement
+        project.repo,
+        project.root,
+        settings,
+        commands,
+        config.pass_env,
+        bool(config.setup),
+        project.confinement,
     ) as workspace:
         workspace.rebase(project.earlier)
         if config.setup:
             _set_up(project, workspace, progress)
-        yield Session(project, workspace, progress, workspace.confines or workspace.has_consent)
+        yield Session(project, workspace, progress, workspace.confines or workspace.has_consent, budget)
 
 
 def last_words(result: Result) -> tuple[str, ...]:
@@ -122,7 +134,7 @@ def _set_up(project: Project, workspace: Workspace, progress: Progress) -> None:
         return
     progress("running the project's setup")
     with workspace.scratch() as scratch:
-        done = scratch.run(Command(project.config.setup, project.from_top("."), {}, b"", CHECK_TIMEOUT, True))
+        done = scratch.run(Command(project.config.setup, project.from_top("."), {}, b"", CHECK_SECONDS, True))
         result = Result(done.exit_code, done.stdout, done.stderr, ending=done.ending)
         if how_it_ended(result) != "0":
             said = "".join(f"\n  {line}" for line in last_words(result))

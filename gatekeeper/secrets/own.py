@@ -12,7 +12,8 @@ from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.secrets.bare import has_vendor_prefix, is_random
 from gatekeeper.secrets.named import is_stand_in
 from gatekeeper.secrets.secret import Secret, distinct
-from gatekeeper.settings.sources import config_folder, looks_secret
+from gatekeeper.settings.sources import config_folder
+from gatekeeper.workspace.environment import looks_secret
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.snapshot import holds_secrets
 

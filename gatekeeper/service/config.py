@@ -3,10 +3,11 @@
 import os
 import re
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
@@ -16,9 +17,10 @@ from gatekeeper.secrets.own import secrets_near
 from gatekeeper.secrets.secret import Secret
 from gatekeeper.secrets.vendors import RULE_CACHE
 from gatekeeper.settings import schema as settings
-from gatekeeper.settings.sources import layers
+from gatekeeper.settings.base import LayeredSettings
+from gatekeeper.settings.session import BUDGET, budget_seconds, sandbox_mode, workspace_settings
+from gatekeeper.settings.sources import bad_setting, layers, user_folder, variables
 from gatekeeper.workspace import caps
-from gatekeeper.workspace.pool import sandbox_mode
 
 _GITHUB = "https://github.com"
 _API_PATHS = {"github": "/api/v3", "gitea": "/api/v1"}
@@ -38,7 +40,7 @@ class Listed:
     folder: str
 
 
-class _Values(BaseModel):
+class _Values(LayeredSettings):
     repos: str = ""
     data: str = ""
     database_url: str = ""
@@ -91,28 +93,14 @@ class Config:
 
 
 def load(start: Path) -> Config:
-    named = {
-        name: value.strip()
-        for layer in reversed(layers(start))
-        for name, value in layer.items()
-        if value.strip()
-    }
-    given = {
-        name: named[key] for name in _Values.model_fields if (key := f"GATEKEEPER_{name.upper()}") in named
-    }
-    try:
-        values = _Values.model_validate(given)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise _bad(
-            f"GATEKEEPER_{str(problem['loc'][0]).upper()}: {problem['msg']}. Fix or unset it."
-        ) from None
+    named = variables(start)
+    values = _Values.from_layers(layers(start))
     model = settings.load(start)
     model.endpoint()  # a mistake is reported now, and not in the first job
     forge = _forge(values)
     data = _data_folder(values.data)
     if not re.match(r"postgres(ql)?://|$", values.database_url):
-        raise _bad("GATEKEEPER_DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
+        raise bad_setting("GATEKEEPER_DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
     url = re.sub(r"^postgres://", "postgresql://", values.database_url)
     return Config(
         repos=_repos(_words(values.repos), forge, start),
@@ -147,9 +135,9 @@ def _forge(values: _Values) -> Forge:
     url = values.forge_url.rstrip("/")
     kind = values.forge.lower() or ("github" if url == _GITHUB else "")
     if kind not in _API_PATHS:
-        raise _bad(f"which kind of forge is {url}? Set GATEKEEPER_FORGE to github or gitea.")
+        raise bad_setting(f"which kind of forge is {url}? Set GATEKEEPER_FORGE to github or gitea.")
     if kind == "gitea" and url == _GITHUB:
-        raise _bad(
+        raise bad_setting(
             "GATEKEEPER_FORGE is gitea, but GATEKEEPER_FORGE_URL is not set. Set it to Gitea's address."
         )
     return Forge(
@@ -160,13 +148,12 @@ def _forge(values: _Values) -> Forge:
 
 
 def _data_folder(named: str) -> Path:
-    shared = os.environ.get("XDG_DATA_HOME", "")
-    default = (Path(shared) if os.path.isabs(shared) else Path.home() / ".local/share") / "gatekeeper"
+    default = user_folder("XDG_DATA_HOME", ".local/share")
     data = (Path(named).expanduser() if named else default).resolve()
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise _bad(
+        raise bad_setting(
             f"can't make {data} ({error.strerror}). Point GATEKEEPER_DATA at a writable folder."
         ) from None
     return data
@@ -177,7 +164,7 @@ def _repos(entries: list[str], forge: Forge, start: Path) -> tuple[Listed, ...]:
         try:
             project = Project.find(start)
         except GatekeeperError:
-            raise _bad(
+            raise bad_setting(
                 "no repo is listed. Set GATEKEEPER_REPOS to owner/name, or start this in a project."
             ) from None
         entries = [f"{project.repo.top}#{project.from_top('.')}"]
@@ -191,24 +178,28 @@ def _repos(entries: list[str], forge: Forge, start: Path) -> tuple[Listed, ...]:
             repo = Listed(name, f"{forge.url}/{name}.git", folder)
         else:
             shown = re.sub(r"//.*@", "//", entry)
-            raise _bad(f"GATEKEEPER_REPOS holds {shown}. Give owner/name, on {forge.url}, or a whole path.")
+            raise bad_setting(
+                f"GATEKEEPER_REPOS holds {shown}. Give owner/name, on {forge.url}, or a whole path."
+            )
         if repos.setdefault(repo.name.lower(), repo) != repo:
-            raise _bad(f"GATEKEEPER_REPOS holds two repos called {repo.name}. Keep one.")
+            raise bad_setting(f"GATEKEEPER_REPOS holds two repos called {repo.name}. Keep one.")
     return tuple(repos.values())
 
 
-def _sandbox(named: dict[str, str]) -> str:
+def _sandbox(named: Mapping[str, str]) -> str:
     mode = sandbox_mode(named)
     return "require" if mode in ("auto", "off") else mode
 
 
-def _job_environment(values: _Values, named: dict[str, str], data: Path) -> dict[str, str]:
+def _job_environment(values: _Values, named: Mapping[str, str], data: Path) -> dict[str, str]:
     passed = _words(values.pass_env)
     if ours := [name for name in passed if name.startswith(_OURS)]:
-        raise _bad(f"GATEKEEPER_PASS_ENV names {ours[0]}, which is the service's own. Remove it.")
+        raise bad_setting(f"GATEKEEPER_PASS_ENV names {ours[0]}, which is the service's own. Remove it.")
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    caps.Caps.from_settings(named)  # a mistake is reported now, and not in the first job
-    env |= {name: named[name] for name in (*passed, *caps.SETTINGS.values()) if name in named}
+    # A mistake is reported now, and not in the first job.
+    workspace_settings(named)
+    budget_seconds(named)
+    env |= {name: named[name] for name in (*passed, BUDGET, *caps.SETTINGS.values()) if name in named}
     return env | {
         "GATEKEEPER_SANDBOX": _sandbox(named),
         "GATEKEEPER_SANDBOX_PATHS": values.sandbox_paths,
@@ -220,7 +211,3 @@ def _job_environment(values: _Values, named: dict[str, str], data: Path) -> dict
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\s,;]+", text)
-
-
-def _bad(message: str) -> GatekeeperError:
-    return GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)

@@ -104,7 +104,7 @@ def _propose(
     drafter = (
         ModelDrafter(brief["model"], ask, brief["max_prompt_bytes"])
         if brief["model"]
-        else choose_drafter(Settings(), work.goal, worker.progress)  # type: ignore[call-arg]
+        else choose_drafter(Settings.from_layers([]), work.goal, worker.progress)
     )
     with open_baseline(project, worker.progress) as baseline:
         proposer = Proposer(

@@ -12,9 +12,10 @@ from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 from gatekeeper.settings import schema as settings
+from gatekeeper.settings.session import sandbox_mode
+from gatekeeper.settings.sources import variables
 from gatekeeper.workspace import sandbox
 from gatekeeper.workspace.git import Repo, is_tracked
-from gatekeeper.workspace.pool import own_settings, sandbox_mode
 from gatekeeper.workspace.sandbox.protocol import Unavailable
 
 
@@ -59,7 +60,7 @@ def _try_git(start: Path) -> str:
 
 
 def _try_sandbox(root: Path | None) -> str:
-    mode = sandbox_mode(own_settings(root))
+    mode = sandbox_mode(variables(root))
     if mode == "off":
         return "off, as GATEKEEPER_SANDBOX says: drafts and planted faults run with your rights"
     if mode != "auto":

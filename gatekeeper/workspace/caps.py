@@ -10,14 +10,12 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from gatekeeper.core.limits import MIB
-from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
 
 Cap = Literal["memory", "processes", "disk", "depth"]
@@ -42,19 +40,6 @@ class Caps:
     memory: int = 4096  # MiB
     processes: int = 1024
     disk: int = 4096  # MiB
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, str]) -> "Caps":
-        chosen: dict[str, int] = {}
-        for cap, name in SETTINGS.items():
-            text = settings.get(name, "").strip()
-            if not text:
-                continue
-            if not (text.isascii() and text.isdecimal() and 0 < len(text.lstrip("0")) < 10):
-                message = f"{name} is {text!r}. Set it to a whole number above 0, or unset it."
-                raise GatekeeperError(Status.USAGE, Reason.BAD_SETTING, message)
-            chosen[cap] = int(text)
-        return cls(**chosen)
 
 
 @dataclass(frozen=True)

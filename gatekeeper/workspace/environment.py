@@ -1,14 +1,18 @@
 """The fixed environment that scenarios run in."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
-
-from gatekeeper.settings.sources import looks_secret
 
 _FIXED = {"TZ": "UTC", "LANG": "C", "PYTHONHASHSEED": "0"}
 _KEPT = "PATH VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONUSERBASE LD_LIBRARY_PATH".split()
 KEYS = ("GATEKEEPER_API_KEY", "OPENAI_API_KEY")
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH|COOKIE|_PAT$|_PASS$|DSN", re.I)
+
+
+def looks_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
 
 
 def scenario_environment(passed: Iterable[str]) -> dict[str, str]:

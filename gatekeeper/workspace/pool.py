@@ -2,15 +2,15 @@
 
 import os
 import queue
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from gatekeeper.core.limits import MIB
-from gatekeeper.settings.sources import cache_folder, config_folder, layers
 from gatekeeper.workspace import files, sandbox
 from gatekeeper.workspace.caps import Caps
 from gatekeeper.workspace.confinement import Confinement
@@ -30,6 +30,16 @@ Done = TypeVar("Done")
 _SMALL_REPO = 2000  # entries; a further copy of so few costs next to nothing
 # Past these, a lent path is never copied, since every scratch tree would hold it.
 _MOST_COPIED_ENTRIES, _MOST_COPIED_BYTES = 50_000, 500 * MIB
+
+
+@dataclass(frozen=True)
+class WorkspaceSettings:
+    sandbox_mode: str
+    sandbox_paths: tuple[str, ...]  # more folders for the sandbox to show, as the user wrote them
+    caps: Caps
+    # Gatekeeper's own folders, which no judged program may see.
+    cache_folder: Path
+    config_folder: Path
 
 
 class Workspace:
@@ -135,31 +145,22 @@ class Workspace:
             self._store.save()
 
 
-def own_settings(root: Path | None) -> dict[str, str]:
-    """The settings that the workspace reads. They are merged here, so that `check` loads no schema library."""
-    return {name: value for layer in reversed(layers(root)) for name, value in layer.items() if value}
-
-
-def sandbox_mode(settings: Mapping[str, str]) -> str:
-    return settings.get("GATEKEEPER_SANDBOX", "").strip().lower() or "auto"
-
-
 @contextmanager
 def open_workspace(
     repo: Repo,
     root: Path,
+    settings: WorkspaceSettings,
     commands: Sequence[Sequence[str]],
     pass_env: Sequence[str],
     installs_itself: bool,
     confinement: Confinement | None = None,
 ) -> Iterator[Workspace]:
     """`commands` are those that will run. `installs_itself` says that one will write into ignored folders."""
-    named = own_settings(root)
-    mode = sandbox_mode(named)
+    mode = settings.sandbox_mode
     if confinement and mode in ("auto", "off"):
         mode = "require"
     box = sandbox.choose(mode)
-    caps = Caps.from_settings(named)
+    private = [settings.cache_folder, settings.config_folder]
     env = scenario_environment(pass_env)
     # The repo's files and commands name folders for the sandbox to show, so a confined one is not asked.
     nowhere = Path(os.devnull)
@@ -168,12 +169,12 @@ def open_workspace(
         if confinement
         else find_installs(repo.top, root, commands, env)
     )
-    with open_store(repo.top, box.name) as store:
+    with open_store(settings.cache_folder, repo.top, box.name) as store:
         listing = list_tree(
             repo,
             lend_installs=not installs_itself,
             lend_ignored=box.abilities.confines and not installs_itself,
-            avoid={str(cache_folder().resolve()), str(config_folder().resolve())},
+            avoid={str(folder.resolve()) for folder in private},
         )
         _add_built_files(listing, repo, installs)
         snapshot = Snapshot(str(store.folder / "snapshot"), store.manifest)
@@ -185,12 +186,13 @@ def open_workspace(
             snapshot.add_git(repo, objects)
         for stale in store.stale.values():
             stale |= changed
-        extra = [
-            root / Path(p).expanduser() for p in named.get("GATEKEEPER_SANDBOX_PATHS", "").split(":") if p
-        ]
-        private = [confinement.private] if confinement else []
+        extra = [root / Path(path).expanduser() for path in settings.sandbox_paths]
+        if confinement:
+            private.append(confinement.private)
         view = View.of(repo, installs, listing.lent, extra, private)
-        config = ScratchConfig(repo.top, snapshot, box, view, caps, Supervisor(), env, installs.import_roots)
+        config = ScratchConfig(
+            repo.top, snapshot, box, view, settings.caps, Supervisor(), env, installs.import_roots
+        )
         workspace = Workspace(store, config, consent=mode == "off", large=listing.large)
         tidy = True
         try:

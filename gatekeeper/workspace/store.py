@@ -10,7 +10,6 @@ from pathlib import Path
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
-from gatekeeper.settings.sources import cache_folder
 from gatekeeper.workspace import files
 from gatekeeper.workspace.locks import claim, claim_free
 from gatekeeper.workspace.snapshot import Manifest
@@ -33,9 +32,9 @@ class Store:
 
 
 @contextmanager
-def open_store(top: Path, kind: str) -> Iterator[Store]:
+def open_store(cache: Path, top: Path, kind: str) -> Iterator[Store]:
     """Claim a folder that no other run is using. It counts as spoilt until `save` says otherwise."""
-    trees = cache_folder().resolve() / _LAYOUT
+    trees = cache.resolve() / _LAYOUT
     try:
         trees.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder, lock = claim_free(trees, f"{kind}:{top}")

@@ -39,7 +39,7 @@ def test_a_file_is_read_however_it_was_saved(encoding):
         ('[{"name": "a", "argv": ["x"], "timeout_sec": NaN}]', "number of seconds"),
         ('[{"name": "a", "argv": ["x"], "ignore": ["stderr"]}]', 'needs a "reason"'),
         ('[{"name": "a", "argv": ["x"], "stdin": "", "stdin_file": "in.txt"}]', "Keep one"),
-        ('[{"name": "a", "argv": ["x"], "stdin_file": "gone"}]', "no file of the project"),
+        ('[{"name": "a", "argv": ["x"], "stdin_file": "gone"}]', "not a file of the project"),
         ('[{"name": "a", "argv": ["x"], "stdin_base64": "!"}]', "can't be turned into bytes"),
         ("[" * 100_000, "nested too deeply"),
     ],
@@ -58,6 +58,9 @@ def test_a_bad_scenario_file_names_place_and_cause(text, said):
     [
         ("pass_env = [", "not valid TOML"),
         ("passenv = []", 'Did you mean "pass_env"?'),
+        ("[[check]]\nname = 'a'\nargv = []", '[[check]] 1: "argv" names no program'),
+        ("[[trigger]]\npath = ' '\nargv = ['x']", '[[trigger]] 1: "path" is empty'),
+        ("[[waiver]]\nrule = 'unparsed'\npath = 'a'\nreason = 'r'\nline = 0", "1 or more, not 0"),
         ("pass_env = 'A'", "must be a list"),
         ("pass_env = ['GATEKEEPER_API_KEY']", "never reaches a scenario"),
         ("[[volatile]]\npattern = 'a'", '[[volatile]] 1: needs "reason"'),
@@ -70,6 +73,16 @@ def test_a_bad_config_names_place_and_cause(text, said):
     with pytest.raises(GatekeeperError, match=r"^oracles/gatekeeper\.toml") as raised:
         parse_config(text)
     assert said in str(raised.value)
+
+
+def test_null_stands_for_an_absent_key():
+    absent = dict.fromkeys(("stdin", "stdin_file", "env", "cwd", "timeout_sec", "files", "hidden"))
+    plain = {"name": "a", "argv": ["x"]}
+    assert parse(json.dumps([plain | absent])) == parse(json.dumps([plain]))
+
+
+def test_a_config_lists_files_to_ignore():
+    assert parse_config('ignore_files = ["*.log"]').ignore_files == ("*.log",)
 
 
 def test_neither_cwd_nor_stdin_file_reaches_a_private_file(project):

@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from gatekeeper.core import limits
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.settings import schema as settings
+from gatekeeper.settings.session import BUDGET, budget_seconds
 
 LOCAL = "http://127.0.0.1:1/v1"
 
@@ -66,6 +68,27 @@ def test_flags_then_environment_then_an_untracked_file(resolve, project):
     assert resolve({"GATEKEEPER_MODEL": "env"}, model="flag")[1] == "flag"
     project.commit()
     assert resolve({}) is None
+
+
+def test_the_budget_is_a_number_of_seconds():
+    assert budget_seconds({}) == limits.SEARCH_SECONDS
+    assert budget_seconds({BUDGET: "2.5"}) == 2.5
+
+
+@pytest.mark.parametrize("text", ["0", "-1", "nan", "inf", "5s"])
+def test_any_other_budget_is_a_bad_setting(text):
+    with pytest.raises(GatekeeperError, match=BUDGET) as caught:
+        budget_seconds({BUDGET: text})
+    assert caught.value.verdict.reason == "bad-setting"
+
+
+def test_the_budget_flag_comes_before_the_setting(project):
+    project.write("tool.py", "print(1)\n")
+    project.record([{"name": "run", "argv": ["python3", "tool.py"]}])
+    project.write("tool.py", "print(1)  # one\n")
+    project.env[BUDGET] = "soon"
+    assert project.run("verify", "--base", "HEAD", "--json").json["reason"] == "bad-setting"
+    assert project.run("verify", "--base", "HEAD", "--budget", "60").code == 0
 
 
 def test_a_vendors_key_goes_to_no_url_that_was_named_elsewhere(resolve, project):

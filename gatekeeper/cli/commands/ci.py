@@ -22,6 +22,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--output", type=_FILE, help="Also write the verdict as JSON, for --post.")
 @click.option("--post", type=_FILE, help="Judge nothing, and post the verdict that a fork's job wrote.")
 @options.allow_unproven
+@options.budget
 @json_option
 def command(
     junit: Path | None,

@@ -31,6 +31,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--review", is_flag=True, help="Ask before each commit.")
 @options.goal
 @options.allow_unproven
+@options.budget
 @options.endpoint
 @json_option
 def command(

@@ -21,6 +21,7 @@ from gatekeeper.workflows.target import check_target
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be sent; send and write nothing.")
 @options.allow_unproven
+@options.budget
 @options.endpoint
 @json_option
 def command(

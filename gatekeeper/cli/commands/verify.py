@@ -18,6 +18,7 @@ from gatekeeper.workflows.target import check_target
 @click.option("--head", metavar="REF", help="With --base, judge up to REF and not the working tree.")
 @options.landing
 @options.allow_unproven
+@options.budget
 @json_option
 def command(
     file: BinaryIO | None,

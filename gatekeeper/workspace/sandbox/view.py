@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatekeeper.settings.sources import cache_folder, config_folder
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.installs import Installs
 from gatekeeper.workspace.snapshot import holds_secrets
@@ -46,7 +45,7 @@ class View:
         wanted = [path for path in installs.needed if not home.is_relative_to(path)]
         shown = fewest_folders([*wanted, *extra], repo.top)
         lent_paths = [repo.top / path for path in lent]
-        hidden = {config_folder(), cache_folder(), repo.common_dir, *private}
+        hidden = {repo.common_dir, *private}
         hidden.update(secrets_at_top([*shown, *lent_paths]))
         return cls(repo.top, shown, lent_paths, repo.object_folders(), installs.twins, sorted(hidden))
 
