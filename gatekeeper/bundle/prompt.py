@@ -12,6 +12,7 @@ from gatekeeper.bundle.scope import scope
 from gatekeeper.bundle.task import Form, Task
 from gatekeeper.bundle.templates import fill, overrides
 from gatekeeper.core import limits
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.core.wording import count
@@ -130,7 +131,7 @@ def _strings(value: object, key: str = "") -> Iterator[str]:
         for inner in value:
             yield from _strings(inner)
     elif isinstance(value, str):
-        yield base64.b64decode(value).decode(errors="replace") if key == "stdin_base64" else value
+        yield for_display(base64.b64decode(value)) if key == "stdin_base64" else value
 
 
 def _place(secret: Secret, files: Mapping[str, str], others: Mapping[str, str]) -> str:

@@ -31,7 +31,7 @@ budget = click.option(
     metavar="SECONDS",
     callback=_override_budget,
     expose_value=False,
-    help=f"Overrides {BUDGET}.",
+    hidden=True,
 )
 
 

@@ -1,45 +1,43 @@
-"""Reading a text file however an editor saved it."""
+"""The three ways in which bytes become text, and spelling out what a reader could not see."""
 
-import codecs
-from pathlib import Path
+import json
 
-from gatekeeper.core.limits import MIB, SCENARIO_FILE_BYTES
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark is a prefix of this one
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def bad_file(place: str, problem: str) -> GatekeeperError:
     return GatekeeperError(Status.USAGE, Reason.BAD_FILE, f"{place}: {problem}")
 
 
-def read_bytes(path: Path, shown: str) -> bytes:
+def decode_user_file(data: bytes, shown: str, errors: str = "strict") -> str:
+    """A file that a person saved, in UTF-8, UTF-16 or UTF-32. `shown` is its name in an error."""
     try:
-        with path.open("rb") as file:
-            data = file.read(SCENARIO_FILE_BYTES + 1)
-    except OSError as error:
-        raise bad_file(shown, f"can't be read ({error.strerror}). Fix the path or the file.") from None
-    if len(data) > SCENARIO_FILE_BYTES:
-        raise bad_file(shown, f"is over the limit of {SCENARIO_FILE_BYTES // MIB} MiB. Make it smaller.")
-    return data
-
-
-def read_text(path: Path, shown: str) -> str:
-    return decode(read_bytes(path, shown), shown)
-
-
-def decode(data: bytes, shown: str) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        return data.decode(encoding)
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise bad_file(f"{shown}, line {line}", "is not valid UTF-8. Save the file as UTF-8.") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        problem = f"is not valid {error.encoding.upper()}. Save the file as UTF-8."
+        raise bad_file(f"{shown}, line {line}", problem) from None
+
+
+def decode_lossless(data: bytes) -> str:
+    """Text from which `encode(errors="surrogateescape")` gives the same bytes back."""
+    return data.decode(errors="surrogateescape")
+
+
+def for_display(data: bytes | bytearray) -> str:
+    """Text to read or to search. A byte that is not UTF-8 is lost."""
+    return data.decode(errors="replace")
+
+
+def spell_out(text: str, keep: str = "") -> str:
+    """The text with an escape for each character that doesn't print, other than those in `keep`."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char in keep else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    if "\udc80" <= char <= "\udcff":  # a byte that was not UTF-8
+        return f"\\x{ord(char) - 0xDC00:02x}"
+    return char.encode("unicode_escape").decode()

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gatekeeper.core.encoding import read_text
+from gatekeeper.core.reading import head, read_text
+from gatekeeper.core.shebang import LONGEST_LINE, read_shebang
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
-from gatekeeper.workspace.installs import head
 
 _SPEC = re.compile(r"\s*([\w.+-]+)\s*=\s*([\w.]+)\s*:\s*([\w.]+)")
 _MAIN_GUARD = re.compile(
@@ -79,15 +79,13 @@ class _Finder:
             yield EntryPoint(name, "console script", path, argv, env, self._takes_help(path), spellings)
 
     def script(self, path: str) -> EntryPoint | None:
-        text = head(
-            self._root / path, _LARGEST if path.endswith(".py") or "." not in os.path.basename(path) else 200
-        )
-        python, has_shebang = is_python(path, text[:200].encode(errors="replace")), text.startswith("#!")
+        may_be_python = path.endswith(".py") or "." not in os.path.basename(path)
+        text = head(self._root / path, _LARGEST if may_be_python else LONGEST_LINE)
+        python = is_python(path, text)
+        shebang = read_shebang(text)
         module, env = self._as_module(path)
         name, file_name = Path(path).stem, os.path.basename(path)
-        if python and (
-            file_name == "__main__.py" or _MAIN_GUARD.search(text) or (has_shebang and not module)
-        ):
+        if python and (file_name == "__main__.py" or _MAIN_GUARD.search(text) or (shebang and not module)):
             if problem := syntax_error((self._root / path).read_bytes()):
                 self.warnings.append(f"{path} can't be parsed ({problem}).")
             if module:
@@ -99,10 +97,8 @@ class _Finder:
                 )
             argv, env = (self._python, path), self._to_import(text, os.path.dirname(path) or ".")
             return EntryPoint(name, "script", path, argv, env, self._takes_help(path), (path, file_name))
-        if has_shebang and not python:
-            words = text.partition("\n")[0][2:].split()
-            words = [word for word in words[1:] if word != "-S"] if words[:1] == ["/usr/bin/env"] else words
-            command = (f"./{path}",) if os.access(self._root / path, os.X_OK) else (*words, path)
+        if shebang and not python:
+            command = (f"./{path}",) if os.access(self._root / path, os.X_OK) else (*shebang.command, path)
             return EntryPoint(name, "script", path, command, {}, self._takes_help(path), (path, file_name))
         return None
 

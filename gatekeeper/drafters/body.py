@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gatekeeper.core import limits
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.dialect import as_object, as_text, has_reasoning, parsed
 from gatekeeper.transport.http import Failure
@@ -79,7 +80,7 @@ class Body:
         elif name == b"event":
             self._event = text.strip()
         elif name == b"error":  # llama.cpp's own field
-            self._fail({"error": parsed(text) or text.decode(errors="replace")})
+            self._fail({"error": parsed(text) or for_display(text)})
         elif name == b"data":
             self._read_data(text.strip())
         elif as_object(parsed(line)).get("error"):  # a proxy's error, with no field before it
@@ -95,7 +96,7 @@ class Body:
         self._data += text + b"\n"
         event = as_object(parsed(self._data))
         if self._event == b"error":
-            self._fail({"error": event.get("error") or event or text.decode(errors="replace") or "no reason"})
+            self._fail({"error": event.get("error") or event or for_display(text) or "no reason"})
         elif event or self._event == b"ping" or text == b"{}":
             self._data = b""
             self._read_event(event)

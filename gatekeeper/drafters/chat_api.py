@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.drafters.body import Body
 from gatekeeper.drafters.dialect import as_count, as_object, as_text, has_reasoning
@@ -41,7 +42,7 @@ def read_answer(status: int, headers: Mapping[str, str], body: Body, scrub: Call
     error = data.get("error") or choice.get("error")
     if error or not 200 <= status < 300:
         fields = as_object(error) or data
-        words = fields.get("message") or error or body.unread.decode(errors="replace")
+        words = fields.get("message") or error or for_display(body.unread)
         rejection = Rejection(status, headers, fields, " ".join(scrub(str(words)).split()))
         if rejection.cause is Cause.CAP_REACHED:  # GPT-5's way to say that reasoning took all the tokens
             return Answer("", "length", reasoned=True)

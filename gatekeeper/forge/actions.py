@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gatekeeper.core.codec import from_public
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.limits import REPLY_BYTES
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
@@ -166,7 +167,7 @@ class _Run:
             return _BASE
         if not shallow and not repo.attempt("merge-base", base, head).returncode:
             return base
-        said = _USER_PART.sub("://", done.stderr.decode(errors="replace").strip())
+        said = _USER_PART.sub("://", for_display(done.stderr).strip())
         message = (
             f"this clone {'is shallow' if shallow else 'lacks the commits'}, and git could not fetch more:\n"
             f"{said}\nCheck out with `fetch-depth: 0`, or give this step a GITHUB_TOKEN that may read the repo."

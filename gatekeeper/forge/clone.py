@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import files
@@ -85,7 +86,7 @@ class Clone:
     def _remote(self, command: str, *args: str) -> None:
         done = self.repo.attempt(command, "--quiet", *args, env=self.credentials)
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()
+            said = for_display(done.stderr).strip()
             message = f"`git {command}` failed for {self.url}:\n{said}\nCheck the repo's name, the ref and the token."
             reason = Reason.PUSH_FAILED if command == "push" else Reason.FETCH_FAILED
             raise GatekeeperError(Status.ENDPOINT, reason, message)

@@ -1,6 +1,7 @@
 """The loop's own branch. It is never checked out, so the user can go on working."""
 
 from gatekeeper.core.change import Change, FileChange
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import Judgement
 from gatekeeper.core.verdict import GatekeeperError, Status
@@ -56,7 +57,7 @@ class Branch:
         repo = self._project.repo
         moved = repo.attempt("update-ref", "-m", "gatekeeper loop", self._ref, commit, self._stored or "")
         if moved.returncode and repo.commit(self._ref) != commit:  # Ctrl-C may reach git just after the move
-            why = moved.stderr.decode(errors="replace").strip()
+            why = for_display(moved.stderr).strip()
             raise self._unusable(f"could not be moved ({why})", "Let any other loop end, and run this again.")
         self.tip = self._stored = commit
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.encoding import decode_lossless, for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import UndoResult
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
@@ -55,7 +56,7 @@ def _undo(repo: Repo, transaction: Transaction | None, force: bool) -> UndoResul
     edited = current != step.after
     edits = ""
     if edited:
-        edits = unified_diff((FileChange(step.path, step.after, current),)).decode(errors="surrogateescape")
+        edits = decode_lossless(unified_diff((FileChange(step.path, step.after, current),)))
     what = f'the undo of "{step.what}"' if step.is_undo else f'"{step.what}"'
     result = partial(UndoResult, path=step.path, edited=edited, edits=edits, commits=tuple(later))
     if (edited or later) and not force:
@@ -122,10 +123,8 @@ def _activity_since(repo: Repo, step: Applied) -> tuple[bytes | None, list[str]]
     span = f"{step.head}...HEAD" if step.head else "HEAD"
     done = repo.attempt("rev-list", "--abbrev-commit", "--format=oneline", span, "--", step.path)
     if done.returncode:
-        raise _cannot_check(
-            f"git can't list the commits since ({done.stderr.decode(errors='replace').strip()})"
-        )
-    return current, done.stdout.decode(errors="replace").splitlines()
+        raise _cannot_check(f"git can't list the commits since ({for_display(done.stderr).strip()})")
+    return current, for_display(done.stdout).splitlines()
 
 
 def _cannot_check(why: str) -> GatekeeperError:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
+from gatekeeper.core.encoding import for_display
 from gatekeeper.discovery.entrypoints import EntryPoint
 from gatekeeper.fuzzing.harness import Execution
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
@@ -87,7 +88,7 @@ def choose(
         return problem
     dictionary = Dictionary()
     dictionary.add_families(harness.program.families())
-    dictionary.add_help((asked.stdout.data + asked.stderr.data).decode(errors="replace"))
+    dictionary.add_help(for_display(asked.stdout.data + asked.stderr.data))
     # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
     is_deaf = len({each.outcome for each in first}) == 1 or any(
         each.run.result.ending != "exited" for each in first[:2]

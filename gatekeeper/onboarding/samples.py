@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from gatekeeper.core.reading import head
 from gatekeeper.discovery.entrypoints import EntryPoint
 from gatekeeper.discovery.inventory import is_sample
-from gatekeeper.workspace.installs import head
 
 _PROSE = (".md", ".rst", ".adoc")
 _NOT_DATA = re.compile(

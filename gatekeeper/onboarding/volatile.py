@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.oracle.mask_breadth import is_mostly_masked
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.result import Result
@@ -15,8 +16,7 @@ _SHAPES = (r"\d+", r"[0-9a-f]+", r"0x[0-9a-f]+", r"[A-Za-z0-9]+", r"\w+")
 def suggest_masks(first: Result, second: Result) -> list[str]:
     """Patterns for these masked results; none if more than words within lines differ, or most of them do."""
     texts = [
-        [s.data.decode(errors="replace") if s else "" for s in result.streams().values()]
-        for result in (first, second)
+        [for_display(s.data) if s else "" for s in result.streams().values()] for result in (first, second)
     ]
     lines = [[line for text in each for line in text.split("\n")] for each in texts]
     if len(lines[0]) != len(lines[1]):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from gatekeeper.core.encoding import read_text
+from gatekeeper.core.reading import read_text
 from gatekeeper.oracle.scenario import SCENARIOS, Scenario
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from gatekeeper.core.encoding import spell_out
 from gatekeeper.core.limits import MIB, OUTPUT_BYTES
 from gatekeeper.core.verdict import Difference
 from gatekeeper.oracle.masks import Masks
@@ -105,5 +106,5 @@ def _spelt(line: str, skip: int) -> str:
     body = line.removesuffix("\n")
     part = "..." * bool(skip) + body[skip : skip + _WIDTH] + "..." * (len(body) > skip + _WIDTH)
     trimmed = part.rstrip(" ")
-    spelt = "".join(char if char.isprintable() else ascii(char)[1:-1].replace("udc", "x") for char in trimmed)
+    spelt = spell_out(trimmed)
     return spelt + "\\x20" * (len(part) - len(trimmed)) + ("" if body != line else " (no newline at the end)")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from gatekeeper.core.encoding import bad_file
+from gatekeeper.core.encoding import bad_file, for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.project import Project
@@ -66,7 +66,7 @@ def _dump_stream(key: str, stream: Stream) -> dict[str, object]:
     data: dict[str, object] = {key: stream.data.decode(errors="backslashreplace")}
     if stream.digest:
         data[f"{key}_sha256"] = stream.digest
-    elif stream.data.decode(errors="replace").encode() != stream.data:
+    elif for_display(stream.data).encode() != stream.data:
         data[f"{key}_base64"] = base64.b64encode(stream.data).decode()
     return data
 

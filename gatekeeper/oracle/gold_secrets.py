@@ -1,5 +1,6 @@
 """Keeping secrets out of gold, which gets committed."""
 
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.session import Session
@@ -17,7 +18,7 @@ def secret_in(session: Session, result: Result) -> str | None:
         secret for secret in secrets_near(project.root) if secret.value in passed or not secret.is_plain_word
     ]
     for (_, name), stream in result.streams().items():
-        text = stream.data.decode(errors="surrogateescape") if stream else ""
+        text = decode_lossless(stream.data) if stream else ""
         found = [secret for secret in own if holds(text, secret)] + certain_secrets(text)
         if secrets := not_allowed(found, text, project.config.allowed_secrets):
             return (

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from gatekeeper.core.encoding import bad_file, decode, read_bytes
+from gatekeeper.core.encoding import bad_file, decode_user_file
+from gatekeeper.core.reading import read_bytes
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import listed
@@ -165,7 +166,7 @@ class Project:
         return None if private else read_bytes(real, path)
 
     def text(self, path: str) -> str | None:
-        return None if (data := self.read(path)) is None else decode(data, path)
+        return None if (data := self.read(path)) is None else decode_user_file(data, path)
 
     def below(self, folder: str) -> list[str]:
         """The baseline's files below a folder."""

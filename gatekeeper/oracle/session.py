@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.limits import CHECK_SECONDS
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
@@ -122,7 +123,7 @@ def open_session(
 
 def last_words(result: Result) -> tuple[str, ...]:
     """The end of what a failed command printed."""
-    text = (result.stderr.data or result.stdout.data).decode(errors="replace")
+    text = for_display(result.stderr.data or result.stdout.data)
     return tuple(line[:200] for line in text.rstrip().splitlines()[-8:])
 
 

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.result import Result
 from gatekeeper.workspace.caps import SETTINGS
@@ -22,7 +23,7 @@ _PYTHON_FAILED = re.compile(
 
 
 def cannot_start(result: Result, sandbox: str) -> str | None:
-    last = result.stderr.data.decode(errors="replace").strip().rpartition("\n")[2]
+    last = for_display(result.stderr.data).strip().rpartition("\n")[2]
     by_shell = result.exit_code == 127 and last.endswith(("not found", "No such file or directory"))
     if not (result.ending == "missing" or by_shell or (result.exit_code and _PYTHON_FAILED.fullmatch(last))):
         return None

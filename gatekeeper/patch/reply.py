@@ -12,7 +12,9 @@ from unidiff.patch import PatchSet
 
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.encoding import decode_user_file
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
 from gatekeeper.patch import names
@@ -82,18 +84,13 @@ def named_paths(reply: bytes) -> tuple[str, ...] | Refusal:
     return tuple(dict.fromkeys(map(posixpath.normpath, paths)))
 
 
-def _lines(reply: bytes, fallback_encoding: str) -> list[str]:
-    if reply.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = reply.decode("utf-16", "replace")
-    else:
-        reply = reply.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = reply.decode("utf-8")
-        except UnicodeDecodeError:
-            text = reply.decode(fallback_encoding, "surrogateescape")
-    if text.count("\r\n") == text.count(
-        "\n"
-    ):  # saved on Windows; a diff of a CRLF file has LF in its headers
+def _lines(reply: bytes, target_encoding: str) -> list[str]:
+    try:
+        text = decode_user_file(reply, "the reply")
+    except GatekeeperError:  # a diff that git made holds the target's own bytes
+        text = reply.removeprefix(codecs.BOM_UTF8).decode(target_encoding, "surrogateescape")
+    # Only if every line ends so was it saved on Windows: a diff of a CRLF file has LF in its headers.
+    if text.count("\r\n") == text.count("\n"):
         text = text.replace("\r\n", "\n")
     return text.removesuffix("\n").split("\n") if "\n" in text else text.removesuffix("\r").split("\r")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import Line, PatchedFile, PatchSet
 
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.verdict import FileEvidence, Status, Verdict
 
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
@@ -27,7 +28,7 @@ class Row:
 
 
 def diff_rows(verdict: Verdict) -> list[Row]:
-    text = (verdict.diff or b"").decode(errors="surrogateescape")
+    text = decode_lossless(verdict.diff or b"")
     try:
         files = PatchSet(text)
     except UnidiffParseError:  # withholding a secret of several lines breaks a hunk's counts

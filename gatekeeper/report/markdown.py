@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from gatekeeper.core.command_result import CommandResult
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.results import as_review
 from gatekeeper.core.verdict import Status
 from gatekeeper.report.text import finding_lines
@@ -25,7 +26,7 @@ def as_markdown(result: CommandResult, with_diff: bool = False) -> str:
     if findings := "\n".join(finding_lines(verdict)):
         parts.append(_block(findings))
     if with_diff and verdict.diff:
-        parts.append(_block(verdict.diff.decode(errors="surrogateescape"), "diff"))
+        parts.append(_block(decode_lossless(verdict.diff), "diff"))
     if head := _short_id(review.head):
         base = _short_id(review.base)
         oracle = f", by the oracle of {base}" if base else ""

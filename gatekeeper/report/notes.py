@@ -6,6 +6,7 @@ from dataclasses import replace
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import Status
 from gatekeeper.report import listings
@@ -36,7 +37,7 @@ def as_notes(result: ReviewResult) -> list[Note]:
 def _first_changed_lines(diff: bytes) -> dict[str, int]:
     """By path. Python files come first, as the likelier cause."""
     try:
-        files = PatchSet(diff.decode(errors="replace"))
+        files = PatchSet(for_display(diff))
     except UnidiffParseError:
         return {}
     starts = {}

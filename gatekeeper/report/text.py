@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.report.visible import visible
@@ -18,7 +19,7 @@ def as_lines(verdict: Verdict, listing: Iterable[str] = ()) -> list[str]:
     verdict = redactor.verdict(verdict)
     parts = []
     if verdict.diff:
-        parts.append(verdict.diff.decode(errors="surrogateescape"))
+        parts.append(decode_lossless(verdict.diff))
     parts += redactor.data(list(listing))
     parts += finding_lines(verdict, name_sandbox=verdict.diff is not None)
     parts.append(conclusion(verdict))

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gatekeeper.core.encoding import decode, read_bytes
+from gatekeeper.core.encoding import decode_user_file
+from gatekeeper.core.reading import read_bytes
 from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.secrets.bare import has_vendor_prefix, is_random
 from gatekeeper.secrets.named import is_stand_in
@@ -96,13 +97,9 @@ def _variables_in(path: Path) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
     try:
-        data = read_bytes(path, path.name)
+        text = decode_user_file(read_bytes(path, path.name), path.name, errors="surrogateescape")
     except GatekeeperError:
         return {}
-    try:
-        text = decode(data, path.name)
-    except GatekeeperError:
-        text = data.decode("latin-1")
     variables = {}
     for binding in parse_stream(io.StringIO(text)):
         if binding.key and binding.value:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.verdict import Difference, Drift, Evidence, Verdict
 from gatekeeper.secrets.allowing import not_allowed
 from gatekeeper.secrets.bare import PRIVATE_KEY, is_random, without_private_keys
@@ -119,7 +120,7 @@ def holds(text: str, secret: Secret) -> bool:
 def _with_diff(verdict: Verdict, clean: Callable[[str], str]) -> Verdict:
     if not verdict.diff:
         return verdict
-    diff = clean(verdict.diff.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    diff = clean(decode_lossless(verdict.diff)).encode(errors="surrogateescape")
     if diff == verdict.diff or DIFF_REDACTED in verdict.warnings:
         return replace(verdict, diff=diff)
     return replace(verdict, diff=diff).with_warnings(DIFF_REDACTED)

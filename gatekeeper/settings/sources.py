@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 
-from gatekeeper.core.encoding import read_text
+from gatekeeper.core.reading import read_text
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace.git import is_tracked

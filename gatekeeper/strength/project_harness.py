@@ -8,6 +8,7 @@ from pathlib import Path
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.limits import TARGET_BYTES
+from gatekeeper.core.reading import head
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.harness import Execution, Harness, KnownResults, open_harness
 from gatekeeper.fuzzing.inputs.input import Input
@@ -16,7 +17,6 @@ from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import syntax_error
 from gatekeeper.languages.python.whole_program import ChooseMutations, ProgramProbes, probe_program
 from gatekeeper.oracle.session import Session
-from gatekeeper.workspace.installs import head
 
 
 def python_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:

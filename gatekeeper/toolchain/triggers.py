@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from gatekeeper.core.command_result import CommandResult, json_if
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.shebang import read_shebang
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
@@ -114,10 +115,10 @@ def _notes(survey: ScriptSurvey) -> Iterator[str]:
 
 
 def _rule(script: Script) -> str:
-    shebang = re.match(
-        r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?(\S+)", script.source[:200].decode(errors="replace")
-    )
-    program = shebang[1] if shebang else "python3" if script.language == "python" else "bash"
+    if shebang := read_shebang(script.source):
+        program = shebang.names[0]
+    else:
+        program = "python3" if script.language == "python" else "bash"
     path, argv = (json.dumps(value, ensure_ascii=False) for value in (script.path, [program, script.path]))
     return f"[[trigger]]\npath = {path}\nargv = {argv}"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gatekeeper import gate
 from gatekeeper.core.change import Change
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import ReviewResult
@@ -37,7 +38,7 @@ def review(
             first = _first_to_drift(judged, head, derived=verdict.reason == Reason.COUNTEREXAMPLE)
     subject = ""
     if first:
-        subject = project.repo.run("log", "-1", "--format=%s", first).decode(errors="replace").strip()
+        subject = for_display(project.repo.run("log", "-1", "--format=%s", first)).strip()
     return ReviewResult(
         verdict,
         base=judged.merge_base,

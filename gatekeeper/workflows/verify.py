@@ -7,6 +7,7 @@ from pathlib import Path
 from gatekeeper import gate
 from gatekeeper.core import limits
 from gatekeeper.core.change import FileChange
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.receipt import Receipt
@@ -66,7 +67,7 @@ def verify_reply(
         target,
         round(time.monotonic() - started, 3),
         drafter=drafter,
-        reply=reply[: limits.REPLY_BYTES].decode(errors="surrogateescape"),
+        reply=decode_lossless(reply[: limits.REPLY_BYTES]),
         target_digest=hashlib.sha256(source).hexdigest(),
     )
     kept = keep(project, receipt)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
@@ -41,7 +42,7 @@ def _call(
 
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return done.stderr.decode(errors="replace").strip()
+    return for_display(done.stderr).strip()
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.core.reading import head
+from gatekeeper.core.shebang import read_shebang
+
 _SOURCE_FOLDERS = ("", "src", "lib", "python")
 _PROGRAM_IN_SCRIPT = re.compile(r"/[\w./+@-]*/bin/[\w.+-]+")
 _QUOTED_PATH = re.compile(r"""['"](/[^'"]+)['"]""")
@@ -49,14 +52,6 @@ def python_version(program: str, root: Path, env: Mapping[str, str]) -> str | No
     return None
 
 
-def head(path: Path, size: int = 8192) -> str:
-    try:
-        with path.open("rb") as file:
-            return os.fsdecode(file.read(size))
-    except (OSError, ValueError):
-        return ""
-
-
 def _links(path: Path) -> Iterator[Path]:
     for _ in range(20):
         yield path
@@ -71,7 +66,8 @@ def _programs(word: str, root: Path, search: str) -> Iterator[Path]:
     if not found or not os.path.isfile(found):
         return
     yield from _links(Path(found))
-    if (text := head(Path(found))).startswith("#!") or word.endswith(".sh"):
+    text = head(Path(found))
+    if read_shebang(text) or word.endswith(".sh"):
         for named in _PROGRAM_IN_SCRIPT.findall(text):
             if os.path.isfile(named):
                 yield from _links(Path(named))

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gatekeeper.core.reading import head
+from gatekeeper.core.shebang import read_shebang
 from gatekeeper.workspace.environment import scenario_environment
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.installs import head
 
 _PYTHON = re.compile(r"python[\d.]*")
 _BEHIND_A_WRAPPER = (
@@ -79,8 +80,8 @@ def _named_by(programs: Iterable[tuple[Path, str]]) -> Iterator[tuple[Path, str]
         words: Sequence[str] = [program]
         script = folder / program if "/" in program else shutil.which(program)
         if script and not _PYTHON.fullmatch(os.path.basename(program)):
-            first_line = head(Path(script), 512).partition("\n")[0]
-            words = first_line[2:].split() if first_line.startswith("#!") else ()
+            shebang = read_shebang(head(Path(script)))
+            words = shebang.command if shebang else ()
         for word in words:
             if _PYTHON.fullmatch(os.path.basename(word)):
                 yield folder, word

@@ -1,22 +1,28 @@
-"""Folders that one run at a time may use. A claim is an open lock file, so it ends with its process."""
+"""What one run at a time may use. A lock is an open file, so it ends with its process."""
 
 import fcntl
 import hashlib
 import itertools
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+@contextmanager
+def hold_lock(path: Path, *, wait: bool) -> Iterator[int]:
+    """Hold the lock at `path`, and give its descriptor. If it is taken, wait or raise BlockingIOError."""
+    with path.open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield file.fileno()
 
 
 def claim(folder: Path) -> int | None:
     """The lock to close when done; None if another run has the folder."""
     path = folder.with_suffix(".lock")
-    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-    with suppress(BlockingIOError, FileNotFoundError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    with suppress(BlockingIOError), hold_lock(path, wait=False) as lock, suppress(FileNotFoundError):
         if os.path.samestat(os.fstat(lock), path.stat()):  # else a sweep removed it as we opened it
-            return lock
-    os.close(lock)
+            return os.dup(lock)  # the lock lasts until its last descriptor is closed
     return None
 
 

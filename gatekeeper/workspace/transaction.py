@@ -9,7 +9,6 @@ The last step is the point of no return: if it is done, all are. No step, forwar
 that it does not expect, so an edit that the user made meanwhile is never lost.
 """
 
-import fcntl
 import marshal
 import os
 import subprocess
@@ -23,6 +22,7 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.workspace import signals
 from gatekeeper.workspace.git import Repo
+from gatekeeper.workspace.locks import hold_lock
 from gatekeeper.workspace.writing import read_if_there, replace_file
 
 State = bytes | None
@@ -134,11 +134,10 @@ class Transaction:
 def open_transaction(repo: Repo) -> Iterator[Transaction]:
     try:
         repo.state_folder.mkdir(exist_ok=True)
-        with (repo.state_folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with hold_lock(repo.state_folder / "lock", wait=True) as lock:
             if _journal(repo).exists():
                 _settle(repo, _read_journal(repo))
-            yield Transaction(repo, lock.fileno())
+            yield Transaction(repo, lock)
     except OSError as error:
         raise _cannot_write(_describe(error, error.filename)) from None
 

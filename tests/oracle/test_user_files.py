@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatekeeper.core.encoding import decode
+from gatekeeper.core.encoding import decode_user_file
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.config import parse_config
@@ -20,7 +20,7 @@ def parse(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_file_is_read_however_it_was_saved(encoding):
-    assert parse(decode(GOOD.encode(encoding), "file"))[0].name == "é"
+    assert parse(decode_user_file(GOOD.encode(encoding), "file"))[0].name == "é"
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gatekeeper.core.reading import head
 from gatekeeper.languages.protocol import WarmProcessFailed
 from gatekeeper.languages.python.instrument import runtime_source
 from gatekeeper.workspace import process
-from gatekeeper.workspace.installs import head
 from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.scratch import Command, Scratch
 from gatekeeper.workspace.stream import Mask

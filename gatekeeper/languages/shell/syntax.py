@@ -7,6 +7,7 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.languages.shell.grammar_workarounds import respellings
 
 
@@ -28,7 +29,7 @@ def parse(source: bytes) -> Node:
 
 
 def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+    return for_display(node.text or b"") if node else ""
 
 
 def line(node: Node) -> int:

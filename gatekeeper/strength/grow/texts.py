@@ -8,9 +8,9 @@ from itertools import zip_longest
 from pathlib import Path
 from random import Random
 
+from gatekeeper.core.reading import head
 from gatekeeper.discovery.inventory import is_sample, is_set_aside
 from gatekeeper.languages.python.syntax.parsing import parse
-from gatekeeper.workspace.installs import head
 
 _MOST_FILES = 300
 _SHORTEST, _LONGEST = 6, 600

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.toolchain.callgraph.facts import Call
 from gatekeeper.toolchain.callgraph.resolve import Resolver
 
@@ -12,7 +13,7 @@ _LAUNCH = re.compile(r"""(?i)(?:exec|system|cmd|spawn|popen|passthru)\w*\s*\(?\s
 
 
 def foreign_calls(path: str, source: bytes, names: Resolver) -> Iterator[Call]:
-    for number, row in enumerate(source.decode(errors="replace").split("\n"), 1):
+    for number, row in enumerate(for_display(source).split("\n"), 1):
         for _, command in () if _COMMENT.match(row) else _LAUNCH.findall(row[:1000]):
             start = names.line(command, os.path.dirname(path))
             if start.targets and not start.computed:

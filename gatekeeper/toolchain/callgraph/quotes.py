@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from gatekeeper.core.limits import TARGET_BYTES
+from gatekeeper.core.reading import head
 from gatekeeper.discovery import inventory
 from gatekeeper.toolchain.audit.phrases import Source
 from gatekeeper.toolchain.callgraph.facts import UNKNOWN, Text
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.installs import head
 
 _MODULES = (".cjs", ".js", ".lua", ".mjs", ".php", ".pl", ".pm", ".rb")
 _LOADS = re.compile(r"(?m)\b(?:require|include|import|use)(?:_\w+)?\b(.*)")

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.limits import TARGET_BYTES
+from gatekeeper.core.reading import head
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.toolchain.callgraph.scripts import Toolchain
-from gatekeeper.workspace.installs import head
 
 _NAME = re.compile(r"[\w.+@-]+")
 # Variables by which a program is told to load code that its source doesn't name.
@@ -44,7 +45,7 @@ class Reach:
         start = self._toolchain.started_by(scenario.argv, scenario.cwd)
         if start.has_dynamic_access or not scenario.env.keys().isdisjoint(_HOOKS):
             return None
-        given = "\n".join([*scenario.argv, *scenario.env.values(), scenario.stdin.decode(errors="replace")])
+        given = "\n".join([*scenario.argv, *scenario.env.values(), for_display(scenario.stdin)])
         reached, waiting = set(), [*start.targets, *self._named_in(given)]
         while waiting:
             if (path := waiting.pop()) not in reached:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from gatekeeper.core.limits import MIB, TARGET_BYTES
+from gatekeeper.core.reading import head
+from gatekeeper.core.shebang import read_shebang
 from gatekeeper.discovery import inventory
 from gatekeeper.discovery.entrypoints import find_entry_points
 from gatekeeper.toolchain.callgraph.facts import Script, Text
@@ -21,7 +23,6 @@ from gatekeeper.toolchain.callgraph.shell.constants import shared_numbers
 from gatekeeper.toolchain.callgraph.shell.reader import read_shell
 from gatekeeper.toolchain.callgraph.shell.search_path import puts_own_folder_on_path
 from gatekeeper.workspace.git import Repo
-from gatekeeper.workspace.installs import head
 
 Language = Literal["shell", "python", "other"]
 
@@ -57,14 +58,15 @@ def load_toolchain(repo: Repo, root: Path) -> Toolchain:
 
 
 def _language(root: Path, path: str) -> Language | None:
-    first = head(root / path, 200).removeprefix("\ufeff").partition("\n")[0]
-    is_script = bool(re.match(r"#!\s*/", first))
-    programs = [os.path.basename(word) for word in first[2:].split()] if is_script else []
-    if any(word.startswith(("python", "pypy")) or word == "uv" for word in programs):
+    shebang = read_shebang(head(root / path))
+    by_suffix = _SUFFIXES.get(Path(path).suffix)
+    if not shebang:
+        return by_suffix
+    if shebang.starts_python:
         return "python"
-    if any(map(SHELL.fullmatch, programs)):
+    if any(map(SHELL.fullmatch, shebang.names)):
         return "shell"
-    return _SUFFIXES.get(Path(path).suffix, "other" if is_script else None)
+    return by_suffix or ("other" if os.path.isabs(shebang.words[0]) else None)
 
 
 def _sourced(root: Path, files: list[str], known: Mapping[str, Language]) -> Iterator[str]:
@@ -74,8 +76,9 @@ def _sourced(root: Path, files: list[str], known: Mapping[str, Language]) -> Ite
     globs = {glob for name in names if re.search(r"\w{3}", glob := re.sub(r"\$\{?\w+\}?", "*", name))}
     for path in files:
         is_bare = path not in known and Path(path).suffix in ("", ".inc", ".lib")
-        if is_bare and any(fnmatchcase(os.path.basename(path), glob) for glob in globs):
-            yield from [path] if _SHELL_LINE.search(head(root / path, TARGET_BYTES)) else ()
+        is_named = is_bare and any(fnmatchcase(os.path.basename(path), glob) for glob in globs)
+        if is_named and _SHELL_LINE.search(head(root / path, TARGET_BYTES)):
+            yield path
 
 
 def _aliases(repo: Repo, root: Path, files: list[str], scripts: Mapping[str, Language]) -> dict[str, str]:

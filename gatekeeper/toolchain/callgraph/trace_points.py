@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 from gatekeeper.patch.source import Source
 from gatekeeper.toolchain.callgraph.facts import Script
@@ -54,7 +55,7 @@ def _python(script: Script, number: int, log: str) -> bytes:
     lines = [*source.lines, ""]
     for line, column, text in sorted(edits, reverse=True):
         row = lines[line - 1].encode(errors="surrogateescape")
-        lines[line - 1] = (row[:column] + text.encode() + row[column:]).decode(errors="surrogateescape")
+        lines[line - 1] = decode_lossless(row[:column] + text.encode() + row[column:])
     return source.rewritten(lines, final_newline=True)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from gatekeeper.workspace.installs import head
+from gatekeeper.core.encoding import for_display
+from gatekeeper.core.reading import head
 from gatekeeper.workspace.sandbox.protocol import RUN, Abilities, Launch, Program, Unavailable, unnamed_file
 from gatekeeper.workspace.sandbox.view import ETC, ETC_FOR_NETWORK, SYSTEM, View, is_within
 
@@ -31,7 +32,7 @@ class Bubblewrap:
         trial = [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":"]
         done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()
+            said = for_display(done.stderr).strip()
             advice = "It needs user namespaces, which most containers deny"
             if head(_APPARMOR_SWITCH).strip() == "1":
                 advice = _APPARMOR_ADVICE

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.workspace.sandbox import seccomp
 from gatekeeper.workspace.sandbox.protocol import Abilities, Launch, Program, Unavailable, unnamed_file
 from gatekeeper.workspace.sandbox.view import ETC, ETC_FOR_NETWORK, SYSTEM, View, is_within
@@ -129,7 +130,7 @@ class Landlock:
                 check=False,
             )
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            said = for_display(done.stderr).strip().rpartition("\n")[2]
             raise Unavailable(f"the Landlock sandbox can't start here ({said})")
 
 

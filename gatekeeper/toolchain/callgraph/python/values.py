@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
+from gatekeeper.core.encoding import for_display
 from gatekeeper.toolchain.callgraph import heuristics
 from gatekeeper.toolchain.callgraph.facts import COMMITS, OWN, STDERR, UNKNOWN, Word
 from gatekeeper.toolchain.callgraph.resolve import Resolver, Start
@@ -172,7 +173,7 @@ class Values:
 
         match node:
             case ast.Constant(value=str() | bytes() | int() as value):
-                yield value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+                yield for_display(value) if isinstance(value, bytes) else str(value)
             case ast.JoinedStr(values=pieces):
                 yield from joined("", *pieces)
             case ast.FormattedValue(value=inner):
