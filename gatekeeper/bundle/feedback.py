@@ -7,7 +7,7 @@ comes from a hidden scenario. So this is built from names, channels and line num
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 
-LONGEST = 600
+LONGEST = 600  # characters; keeps feedback from crowding the source out of a prompt
 _CHANNELS = {"exit_code": "exit status", "file": "written files"}
 
 

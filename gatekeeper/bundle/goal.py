@@ -11,7 +11,8 @@ _MARK = re.compile(r"<withheld: fingerprint ([0-9a-f]{16})>")
 
 
 def fit_to_store(goal: str, own: Iterable[Secret], longest: int) -> str:
-    marks, cleaned = [], goal
+    marks = []
+    cleaned = goal
     secrets = sorted(find_secrets(goal, own), key=lambda secret: -len(secret.value))
     for secret in secrets:
         marks.append(f"<withheld: fingerprint {secret.fingerprint}>")

@@ -34,25 +34,30 @@ class Bundler:
     """The oracle's script, the scenarios that are not hidden, and one target. No gold and no other source."""
 
     def __init__(self, project: Project, max_bytes: int) -> None:
-        self._project, self._max_bytes = project, max_bytes
+        self._project = project
+        self._max_bytes = max_bytes
         self._templates = overrides(project)
         self._own = secrets_of_repo(project.repo, project.root, is_trusted=not project.confinement)
         self._scenarios = [scenario.as_json() for scenario in project.scenarios if not scenario.hidden]
         if (script := project.read(CLASSIC_SCRIPT)) is not None:
-            self._oracle_name, self._oracle = CLASSIC_SCRIPT, Source.read(script).text
+            self._oracle_name = CLASSIC_SCRIPT
+            self._oracle = Source.read(script).text
         else:
             self._oracle_name = _RUNNER
             self._oracle = (Path(__file__).parents[2] / _RUNNER).read_text("utf-8")
 
     def edit(self, task: Task, reached: frozenset[int] | None, form: Form = Form.DIFF, why: str = "") -> str:
         """Ask for an edit. `reached` must come from visible scenarios alone; `why` the last draft failed."""
-        source, functions = Source.read(task.source), functions_in(task.target, task.source)
+        source = Source.read(task.source)
+        functions = functions_in(task.target, task.source)
         asked = task.goal or fill("step", self._templates, max_lines=limits.STEP_LINES)
         values = {
             "target": task.target,
             "oracle_name": self._oracle_name,
-            "oracle": _fenced(self._oracle),
-            "scenarios": _fenced("\n".join(json.dumps(each, ensure_ascii=False) for each in self._scenarios)),
+            "oracle": _code_block(self._oracle),
+            "scenarios": _code_block(
+                "\n".join(json.dumps(each, ensure_ascii=False) for each in self._scenarios)
+            ),
             "reach": scope(task, functions, reached),
             "task": asked + (f"\nWork on the function {task.function}." if task.function else ""),
             "form": fill(form.value, self._templates, target=task.target),
@@ -60,26 +65,30 @@ class Bundler:
         }
 
         def around(code: str) -> str:
-            return fill("edit", self._templates, source=_fenced(code), **values) + "\n"
+            return fill("edit", self._templates, source=_code_block(code), **values) + "\n"
 
         prompt = around(source.text)
         if _size(prompt) > self._max_bytes:
-            fences = _size(_fenced(source.text)) - _size(source.text)
+            fences = _size(_code_block(source.text)) - _size(source.text)
             room = self._max_bytes - _size(around("")) - fences
-            part = excerpt(source.lines, functions, _wanted(task, functions, reached), room)
+            part = excerpt(source.lines, functions, _functions_to_show(task, functions, reached), room)
             prompt = around(part) if part else prompt
-        return self._cleared(prompt, task, why, self._scenarios)
+        return self._check_before_sending(prompt, task, why, self._scenarios)
 
     def plan(self, task: Task, blocks: Sequence[str], why: str = "") -> str:
         """Ask only for a choice of block and a name. It is short, since the models that need it are small."""
-        shown = "\n\n".join(f"Block {number}:\n{_fenced(block)}" for number, block in enumerate(blocks, 1))
+        shown = "\n\n".join(
+            f"Block {number}:\n{_code_block(block)}" for number, block in enumerate(blocks, 1)
+        )
         prompt = fill("plan", self._templates, target=task.target, blocks=shown, feedback=self._feedback(why))
-        return self._cleared(prompt, task, why, [])
+        return self._check_before_sending(prompt, task, why, [])
 
     def _feedback(self, why: str) -> str:
         return fill("feedback", self._templates, why=why) + "\n" if why else ""
 
-    def _cleared(self, prompt: str, task: Task, why: str, scenarios: Sequence[Mapping[str, object]]) -> str:
+    def _check_before_sending(
+        self, prompt: str, task: Task, why: str, scenarios: Sequence[Mapping[str, object]]
+    ) -> str:
         if (size := _size(prompt)) > self._max_bytes:
             raise GatekeeperError(
                 Status.WITHHELD,
@@ -95,7 +104,8 @@ class Bundler:
         return prompt.encode(errors="replace").decode()
 
     def _finds(self, prompt: str, task: Task, why: str, decoded: Mapping[str, str]) -> dict[str, str]:
-        allowed, goal = self._project.config.allowed_secrets, task.goal or ""
+        allowed = self._project.config.allowed_secrets
+        goal = task.goal or ""
         finds = {each: "the goal: a secret" for each in fingerprints_in(goal) if each not in allowed}
         text = "\n".join([prompt, *decoded.values()])
         files = {task.target: Source.read(task.source).text, self._oracle_name: self._oracle}
@@ -110,12 +120,14 @@ def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _fenced(text: str) -> str:
+def _code_block(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     return "\n".join([fence, text.removesuffix("\n"), fence])
 
 
-def _wanted(task: Task, functions: Sequence[Function], reached: frozenset[int] | None) -> list[Function]:
+def _functions_to_show(
+    task: Task, functions: Sequence[Function], reached: frozenset[int] | None
+) -> list[Function]:
     """The function that was named, or else those in the goal, then those that are reached, longest first."""
     if task.function:
         return [function for function in functions if function.is_called(task.function)]

@@ -21,7 +21,7 @@ _MAIN_GUARD = re.compile(
 )
 _TAKES_HELP = re.compile(r"--help|argparse|optparse|\bclick\b|\btyper\b|docopt")
 _IMPORT_ROOTS = (".", "src", "lib")
-_LARGEST = 1 << 20
+_LARGEST = 1 << 20  # bytes; keeps a generated or binary file from being read whole
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,16 @@ def find_entry_points(root: Path, files: Sequence[str]) -> tuple[list[EntryPoint
 
 
 class _Finder:
+    """Works out, without running anything, the command and environment that start each program."""
+
     def __init__(self, root: Path, files: Sequence[str]) -> None:
-        self._root, self._files = root, set(files)
+        self._root = root
+        self._files = set(files)
         self._python = "python" if shutil.which("python") else "python3"
         self.warnings: list[str] = []
 
     def console_scripts(self) -> Iterator[EntryPoint]:
-        declared = {match[1]: match for line in self._declared() if (match := _SPEC.match(line))}
+        declared = {match[1]: match for line in self._declared_scripts() if (match := _SPEC.match(line))}
         for name, module, function in (match.groups() for match in declared.values()):
             places = (
                 f"{top}/{module.replace('.', '/')}{end}"
@@ -64,7 +67,8 @@ class _Finder:
                     f"the console script {name} names the module {module}, which is not in the repo."
                 )
                 continue
-            package, env = module.partition(".")[0], self._as_module(path)[1]
+            package = module.partition(".")[0]
+            env = self._as_module(path)[1]
             main = os.path.normpath(f"{env.get('PYTHONPATH', '.')}/{package}/__main__.py")
             is_twin = main in self._files and function.rpartition(".")[2] in head(self._root / main, _LARGEST)
             if (installed := shutil.which(name)) and f"from {module} import" in head(Path(installed)):
@@ -75,7 +79,9 @@ class _Finder:
             else:
                 call = f"import sys, {module}; sys.argv[0] = {name!r}; sys.exit({module}.{function}())"
                 argv = (self._python, "-c", call)
-            spellings = (name, *((package, main) if is_twin and len(declared) == 1 else ()))
+            spellings: tuple[str, ...] = (name,)
+            if is_twin and len(declared) == 1:
+                spellings += (package, main)
             yield EntryPoint(name, "console script", path, argv, env, self._takes_help(path), spellings)
 
     def script(self, path: str) -> EntryPoint | None:
@@ -84,7 +90,8 @@ class _Finder:
         python = is_python(path, text)
         shebang = read_shebang(text)
         module, env = self._as_module(path)
-        name, file_name = Path(path).stem, os.path.basename(path)
+        name = Path(path).stem
+        file_name = os.path.basename(path)
         if python and (file_name == "__main__.py" or _MAIN_GUARD.search(text) or (shebang and not module)):
             if problem := syntax_error((self._root / path).read_bytes()):
                 self.warnings.append(f"{path} can't be parsed ({problem}).")
@@ -95,7 +102,8 @@ class _Finder:
                 return EntryPoint(
                     module.rpartition(".")[2], kind, path, argv, env, self._takes_help(path), (module, path)
                 )
-            argv, env = (self._python, path), self._to_import(text, os.path.dirname(path) or ".")
+            argv = (self._python, path)
+            env = self._to_import(text, os.path.dirname(path) or ".")
             return EntryPoint(name, "script", path, argv, env, self._takes_help(path), (path, file_name))
         if shebang and not python:
             command = (f"./{path}",) if os.access(self._root / path, os.X_OK) else (*shebang.command, path)
@@ -120,14 +128,13 @@ class _Finder:
         return module if in_package else None, {"PYTHONPATH": top} if top else {}
 
     def _takes_help(self, path: str) -> bool:
-        module = self._as_module(path)[0]
-        family = [p for p in self._files if p.startswith(os.path.dirname(path) + "/")] if module else []
+        sources = [path]
         starts_others = os.path.basename(path) in ("__main__.py", "__init__.py")
-        return any(
-            _TAKES_HELP.search(head(self._root / p, _LARGEST)) for p in [path, *family * starts_others]
-        )
+        if starts_others and self._as_module(path)[0]:
+            sources += [other for other in self._files if other.startswith(os.path.dirname(path) + "/")]
+        return any(_TAKES_HELP.search(head(self._root / source, _LARGEST)) for source in sources)
 
-    def _declared(self) -> Iterator[str]:
+    def _declared_scripts(self) -> Iterator[str]:
         """Lines of the form `name = module:function`."""
         for name, read in (
             ("pyproject.toml", _from_pyproject),

@@ -23,9 +23,8 @@ def all_files(repo: Repo, root: Path) -> list[str]:
     folder = root.relative_to(repo.top).as_posix()
     tracked = repo.paths("ls-files", "-z", "--cached", "--", folder)
     others = repo.paths("ls-files", "-z", "--others", "--exclude-standard", "--", folder)
-    paths = {
-        repo.top / path for path in (*tracked, *(path for path in others if not is_left_out(repo, path)))
-    }
+    offered = [path for path in others if not is_left_out(repo, path)]
+    paths = {repo.top / path for path in tracked + offered}
     return sorted(os.path.relpath(path, root) for path in paths if not path.is_symlink() and path.is_file())
 
 

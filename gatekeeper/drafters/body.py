@@ -24,7 +24,8 @@ class Body:
         self.is_over = False  # a stream has said its last word, though the connection may stay open
         self.is_writing = False  # a stream has brought text or reasoning
         self._size = 0
-        self._event, self._data = b"", b""
+        self._event = b""
+        self._data = b""
         self._texts: dict[str, list[str]] = {"content": [], "refusal": []}
         self._text_size = 0
         self._reasoned = False
@@ -75,7 +76,7 @@ class Body:
         name, _, text = line.partition(b":")
         if not line:
             if self._data.strip():
-                raise _garbled()
+                raise _garbled_event_failure()
             self._event = b""
         elif name == b"event":
             self._event = text.strip()
@@ -90,7 +91,7 @@ class Body:
         """An event is read as soon as it is whole JSON, since some servers leave out the blank line after it."""
         if text == b"[DONE]":
             if self._data.strip():
-                raise _garbled()
+                raise _garbled_event_failure()
             self.is_over = True
             return
         self._data += text + b"\n"
@@ -117,7 +118,8 @@ class Body:
         self._usage = event.get("usage") or self._usage
 
     def _fail(self, error: Mapping[str, Any]) -> None:
-        self._error, self.is_over = error, True
+        self._error = error
+        self.is_over = True
 
 
 def broke_off() -> Failure:
@@ -125,7 +127,7 @@ def broke_off() -> Failure:
     return Failure(Reason.ENDPOINT_BAD_ANSWER, "stopped before its answer ended", advice, passing=True)
 
 
-def _garbled() -> Failure:
+def _garbled_event_failure() -> Failure:
     advice = "Check that GATEKEEPER_BASE_URL is an OpenAI-compatible endpoint."
     return Failure(
         Reason.ENDPOINT_BAD_ANSWER, "streamed an event that is not a JSON object", advice, passing=True

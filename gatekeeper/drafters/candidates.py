@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from gatekeeper.languages.python.functions import Function, FunctionNode, decisions, walk
 from gatekeeper.languages.python.syntax.nodes import TypeAlias, unparse
 
-SHORTEST_FUNCTION = 8
+SHORTEST_FUNCTION = 8  # lines; splitting a shorter one makes it harder to read
 SHORT_ENOUGH = 15  # a function below this is split only if it is the longest there is
-SHORTEST_BLOCK, LONGEST_BLOCK = 3, 45
-MOST_INPUTS, MOST_OUTPUTS = 6, 3
+SHORTEST_BLOCK = 3  # lines; a call would save nothing on fewer
+LONGEST_BLOCK = 45  # keeps the new function from being too long itself
+MOST_INPUTS = 6  # prevents a long list of parameters
+MOST_OUTPUTS = 3  # prevents a long tuple as the result
 _TIED_TO_FRAME = (ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Global, ast.Nonlocal)
 _BINDS_A_NAME = (FunctionNode, ast.ClassDef, ast.Import, ast.ImportFrom, TypeAlias)
 _FRAME_READERS = frozenset(("locals", "vars", "eval", "exec", "super"))
@@ -61,8 +63,15 @@ def candidates(
 
 
 class _Survey:
+    """Finds the runs of statements in one function that can move out, and what each would take and return.
+
+    It goes by line numbers and not by control flow. That is enough to rank them, and the gate judges the edit.
+    """
+
     def __init__(self, lines: Sequence[str], function: Function, reached: frozenset[int] | None) -> None:
-        self.lines, self.function, self.reached = lines, function, reached
+        self.lines = lines
+        self.function = function
+        self.reached = reached
         self.statements = sum(isinstance(node, ast.stmt) for node in walk(function.body))
         self.first_bound = {node.arg: 0 for node in ast.walk(function.node.args) if isinstance(node, ast.arg)}
         self.uses: dict[str, list[tuple[int, bool]]] = defaultdict(list)  # (line, whether it overwrites)
@@ -99,7 +108,8 @@ class _Survey:
 
     def _weigh(self, parent: ast.AST, suite: list[ast.stmt], start: int, stop: int) -> Candidate | None:
         block = suite[start:stop]
-        first, last = block[0].lineno, block[-1].end_lineno or 0
+        first = block[0].lineno
+        last = block[-1].end_lineno or 0
         inside = [node for node in walk(block) if isinstance(node, ast.stmt)]
         returns = [node for node in inside if isinstance(node, ast.Return)]
         if any(node is not block[-1] or not isinstance(node.value, ast.Name | ast.Tuple) for node in returns):

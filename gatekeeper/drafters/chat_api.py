@@ -58,14 +58,14 @@ def read_answer(status: int, headers: Mapping[str, str], body: Body, scrub: Call
     refusal = message.get("refusal")
     return Answer(
         _well_formed(as_text(refusal or message.get("content"))),
-        "declined" if refusal else _stopped(scrub(str(choice.get("finish_reason") or ""))),
+        "declined" if refusal else _early_stop_reason(scrub(str(choice.get("finish_reason") or ""))),
         as_count(usage.get("prompt_tokens")),
         as_count(usage.get("completion_tokens")),
         has_reasoning(message) or bool(reasoning_tokens),
     )
 
 
-def _stopped(finish_reason: str) -> str | None:
+def _early_stop_reason(finish_reason: str) -> str | None:
     word = finish_reason.lower()
     if _WHOLE.fullmatch(word):
         return None

@@ -34,7 +34,8 @@ class Client:
     """It remembers the parameters that the server last took."""
 
     def __init__(self, endpoint: Endpoint, progress: Progress) -> None:
-        self._endpoint, self._progress = endpoint, progress
+        self._endpoint = endpoint
+        self._progress = progress
         self._parameters = Parameters.first(endpoint)
         self._scrubber = Scrubber(endpoint)
         parts = urlsplit(endpoint.base_url)
@@ -90,7 +91,8 @@ class Client:
         headers = {"Content-Type": "application/json", **key_header(self._endpoint)}
         timeout = httpx.Timeout(left, connect=min(left, CONNECT_SEC))
         content = json.dumps(request).encode()
-        body, response = Body(), None
+        body = Body()
+        response = None
         with open_client(self._url, headers, timeout) as http, Watch(left) as watch:
             try:
                 with http.stream(
@@ -104,13 +106,13 @@ class Client:
                 if not body.is_whole_stream:
                     if watch.expired or isinstance(error, httpx.ReadTimeout):
                         raise _late(body, seconds) from None
-                    raise (self._unreachable(error) if response is None else broke_off()) from None
+                    raise (self._connection_failure(error) if response is None else broke_off()) from None
             if watch.expired and not body.is_whole_stream:
                 raise _late(body, seconds)
         assert response is not None
         return read_answer(response.status_code, response.headers, body, self._scrubber.message)
 
-    def _unreachable(self, error: Exception) -> Failure:
+    def _connection_failure(self, error: Exception) -> Failure:
         what = f"can't be reached ({self._scrubber.message(str(error)) or type(error).__name__})"
         if _is_untrusted(error):
             advice = "Its certificate is not trusted. Set SSL_CERT_FILE to the certificate of its authority."

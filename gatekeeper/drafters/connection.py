@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
-IDLE_SEC = (
-    60  # before a keep-alive probe; Azure's load balancers drop a connection that is idle for 4 minutes
-)
+# Before a keep-alive probe. Azure's load balancers drop a connection that is idle for 4 minutes.
+IDLE_SEC = 60
 
 
 class Watch:

@@ -34,7 +34,8 @@ class Scrubber:
 
     def __init__(self, endpoint: Endpoint) -> None:
         parts = urlsplit(endpoint.base_url)
-        user, password = parts.username or "", parts.password or ""
+        user = parts.username or ""
+        password = parts.password or ""
         secrets = [endpoint.key or "", user, password]
         if user or password:
             secrets.append(base64.b64encode(unquote(f"{user}:{password}").encode()).decode())

@@ -128,7 +128,9 @@ def _cause(status: int, fields: str) -> Cause:
 def _retry_delay(error: Mapping[str, Any]) -> float | None:
     """Gemini's wait is in the body, as a google.rpc.RetryInfo such as "13.5s"."""
     details = error.get("details")
-    for detail in details if isinstance(details, list) else ():
+    if not isinstance(details, list):
+        return None
+    for detail in details:
         if delay := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)s", str(as_object(detail).get("retryDelay"))):
             return float(delay[1])
     return None

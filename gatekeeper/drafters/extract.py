@@ -38,17 +38,19 @@ _STAND_IN = re.compile(r"_gatekeeper_string_(\d+)\([^()]*\)")
 
 def extract(task: Task, candidate: Candidate, name: str) -> FileChange | Refusal:
     """rope sees only the function, since any other part of the file could hold syntax that it fails on."""
-    source, function = Source.read(task.source), candidate.function
+    source = Source.read(task.source)
+    function = candidate.function
     lines = list(source.lines)
     strings = _take_out_strings(lines, function.node)
-    first, last = (_shifted(line, function.node) for line in (candidate.first, candidate.last))
+    first, last = (_line_after_folding(line, function.node) for line in (candidate.first, candidate.last))
     header, plain_header = _without_type_parameters(lines, function.node)
-    lines[_shifted(function.node.lineno, function.node) - 1] = plain_header
+    lines[_line_after_folding(function.node.lineno, function.node) - 1] = plain_header
 
     opening = _opening(function)
-    shown = [*opening, *lines[function.first - 1 : _shifted(function.last, function.node)]]
+    shown = [*opening, *lines[function.first - 1 : _line_after_folding(function.last, function.node)]]
     offset = function.first - 1 - len(opening)
-    start, stop = len(joined(shown[: first - 1 - offset])), len(joined(shown[: last - offset])) - 1
+    start = len(joined(shown[: first - 1 - offset]))
+    stop = len(joined(shown[: last - offset])) - 1
     try:
         drafted = _ask_rope(joined(shown), start, stop, name).removesuffix("\n").split("\n")[len(opening) :]
     except _ROPE_FAILURES as error:
@@ -57,7 +59,9 @@ def extract(task: Task, candidate: Candidate, name: str) -> FileChange | Refusal
         drafted[drafted.index(plain_header)] = header
     restored = "\n".join(_put_back(line, strings) for line in drafted).split("\n")
     whole = [*source.lines[: function.first - 1], *restored, *source.lines[function.last :]]
-    return checked_change(task.target, task.source, source.rewritten(_spaced(task, source, whole, name)))
+    return checked_change(
+        task.target, task.source, source.rewritten(_add_blank_line(task, source, whole, name))
+    )
 
 
 def _ask_rope(text: str, start: int, stop: int, name: str) -> str:
@@ -82,13 +86,13 @@ def _opening(function: Function) -> list[str]:
 
 def _without_type_parameters(lines: list[str], node: FunctionNode) -> tuple[str, str]:
     """The `def` line as it is, and as a Python from before 3.12 can read it."""
-    header = lines[_shifted(node.lineno, node) - 1]
+    header = lines[_line_after_folding(node.lineno, node) - 1]
     if not getattr(node, "type_params", None):
         return header, header
     return header, re.sub(r"\[.*?\]\(", "(", header, count=1)
 
 
-def _shifted(line: int, function: FunctionNode) -> int:
+def _line_after_folding(line: int, function: FunctionNode) -> int:
     """Where a line is, once each string above it or ending on it takes a single line."""
     lost = 0
     for node in _strings([function]):
@@ -138,7 +142,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _spaced(task: Task, source: Source, lines: list[str], name: str) -> list[str]:
+def _add_blank_line(task: Task, source: Source, lines: list[str], name: str) -> list[str]:
     """rope leaves one blank line above a new function. Most files have two at the top level."""
     new = next((f for f in functions_in(task.target, source.rewritten(lines)) if f.name == name), None)
     roomy = re.search(r"\n\n\n(def|class|@)", source.text)

@@ -33,9 +33,14 @@ _PIECE = re.compile(r"\w+|[^\w\s]+")
 
 
 class ModelDrafter:
+    """Asks for a diff first, and remembers between attempts which form of edit the model has come down to."""
+
     def __init__(self, name: str, ask: Ask, max_prompt_bytes: int) -> None:
-        self.name, self._ask, self._max_bytes = name, ask, max_prompt_bytes
-        self._form, self._planned = Form.DIFF, False
+        self.name = name
+        self._ask = ask
+        self._max_bytes = max_prompt_bytes
+        self._form = Form.DIFF
+        self._planned = False
         self._slips_left = 0
         self._hit_cap = False  # in the last reply
         self._blocks = Blocks()
@@ -51,7 +56,8 @@ class ModelDrafter:
 
     def draft(self, task: Task, baseline: Baseline, last: Verdict | None) -> Draft | Verdict:
         project = baseline.project
-        bundler, reached = Bundler(project, self._max_bytes), reached_lines(baseline, task.target)
+        bundler = Bundler(project, self._max_bytes)
+        reached = reached_lines(baseline, task.target)
         why = feedback(last, any(scenario.hidden for scenario in project.scenarios)) if last else ""
         forms = list(Form)
         if task.goal or not is_python(task.target, task.source):
@@ -63,12 +69,13 @@ class ModelDrafter:
         prompt = bundler.edit(task, reached, form, why)
         answer = self._ask(prompt, None)
         self._hit_cap = answer.stopped == "length"
-        outcome = _unfinished(answer) or read_reply(answer.text.encode(), task.target, task.source)
+        outcome = _refusal_if_unfinished(answer) or read_reply(answer.text.encode(), task.target, task.source)
         if _says_nothing_of_form(answer):
             return _draft(outcome, prompt, answer)
         self._slips_left = self._slips_left - 1 if isinstance(outcome, Refusal) else SLIPS
         if self._slips_left < 0:
-            self._form, self._slips_left = forms[min(forms.index(form) + 1, len(forms) - 1)], 0
+            self._form = forms[min(forms.index(form) + 1, len(forms) - 1)]
+            self._slips_left = 0
         return _draft(outcome, prompt, answer)
 
     def _plan(
@@ -80,14 +87,14 @@ class ModelDrafter:
         prompt = bundler.plan(task, [pick_block.text_of(task, candidate) for candidate in offered], why)
         answer = self._ask(prompt, pick_block.schema(offered))
         self._hit_cap = answer.stopped == "length"
-        choice = _unfinished(answer) or pick_block.read_plan(answer.text, task, offered)
+        choice = _refusal_if_unfinished(answer) or pick_block.read_plan(answer.text, task, offered)
         if isinstance(choice, Refusal):
             return _draft(choice, prompt, answer)
         self._blocks.cross_off(task, choice[0])
         return _draft(extract(task, *choice), prompt, answer)
 
 
-def _unfinished(answer: Answer) -> Refusal | None:
+def _refusal_if_unfinished(answer: Answer) -> Refusal | None:
     if not answer.stopped:
         return None
     other = Refusal(

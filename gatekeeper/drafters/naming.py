@@ -43,7 +43,8 @@ def name_for(candidate: Candidate, lines: Sequence[str]) -> str | None:
 
 
 def _ideas(candidate: Candidate, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    block, nodes = candidate.statements, list(walk(candidate.statements))
+    block = candidate.statements
+    nodes = list(walk(candidate.statements))
     calls = [node.func for node in nodes if isinstance(node, ast.Call)]
     grown = [_noun(call.value) for call in calls if isinstance(call, ast.Attribute) and call.attr in _GROWERS]
     comments = list(takewhile(lambda line: line.lstrip().startswith("#"), lines[candidate.first - 2 :: -1]))

@@ -17,7 +17,7 @@ from gatekeeper.patch.refusal import Refusal
 from gatekeeper.patch.source import Source, joined
 from gatekeeper.patch.step import is_meaningful, words_of
 
-CHOICES = 3
+CHOICES = 3  # keeps the prompt short enough for a small model
 _OBJECT = re.compile(r"\{[^{}]*\}")
 
 
@@ -41,7 +41,8 @@ def text_of(task: Task, candidate: Candidate) -> str:
 
 def schema(offered: Sequence[Candidate]) -> dict[str, object]:
     """Left to itself, a very small model names everything block_one. So it picks from the blocks' words."""
-    verbs, nouns = "|".join(sorted(VERBS)), "|".join(sorted(set().union(*map(_words, offered))) or ["[a-z]+"])
+    verbs = "|".join(sorted(VERBS))
+    nouns = "|".join(sorted(set().union(*map(_words, offered))) or ["[a-z]+"])
     return {
         "type": "object",
         "properties": {
@@ -68,14 +69,16 @@ def read_plan(reply: str, task: Task, offered: Sequence[Candidate]) -> tuple[Can
     """The last object counts, since reasoning may come before it."""
     try:
         plan = json.loads(_OBJECT.findall(reply)[-1])
-        number, name = int(plan["block"]), plan["name"]
+        number = int(plan["block"])
+        name = plan["name"]
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
         return Refusal(Reason.BAD_PLAN, 'the reply is not a JSON object with "block" and "name"')
     if not 1 <= number <= len(offered):
         return Refusal(Reason.BAD_PLAN, f"the block's number is not from 1 to {len(offered)}")
     if not isinstance(name, str) or not re.fullmatch(r"_?[a-z][a-z0-9_]{1,60}", name):
         return Refusal(Reason.BAD_PLAN, "the name is not in snake_case")
-    words, own = words_of(name), _words(offered[number - 1])
+    words = words_of(name)
+    own = _words(offered[number - 1])
     foreign = set().union(*map(_words, offered)) - own - VERBS
     if len(set(words)) < len(words) or (own and own.isdisjoint(words)) or foreign.intersection(words):
         return Refusal(Reason.BAD_PLAN, "the name does not fit the block that was chosen")

@@ -12,7 +12,7 @@ from gatekeeper.onboarding.samples import Sample
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.strength.grow.save import SAMPLES
 
-_TIMEOUT = 5
+_TIMEOUT = 5  # seconds; keeps a server or a prompt from holding `init` up
 _OPERANDS = (
     ("2",),
     ("apple",),
@@ -22,7 +22,9 @@ _OPERANDS = (
     ("3", "apple"),
     ("2", "3", "4"),
 )
-_MOST_COMMANDS, _MOST_FLAGS = 8, 30
+# Each multiplies the runs, so these keep a large --help from using up the time.
+_MOST_COMMANDS = 8
+_MOST_FLAGS = 30
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,15 @@ def with_inputs(entry: EntryPoint, dictionary: Dictionary, samples: Sequence[Sam
     for before in [(), *commands]:
         role = "_".join(before)
         yield from (Candidate.of(entry, role or "run", *before, *words) for words in ((), ("-",), *_OPERANDS))
-        for number, sample in enumerate(samples if not before else [*samples[:6], *samples[-4:]]):
+        # A subcommand gets only the best of the repo's samples, and the made-up ones at the end.
+        chosen = [*samples[:6], *samples[-4:]] if before else samples
+        for number, sample in enumerate(chosen):
             path = sample.path or f"{SAMPLES}/{number}-{sample.name}"
             for flag in [(), *takers]:
                 named = Candidate.of(entry, role or "file", *before, *flag, path)
-                yield (
-                    named
-                    if sample.path
-                    else replace(named, given=replace(named.given, fixtures=((path, sample.data),)))
-                )
+                if not sample.path:
+                    named = replace(named, given=replace(named.given, fixtures=((path, sample.data),)))
+                yield named
             for dash in ((), ("-",)):
                 yield Candidate.of(entry, f"{role}_stdin".lstrip("_"), *before, *dash, stdin=sample.data)
 
@@ -72,8 +74,13 @@ def with_flags(entry: EntryPoint, dictionary: Dictionary, best: Candidate) -> It
     words = best.given.scenario.argv[len(entry.argv) :]
     at = dictionary.after_command(words)
     long_flags = [flag for flag in dictionary.flags if flag.name.startswith("--")] or dictionary.flags
-    for flag in (flag for flag in long_flags[:_MOST_FLAGS] if flag.name not in words):
-        for value in [(value,) for value in (*flag.values[:8], "2")] if flag.takes_value else [()]:
+    for flag in long_flags[:_MOST_FLAGS]:
+        if flag.name in words:
+            continue
+        values: list[tuple[str, ...]] = [()]
+        if flag.takes_value:
+            values = [(value,) for value in (*flag.values[:8], "2")]
+        for value in values:
             argv = (*entry.argv, *words[:at], flag.name, *value, *words[at:])
             role = re.sub(r"\W+", "_", os.path.basename(flag.name).strip("-"))
             yield Candidate(role, replace(best.given, scenario=replace(best.given.scenario, argv=argv)))

@@ -20,9 +20,11 @@ from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.strength.self_reading import reads_source
 
-_FEWEST, _MOST = 3, 7
-_SECONDS, _BATCH = 20, 4  # a slow program gets fewer tries
-_LONGEST_OUTPUT = 20_000
+_FEWEST = 3  # scenarios; keeps a program whose coverage can't be measured from getting only one
+_MOST = 7  # keeps the first oracle short enough to read
+_SECONDS = 20  # keeps a slow program from holding `init` up: it gets fewer tries
+_BATCH = 4  # runs between two looks at the clock
+_LONGEST_OUTPUT = 20_000  # bytes; keeps gold small enough to review
 _ERRORS = ("bad_option", "missing_file", "no_arguments")
 
 
@@ -71,18 +73,18 @@ def choose(
 
     deadline = time.monotonic() + _SECONDS
 
-    def tried(candidates: Sequence[Candidate]) -> list[Tried]:
+    def try_in_time(candidates: Sequence[Candidate]) -> list[Tried]:
         done: list[Tried] = []
-        while (batch := candidates[len(done) : len(done) + _BATCH]) and (
-            time.monotonic() < deadline or not done
-        ):
+        for start in range(0, len(candidates), _BATCH):
+            if done and time.monotonic() >= deadline:
+                break
+            batch = candidates[start : start + _BATCH]
             trials = harness.run([candidate.given for candidate in batch])
-            done += [
-                Tried(candidate, trial.runs[Side.NEW]) for candidate, trial in zip(batch, trials, strict=True)
-            ]
+            for candidate, trial in zip(batch, trials, strict=True):
+                done.append(Tried(candidate, trial.runs[Side.NEW]))
         return done
 
-    first = tried(list(basics(entry, examples)))
+    first = try_in_time(list(basics(entry, examples)))
     asked = first[0].run.result
     if problem := why_unfit(asked, harness.session.sandbox):
         return problem
@@ -93,7 +95,7 @@ def choose(
     is_deaf = len({each.outcome for each in first}) == 1 or any(
         each.run.result.ending != "exited" for each in first[:2]
     )
-    pool = first + tried(list(with_inputs(entry, dictionary, samples[-1:] if is_deaf else samples)))
+    pool = first + try_in_time(list(with_inputs(entry, dictionary, samples[-1:] if is_deaf else samples)))
     picker = _Picker(harness, [each for each in pool if _is_fit(each, harness.session)])
     picker.take(lambda each: each.candidate.role == "help" and not each.crashed)
     picker.take(lambda each: each.candidate.role == "example" and not each.is_error)
@@ -106,7 +108,7 @@ def choose(
         best = max(working, key=lambda each: len(each.run.coverage))
         picker.pool += [
             each
-            for each in tried(list(with_flags(entry, dictionary, best.candidate)))
+            for each in try_in_time(list(with_flags(entry, dictionary, best.candidate)))
             if _is_fit(each, harness.session)
         ]
     while len(picker.taken) < _MOST and picker.take(lambda each: not each.crashed and picker.gain(each) > 0):
@@ -116,7 +118,7 @@ def choose(
     if picker.self_read and not picker.taken:
         return "its output depends on the project's own source. Write one that runs it on a folder of samples"
     chosen = (_not_as_code(each, harness) for each in picker.taken)
-    return [settled(each.candidate, each.run.result) for each in chosen]
+    return [with_contract(each.candidate, each.run.result) for each in chosen]
 
 
 def _not_as_code(tried: Tried, harness: ProjectHarness) -> Tried:
@@ -146,8 +148,11 @@ def _says_something(tried: Tried) -> bool:
 
 
 class _Picker:
+    """Picks a few runs that together cover the most code: a greedy set cover, with no outcome twice."""
+
     def __init__(self, harness: ProjectHarness, pool: list[Tried]) -> None:
-        self._harness, self.pool = harness, pool
+        self._harness = harness
+        self.pool = pool
         self.taken: list[Tried] = []
         self._coverage = Coverage()
         self.self_read: set[object] = set()  # outcomes that came of reading the source
@@ -172,7 +177,7 @@ class _Picker:
         return False
 
 
-def settled(candidate: Candidate, result: Result) -> Candidate:
+def with_contract(candidate: Candidate, result: Result) -> Candidate:
     """With the files that it was seen to write as its contract."""
     given = candidate.given
     written = tuple(path for path in result.files if path not in dict(given.fixtures))

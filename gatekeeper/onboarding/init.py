@@ -15,7 +15,7 @@ from gatekeeper.discovery.entrypoints import EntryPoint, breaks_discovery, find_
 from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.onboarding.candidates import Candidate, basics
-from gatekeeper.onboarding.choosing import choose, settled
+from gatekeeper.onboarding.choosing import choose, with_contract
 from gatekeeper.onboarding.result import InitResult, ListedEntryPoint
 from gatekeeper.onboarding.samples import find_samples, readme_commands
 from gatekeeper.onboarding.volatile import suggest_masks
@@ -52,7 +52,8 @@ class _Proposal:
     warnings: list[str] = field(default_factory=list)
 
     def add(self, project: Project, prefix: str, candidate: Candidate) -> None:
-        given, taken = candidate.given, [each.name for each in (*project.scenarios, *self.scenarios)]
+        given = candidate.given
+        taken = [each.name for each in (*project.scenarios, *self.scenarios)]
         name = free_name(re.sub(r"\W+", "_", f"{prefix}_{candidate.role}").strip("_")[:80] or "run", taken)
         for path, data in given.fixtures:
             copy = f"{os.path.dirname(path)}/{name}{os.path.splitext(path)[1]}"
@@ -112,9 +113,11 @@ def _project(start: Path) -> Project:
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(repo.top)]
     if any((folder / SCENARIOS).exists() for folder in folders):
         return Project.find(start)
-    root = next(
-        (folder for folder in folders if any((folder / mark).exists() for mark in _ROOT_MARKS)), repo.top
-    )
+    root = repo.top
+    for folder in folders:
+        if any((folder / mark).exists() for mark in _ROOT_MARKS):
+            root = folder
+            break
     project = Project(root, repo, {os.path.relpath(root / SCENARIOS, repo.top): Content(b"[]")})
     project.lend_parser()
     return project
@@ -137,7 +140,9 @@ def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> Non
         raise GatekeeperError(Status.NO_ORACLE, Reason.UNFIT_RESULT, f"the command was not added: {problem}.")
     words = [Path(word).stem for word in given.arguments[:3]]
     proposal.add(
-        session.project, Path(given.program[-1][:40]).stem, settled(Candidate("_".join(words), given), result)
+        session.project,
+        Path(given.program[-1][:40]).stem,
+        with_contract(Candidate("_".join(words), given), result),
     )
 
 
@@ -149,7 +154,8 @@ def _add_tried(
     programs: Sequence[str],
 ) -> None:
     root = session.project.root
-    samples, sources = find_samples(root, files), python_sources(root, programs)[0]
+    samples = find_samples(root, files)
+    sources = python_sources(root, programs)[0]
     helps = [next(basics(entry, ())).given.scenario for entry in entries]
     with open_project_harness(session, sources, list(zip(helps, session.run(helps), strict=True))) as harness:
         for entry in entries:
@@ -185,7 +191,8 @@ def _add_untried(
 
 def _steady(session: Session, proposal: _Proposal) -> None:
     """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would fix."""
-    project, scenarios = session.project, list(proposal.scenarios)
+    project = session.project
+    scenarios = list(proposal.scenarios)
     session.workspace.rebase(
         {project.from_top(path): Content(data) for path, data in proposal.samples.items()}
     )
@@ -216,11 +223,11 @@ def _steady(session: Session, proposal: _Proposal) -> None:
 
 
 def _table(entries: Sequence[EntryPoint]) -> str:
-    rows = [(entry.name, entry.kind, f"`{entry.path}`", f"`{shlex.join(entry.argv)}`") for entry in entries]
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
-    return "\n".join(
-        ["# Entry points", "", "| name | kind | file | command |", "| --- " * 4 + "|", *lines, ""]
-    )
+    lines = ["# Entry points", "", "| name | kind | file | command |", "| --- | --- | --- | --- |"]
+    for entry in entries:
+        cells = (entry.name, entry.kind, f"`{entry.path}`", f"`{shlex.join(entry.argv)}`")
+        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+    return "\n".join(lines) + "\n"
 
 
 def _verdict(project: Project, added: Sequence[Scenario]) -> Verdict:

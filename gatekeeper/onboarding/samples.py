@@ -17,7 +17,8 @@ _PROSE = (".md", ".rst", ".adoc")
 _NOT_DATA = re.compile(
     r"(^|/)(\.|oracles/|LICEN[CS]E|COPYING|AUTHORS|MANIFEST|PKG-INFO|Makefile)|\.(lock|pem|key)$"
 )
-_LARGEST, _MOST = 2500, 36
+_LARGEST = 2500  # bytes; keeps a sample small enough to stand in a scenario and a prompt
+_MOST = 36  # each sample costs several runs
 _MADE_UP = {
     "words.txt": "pear apple\nfig apple plum\n",
     "table.txt": "name count price\napple 3 1.50\nfig 12 0.25\n",
@@ -87,7 +88,9 @@ def readme_commands(
     """The arguments and stdin of each command in a README that starts `entry`."""
     for text in _readmes(root, files):
         lines = text.replace("\\\n", " ").splitlines() + re.findall(r"`([^`\n]+)`", text)
-        for line in (line for line in lines if any(word in line for word in entry.spellings)):
+        for line in lines:
+            if not any(word in line for word in entry.spellings):
+                continue
             try:
                 lexer = shlex.shlex(line.strip().removeprefix("$"), posix=True, punctuation_chars=True)
                 lexer.whitespace_split = True
@@ -105,28 +108,27 @@ def readme_commands(
 def _command(
     words: list[str], entry: EntryPoint, root: Path, files: Sequence[str]
 ) -> Iterator[tuple[tuple[str, ...], bytes]]:
-    def fed(path: str) -> bytes:
-        return (
-            _cut(head(root / path, _LARGEST + 1)).encode(errors="ignore")
-            if os.path.normpath(path) in files
-            else b""
-        )
+    def stdin_from(path: str) -> bytes:
+        if os.path.normpath(path) not in files:
+            return b""
+        return _cut(head(root / path, _LARGEST + 1)).encode(errors="ignore")
 
     stdin = b""
     if words[:1] in (["echo"], ["printf"], ["cat"]) and "|" in words:
-        given, words = words[1 : words.index("|")], words[words.index("|") + 1 :]
+        given = words[1 : words.index("|")]
+        words = words[words.index("|") + 1 :]
         text = (
             " ".join(word for word in given if word not in ("-e", "-n"))
             .replace("\\n", "\n")
             .removesuffix("\n")
         )
-        stdin = (given and fed(given[0])) or f"{text}\n".encode(errors="ignore")
+        stdin = (given and stdin_from(given[0])) or f"{text}\n".encode(errors="ignore")
     while words and re.fullmatch(r"python[\d.]*|-m|(ba)?sh|uv|run", words[0]):
         words = words[1:]
     if not words or os.path.normpath(words[0]) not in entry.spellings:
         return
     end = next((at for at, word in enumerate(words) if word[:1] in "|<>;&(" and word), len(words))
-    if words[end : end + 1] == ["<"] and not (stdin := fed("".join(words[end + 1 : end + 2]))):
+    if words[end : end + 1] == ["<"] and not (stdin := stdin_from("".join(words[end + 1 : end + 2]))):
         return
     is_usage_or_outside = any(re.match(r"\[|[/~$]|.*\.\.", word) for word in words[1:end])
     if (stdin or words[1:end]) and not is_usage_or_outside:

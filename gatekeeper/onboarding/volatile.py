@@ -15,15 +15,14 @@ _SHAPES = (r"\d+", r"[0-9a-f]+", r"0x[0-9a-f]+", r"[A-Za-z0-9]+", r"\w+")
 
 def suggest_masks(first: Result, second: Result) -> list[str]:
     """Patterns for these masked results; none if more than words within lines differ, or most of them do."""
-    texts = [
-        [for_display(s.data) if s else "" for s in result.streams().values()] for result in (first, second)
-    ]
-    lines = [[line for text in each for line in text.split("\n")] for each in texts]
-    if len(lines[0]) != len(lines[1]):
+    ones = _lines(first)
+    others = _lines(second)
+    if len(ones) != len(others):
         return []
-    patterns = list(
-        dict.fromkeys(pattern for one, other in zip(*lines, strict=True) for pattern in _patterns(one, other))
-    )
+    found: list[str] = []
+    for one, other in zip(ones, others, strict=True):
+        found += _patterns(one, other)
+    patterns = list(dict.fromkeys(found))
     masks = Masks(tuple(re.compile(pattern, re.MULTILINE) for pattern in patterns))
     masked = masks.masked(first)
     if len(patterns) > _MOST_PATTERNS or masked != masks.masked(second) or is_mostly_masked(masked):
@@ -31,8 +30,16 @@ def suggest_masks(first: Result, second: Result) -> list[str]:
     return patterns
 
 
+def _lines(result: Result) -> list[str]:
+    lines = []
+    for stream in result.streams().values():
+        lines += for_display(stream.data if stream else b"").split("\n")
+    return lines
+
+
 def _patterns(one: str, other: str) -> Iterator[str]:
-    ones, others = _TOKEN.findall(one), _TOKEN.findall(other)
+    ones = _TOKEN.findall(one)
+    others = _TOKEN.findall(other)
     for at, (word, twin) in enumerate(zip(ones, others, strict=False)):
         if word != twin:
             # The words in front pin the mask to this place, and stay visible in gold.
@@ -46,11 +53,16 @@ def _shape(word: str, twin: str) -> str:
     if pieces[1::2] != others[1::2]:
         return r"[\w.:-]+"
     # Two runs can't show which digits will vary later, so every number in the word is masked.
-    mutate = [(a, b) if a != b or a.isdigit() else None for a, b in zip(pieces, others, strict=True)]
-    is_hex = any(pair and re.search("[a-f]", "".join(pair)) for pair in mutate)
-    return "".join(
-        next((shape for shape in _SHAPES[is_hex:] if all(re.fullmatch(shape, each) for each in pair)), r"\S+")
-        if pair
-        else re.escape(piece)
-        for piece, pair in zip(pieces, mutate, strict=True)
-    )
+    pairs = list(zip(pieces, others, strict=True))
+    varying = [(a, b) for a, b in pairs if a != b or a.isdigit()]
+    shapes: tuple[str, ...] = _SHAPES
+    if any(re.search("[a-f]", a + b) for a, b in varying):
+        shapes = _SHAPES[1:]  # one piece is hex, so the others are not decimal either
+    pattern = ""
+    for a, b in pairs:
+        if (a, b) in varying:
+            fitting = (shape for shape in shapes if re.fullmatch(shape, a) and re.fullmatch(shape, b))
+            pattern += next(fitting, r"\S+")
+        else:
+            pattern += re.escape(a)
+    return pattern

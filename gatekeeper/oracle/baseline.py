@@ -14,9 +14,9 @@ from gatekeeper.oracle.checking import (
     explain,
     failed_baseline_checks,
     failed_checks,
-    named,
+    quoted_names,
     run_baseline,
-    stale,
+    stale_gold_verdict,
 )
 from gatekeeper.oracle.compare import masked_differences
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
@@ -37,9 +37,8 @@ class Baseline:
 
     session: Session
     expected: tuple[Expected, ...]
-    runs: tuple[
-        list[Result], ...
-    ]  # the raw results of each scenario; a later run is added when a mask needs one
+    # The raw results of each scenario. A later run is added when a mask needs one.
+    runs: tuple[list[Result], ...]
     of_commits: bool = False
 
     @property
@@ -93,17 +92,18 @@ class Baseline:
             again = self.session.run_later([self.expected[at].scenario for at in doubted])
             for at, result in zip(doubted, again, strict=True):
                 self.runs[at].append(result)
-        return tuple(
-            Drift(scenario.name, found, hidden=scenario.hidden, cause=_MASKED)
-            for at, scenario in ((at, self.expected[at].scenario) for at in doubted)
-            if (found := masked_differences(masks, self.runs[at], results[at]))
-        )
+        drift = []
+        for at in doubted:
+            scenario = self.expected[at].scenario
+            if found := masked_differences(masks, self.runs[at], results[at]):
+                drift.append(Drift(scenario.name, found, hidden=scenario.hidden, cause=_MASKED))
+        return tuple(drift)
 
 
 @contextmanager
 def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
     expected = load_expected(project)
-    if edited := stale(expected):
+    if edited := stale_gold_verdict(expected):
         raise GatekeeperError.of(edited)
     with open_session(project, progress) as session:
         progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
@@ -117,8 +117,9 @@ def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
 def _unfit_to_judge(
     session: Session, expected: Sequence[Expected], runs: Sequence[list[Result]]
 ) -> Verdict | None:
-    pairs = list(zip(expected, runs, strict=True))
-    worst = [second if each.differences(second) else first for each, (first, second) in pairs]
+    worst = []
+    for each, (first, second) in zip(expected, runs, strict=True):
+        worst.append(second if each.differences(second) else first)
     explanation = explain(session, expected, worst)
     drift = explanation.drift or failed_baseline_checks(session, session.project.checks)
     if not drift:
@@ -132,5 +133,8 @@ def _unfit_to_judge(
     if explanation.is_obstructed:
         advice = FIX_THE_CAUSE
     return Verdict(
-        Status.NO_ORACLE, Reason.RED_BASELINE, f"{named(drift)} fails before any patch. {advice}", drift=drift
+        Status.NO_ORACLE,
+        Reason.RED_BASELINE,
+        f"{quoted_names(drift)} fails before any patch. {advice}",
+        drift=drift,
     )

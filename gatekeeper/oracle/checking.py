@@ -1,7 +1,7 @@
 """Comparing a tree with gold, and saying when something other than the program explains a drift."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gatekeeper.core.command_result import CommandResult
@@ -55,7 +55,7 @@ def run_checks(
         elif all(each.kind != "scenario" for each in drift):
             advice = "Run it by hand to see more."
         verdict = Verdict(
-            Status.DRIFT, Reason.DRIFT, f"the working tree fails {named(drift)}. {advice}", drift=drift
+            Status.DRIFT, Reason.DRIFT, f"the working tree fails {quoted_names(drift)}. {advice}", drift=drift
         )
     else:
         ran = [count(len(expected), "scenario")]
@@ -63,21 +63,23 @@ def run_checks(
             ran.append(count(len(checks), "check"))
         if triggers:
             ran.append(count(len(triggers), "trigger"))
-        verdict = stale(expected) or Verdict(Status.OK, Reason.CLEAN, f"{listed(ran)} passed.")
-    warnings = tuple(
-        f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
-        for each, result in zip(expected, results, strict=True)
-        if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data and verdict.ok
-    )
+        verdict = stale_gold_verdict(expected) or Verdict(Status.OK, Reason.CLEAN, f"{listed(ran)} passed.")
+    warnings = tuple(_line_end_warnings(expected, results)) if verdict.ok else ()
     verdict = replace(verdict, sandbox=session.sandbox, warnings=warnings)
     return CheckResult(verdict, tuple(each.scenario.name for each in expected))
 
 
-def named(drift: Sequence[Drift]) -> str:
+def _line_end_warnings(expected: Sequence[Expected], results: Sequence[Result]) -> Iterator[str]:
+    for each, result in zip(expected, results, strict=True):
+        if b"\r" in result.stdout.data and b"\r" not in each.gold.result.stdout.data:
+            yield f'"{each.scenario.name}" prints CR, which classic gold can\'t hold. To pin it, run {RECORD_AGAIN}.'
+
+
+def quoted_names(drift: Sequence[Drift]) -> str:
     return listed([f'"{each.name}"' for each in drift])
 
 
-def stale(expected: Sequence[Expected]) -> Verdict | None:
+def stale_gold_verdict(expected: Sequence[Expected]) -> Verdict | None:
     if edits := [f'"{each.scenario.name}": {why}' for each in expected if (why := each.tampering())]:
         message = f"{listed(edits, 3)}. Undo the edit, or accept it with {RECORD_AGAIN}."
         return Verdict(Status.NO_ORACLE, Reason.STALE_GOLD, message)
@@ -89,11 +91,14 @@ def failed_checks(
 ) -> tuple[Drift, ...]:
     if checks:
         session.progress(f"running {count(len(checks), kind)}")
-    return tuple(
-        Drift(check.name, (Difference("exit_code", f"its exit code (0 -> {end})", last_words(result)),), kind)
-        for check, result in zip(checks, session.run(list(map(as_scenario, checks)), overlay), strict=True)
-        if (end := how_it_ended(result)) != "0"
-    )
+    results = session.run([as_scenario(check) for check in checks], overlay)
+    failed = []
+    for check, result in zip(checks, results, strict=True):
+        ending = how_it_ended(result)
+        if ending != "0":
+            difference = Difference("exit_code", f"its exit code (0 -> {ending})", last_words(result))
+            failed.append(Drift(check.name, (difference,), kind))
+    return tuple(failed)
 
 
 def failed_baseline_checks(
@@ -167,16 +172,19 @@ def _obstruction(session: Session, expected: Expected, result: Result) -> str | 
 
 def _missing_variables(session: Session, expected: Expected) -> str | None:
     """Find the fewest of the caller's variables with which classic gold passes. Ours never saw them."""
-    scenario, withheld = expected.scenario, withheld_variables(session.env)
+    scenario = expected.scenario
+    withheld = withheld_variables(session.env)
 
     def passes(names: Sequence[str]) -> bool:
         env = {**{name: withheld[name] for name in names}, **scenario.env}
         return not expected.differences(session.run([replace(scenario, env=env)])[0])
 
     def fewest(kept: list[str], names: list[str]) -> list[str]:
+        """Delta debugging: the part of `names` that is needed beside `kept`, found by halving."""
         if len(names) == 1:
             return names
-        left, right = names[: len(names) // 2], names[len(names) // 2 :]
+        left = names[: len(names) // 2]
+        right = names[len(names) // 2 :]
         for half in (left, right):
             if passes(kept + half):
                 return fewest(kept, half)

@@ -31,7 +31,8 @@ class Expected:
         return bool(self.entry and self.entry.gold == gold_digest(self.gold))
 
     def differences(self, result: Result) -> tuple[Difference, ...]:
-        recorded, masked = without(self.scenario.ignore, self.gold.result), self.project.masks.masked(result)
+        recorded = without(self.scenario.ignore, self.gold.result)
+        masked = self.project.masks.masked(result)
         if not differences(recorded, masked):
             return ()
         gold = with_path(recorded, self.project.repo.top)
@@ -60,11 +61,14 @@ class Expected:
 
     def changed_environment(self, env: Mapping[str, str]) -> str | None:
         then = self.entry.environment if self.entry else {}
-        changes = [
-            f"Python was {then[fact]} and is {now}" if fact == "python" else f"{fact} has another value"
-            for fact, now in environment_of(self.project, self.scenario, env).items()
-            if then.get(fact, now) != now
-        ]
+        changes = []
+        for fact, now in environment_of(self.project, self.scenario, env).items():
+            if then.get(fact, now) == now:
+                continue
+            if fact == "python":
+                changes.append(f"Python was {then[fact]} and is {now}")
+            else:
+                changes.append(f"{fact} has another value")
         return f"the environment changed since the gold was recorded: {listed(changes)}" if changes else None
 
 
@@ -74,7 +78,8 @@ def _as_text(stream: Stream) -> Stream:
 
 def load_expected(project: Project, names: Sequence[str] = ()) -> tuple[Expected, ...]:
     """The gold of the named scenarios, or of all. An oracle with parts missing can't judge."""
-    scenarios, lock = project.select(names), load_lock(project)
+    scenarios = project.select(names)
+    lock = load_lock(project)
     golds = [load_gold(project, scenario) for scenario in scenarios]
     if missing := [f'"{s.name}"' for s, gold in zip(scenarios, golds, strict=True) if not gold]:
         message = f"there is no gold for {listed(missing)}. Run `gatekeeper record`."

@@ -12,7 +12,8 @@ from gatekeeper.secrets.scan import certain_secrets
 
 def secret_in(session: Session, result: Result) -> str | None:
     """Why the masked result can't be gold, if it holds a secret."""
-    project, passed = session.project, session.env.values()
+    project = session.project
+    passed = session.env.values()
     # A program that was not given the password "postgres" prints that word for another reason.
     own = [
         secret for secret in secrets_near(project.root) if secret.value in passed or not secret.is_plain_word

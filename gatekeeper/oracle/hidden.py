@@ -17,18 +17,19 @@ _PATH = re.compile(r"""[^\s'"`<>(){}|&;,:=@]+""")
 def files_not_hidden(root: Path, scenarios: Sequence[Scenario], files: Sequence[str]) -> list[str]:
     """Those of `files` that no hidden scenario may name. In doubt a file is left out, which costs little."""
     top = os.path.realpath(root)
-    named = {
-        os.path.relpath(resolved(os.path.join(top, path)), top)
-        for scenario in scenarios
-        if scenario.hidden
-        for path in _named(root, scenario)
-        for resolved in (os.path.normpath, os.path.realpath)
-    }
+    named = set()
+    for scenario in scenarios:
+        if not scenario.hidden:
+            continue
+        for path in _paths_named_by(root, scenario):
+            full = os.path.join(top, path)
+            named.add(os.path.relpath(full, top))
+            named.add(os.path.relpath(os.path.realpath(full), top))
     globs = [glob for glob in named if not set(glob.split("/")) <= {".", ".."}]
     return [path for path in files if not any(matches(path, glob) for glob in globs)]
 
 
-def _named(root: Path, scenario: Scenario) -> Iterator[str]:
+def _paths_named_by(root: Path, scenario: Scenario) -> Iterator[str]:
     """From the root: where it runs, and all that could be a path in its command, variables and stdin."""
     programs = program_words(scenario.argv)
     argv = [

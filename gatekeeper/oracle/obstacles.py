@@ -20,7 +20,8 @@ from gatekeeper.oracle.session import Session
 from gatekeeper.workspace.sandbox.view import is_within
 from gatekeeper.workspace.snapshot import holds_secrets
 
-_READ_ONLY, _DENIED = os.strerror(errno.EROFS), os.strerror(errno.EACCES)
+_READ_ONLY = os.strerror(errno.EROFS)
+_DENIED = os.strerror(errno.EACCES)
 _NO_NETWORK = (os.strerror(errno.ENETUNREACH), "Temporary failure in name resolution")
 _MISSING = re.compile(
     rf"no such file|not found|not exist|can(no|')t (open|read|find)|{_DENIED}", re.IGNORECASE

@@ -157,8 +157,10 @@ class Project:
 
     def read(self, path: str) -> bytes | None:
         """A file of the baseline. Nothing outside the repo counts as one, nor `.env`, nor git's own."""
-        if (key := self.from_top(path)) in self.earlier:
-            return content.data if (content := self.earlier[key]) else None
+        key = self.from_top(path)
+        if key in self.earlier:
+            content = self.earlier[key]
+            return content.data if content else None
         real = Path(os.path.realpath(self.root / path))
         if not real.is_relative_to(self.repo.top) or not os.path.isfile(real):
             return None
@@ -166,7 +168,8 @@ class Project:
         return None if private else read_bytes(real, path)
 
     def text(self, path: str) -> str | None:
-        return None if (data := self.read(path)) is None else decode_user_file(data, path)
+        data = self.read(path)
+        return None if data is None else decode_user_file(data, path)
 
     def below(self, folder: str) -> list[str]:
         """The baseline's files below a folder."""
@@ -179,8 +182,11 @@ class Project:
         return sorted(map(self.from_root, kept))
 
     def oracle_paths(self) -> list[str]:
-        fed = (scenario.stdin_file for scenario in self.scenarios if scenario.stdin_file)
-        return sorted({*self.below("oracles"), *fed, *([CLASSIC_SCRIPT] if self.classic_script else [])})
+        paths = set(self.below("oracles"))
+        paths.update(scenario.stdin_file for scenario in self.scenarios if scenario.stdin_file)
+        if self.classic_script:
+            paths.add(CLASSIC_SCRIPT)
+        return sorted(paths)
 
     def digest(self) -> str:
         whole = hashlib.sha256()

@@ -51,18 +51,20 @@ class Scenario:
 
     def as_json(self) -> dict[str, object]:
         """The scenario as a user would write it."""
-        written = {
-            "name": self.name,
-            "argv": list(self.argv),
-            **({"stdin_file": self.stdin_file} if self.stdin_file else _stdin_as_json(self.stdin)),
-            "env": dict(self.env),
-            "cwd": self.cwd != "." and self.cwd,
-            "timeout_sec": self.timeout_sec != DEFAULT_TIMEOUT and self.timeout_sec,
-            "files": list(self.files),
-            "ignore": list(self.ignore),
-            "reason": self.reason,
-            "hidden": self.hidden,
-        }
+        written: dict[str, object] = {"name": self.name, "argv": list(self.argv)}
+        if self.stdin_file:
+            written["stdin_file"] = self.stdin_file
+        else:
+            written |= _stdin_as_json(self.stdin)
+        written["env"] = dict(self.env)
+        if self.cwd != ".":
+            written["cwd"] = self.cwd
+        if self.timeout_sec != DEFAULT_TIMEOUT:
+            written["timeout_sec"] = self.timeout_sec
+        written["files"] = list(self.files)
+        written["ignore"] = list(self.ignore)
+        written["reason"] = self.reason
+        written["hidden"] = self.hidden
         return {key: value for key, value in written.items() if value}
 
 

@@ -10,12 +10,8 @@ from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.result import Result
 from gatekeeper.workspace.caps import SETTINGS
 
-_DEADLY = {
-    128 + number: number.name
-    for number in (
-        signal.Signals[f"SIG{name}"] for name in "ILL TRAP ABRT BUS FPE KILL SEGV TERM SYS".split()
-    )
-}
+_DEADLY_NAMES = "SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGSEGV SIGTERM SIGSYS".split()
+_DEADLY = {128 + signal.Signals[name]: name for name in _DEADLY_NAMES}  # by exit code
 # Python gives these the same statuses as a program's own errors, so only its last line tells them apart.
 _PYTHON_FAILED = re.compile(
     r"ModuleNotFoundError: .*|\S*python[\d.]*: (No module named|can't open file|Error while finding module).*"

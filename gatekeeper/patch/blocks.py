@@ -9,9 +9,9 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.functions import Function, FunctionNode, functions
 from gatekeeper.languages.python.syntax.nodes import unparse
 from gatekeeper.languages.python.syntax.parsing import parse
+from gatekeeper.patch.edits import Block
 from gatekeeper.patch.hunks import places
 from gatekeeper.patch.refusal import Unreadable
-from gatekeeper.patch.scan import Block
 from gatekeeper.patch.source import joined
 from gatekeeper.patch.splice import Import, Snippet, is_method, splice
 
@@ -37,11 +37,11 @@ def drafts_among(blocks: Sequence[Block], lines: Sequence[str], python: bool) ->
         return bool(block.label) or defines or any(line.strip() in known for line in block.lines)
 
     code = [block for block in dict.fromkeys(blocks) if is_code(block)]
-    return [block for block in code if not places(lines, _trimmed(block.lines))] or code[:1]
+    return [block for block in code if not places(lines, _without_blank_ends(block.lines))] or code[:1]
 
 
 def apply_blocks(lines: Sequence[str], blocks: Sequence[Block], target: str, python: bool) -> list[str]:
-    drafts = [_trimmed(block.lines) for block in blocks]
+    drafts = [_without_blank_ends(block.lines) for block in blocks]
     if places(lines, drafts[0]) and not blocks[0].label:
         return list(lines)
     original = parse(joined(lines)) if python else None
@@ -61,7 +61,7 @@ def apply_blocks(lines: Sequence[str], blocks: Sequence[Block], target: str, pyt
     return result
 
 
-def _trimmed(lines: Sequence[str]) -> list[str]:
+def _without_blank_ends(lines: Sequence[str]) -> list[str]:
     filled = [index for index, line in enumerate(lines) if line.strip()]
     return list(lines[filled[0] : filled[-1] + 1]) if filled else []
 
@@ -69,9 +69,9 @@ def _trimmed(lines: Sequence[str]) -> list[str]:
 def _whole_file(lines: Sequence[str], draft: list[str], target: str) -> list[str]:
     """The draft without a comment that only names the file, within the file's own outer blank lines."""
     if draft and draft[0].lstrip("#/ ") == target and draft[0] not in lines[:2]:
-        draft = _trimmed(draft[1:])
+        draft = _without_blank_ends(draft[1:])
     start = next((index for index, line in enumerate(lines) if line.strip()), 0)
-    return [*lines[:start], *draft, *lines[start + len(_trimmed(lines)) :]]
+    return [*lines[:start], *draft, *lines[start + len(_without_blank_ends(lines)) :]]
 
 
 def _are_functions(snippets: list[Snippet], original: ast.Module, length: int) -> bool:
@@ -91,8 +91,10 @@ def _are_functions(snippets: list[Snippet], original: ast.Module, length: int) -
 
 def _lost(old: ast.Module, new: ast.Module) -> list[Function]:
     """The functions that `new` has neither by name nor, renamed, by body."""
-    before, after = list(functions(old)), list(functions(new))
-    old_names, new_names = {function.name for function in before}, {function.name for function in after}
+    before = list(functions(old))
+    after = list(functions(new))
+    old_names = {function.name for function in before}
+    new_names = {function.name for function in after}
     renamed = {_body(function) for function in after if function.name not in old_names}
     return [
         function for function in before if function.name not in new_names and _body(function) not in renamed

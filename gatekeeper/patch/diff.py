@@ -29,7 +29,8 @@ def changed_spans(old: Sequence[object], new: Sequence[object]) -> list[Span]:
     shortest = min(len(old), len(new))
     head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
     tail = next((i for i in range(shortest - head) if old[-1 - i] != new[-1 - i]), shortest - head)
-    left, right = old[head : len(old) - tail], new[head : len(new) - tail]
+    left = old[head : len(old) - tail]
+    right = new[head : len(new) - tail]
     matcher = SequenceMatcher(None, left, right, autojunk=len(right) > 2000)
     return [
         (a + head, b + head, c + head, d + head)
@@ -56,7 +57,8 @@ def _mode_differs(file: FileChange) -> bool:
 
 
 def _file_diff(file: FileChange, extended: bool) -> Iterator[bytes]:
-    before, after = _quoted("a/" + file.path), _quoted("b/" + file.path)
+    before = _quote_path("a/" + file.path)
+    after = _quote_path("b/" + file.path)
     if extended:
         yield b"diff --git %s %s\n" % (before, after)
     if file.old is None:
@@ -85,16 +87,18 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
         else:
             groups.append([span])
     for group in groups:
-        first, last = group[0], group[-1]
-        lead, trail = min(CONTEXT, first[0]), min(CONTEXT, len(old) - last[1])
+        first = group[0]
+        last = group[-1]
+        lead = min(CONTEXT, first[0])
+        trail = min(CONTEXT, len(old) - last[1])
         at = first[0] - lead
         yield b"@@ -%s +%s @@\n" % (_range(at, last[1] + trail), _range(first[2] - lead, last[3] + trail))
         for a, b, c, d in group:
-            yield from _marked(b" ", old[at:a])
-            yield from _marked(b"-", old[a:b])
-            yield from _marked(b"+", new[c:d])
+            yield from _lines_with_mark(b" ", old[at:a])
+            yield from _lines_with_mark(b"-", old[a:b])
+            yield from _lines_with_mark(b"+", new[c:d])
             at = b
-        yield from _marked(b" ", old[at : at + trail])
+        yield from _lines_with_mark(b" ", old[at : at + trail])
 
 
 def _range(start: int, stop: int) -> bytes:
@@ -102,12 +106,12 @@ def _range(start: int, stop: int) -> bytes:
     return b"%d" % stop if length == 1 else b"%d,%d" % (start + 1 if length else start, length)
 
 
-def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+def _lines_with_mark(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
     for line in lines:
         yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
 
 
-def _quoted(path: str) -> bytes:
+def _quote_path(path: str) -> bytes:
     name = os.fsencode(path)
     escaped = _NEEDS_QUOTES.sub(lambda match: b"\\%03o" % match[0][0], name)
     return name if escaped == name else b'"%s"' % escaped

@@ -26,7 +26,8 @@ class Replacement:
 
 def places(lines: Sequence[str], wanted: Sequence[str]) -> list[int]:
     """Every index at which `wanted` starts."""
-    whole, part = tuple(lines), tuple(wanted)
+    whole = tuple(lines)
+    part = tuple(wanted)
     return [
         i for i, line in enumerate(whole) if part and line == part[0] and whole[i : i + len(part)] == part
     ]
@@ -79,11 +80,13 @@ def _place(lines: Sequence[str], hunk: Hunk, what: str) -> int:
     if hunk.start in found:
         return found[found.index(hunk.start)]
     if hunk.anchors and found:
-        found = _anchored(lines, hunk, found, len(old), what)
+        found = _places_within_anchors(lines, hunk, found, len(old), what)
     return _only_place(lines, old, found, what)
 
 
-def _anchored(lines: Sequence[str], hunk: Hunk, found: list[int], length: int, what: str) -> list[int]:
+def _places_within_anchors(
+    lines: Sequence[str], hunk: Hunk, found: list[int], length: int, what: str
+) -> list[int]:
     """Those of the places `found` that the hunk's anchors allow."""
     named = regions(lines, hunk.anchors)
     if named is None:

@@ -2,7 +2,9 @@
 
 import re
 
-SEARCH, DIVIDER, REPLACE = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"
+SEARCH = "<<<<<<< SEARCH"
+DIVIDER = "======="
+REPLACE = ">>>>>>> REPLACE"
 _USUAL = {
     SEARCH: re.compile(r" ?(<{4,9}|-{7}) {0,2}SEARCH\s*", re.IGNORECASE),
     DIVIDER: re.compile(r"={5,9}\s*"),
@@ -32,7 +34,9 @@ def _is_one_off(line: str, marker: str) -> bool:
     if abs(len(line) - len(marker)) > 1:
         return False
     while line and marker and line[0] == marker[0]:
-        line, marker = line[1:], marker[1:]
+        line = line[1:]
+        marker = marker[1:]
     while line and marker and line[-1] == marker[-1]:
-        line, marker = line[:-1], marker[:-1]
+        line = line[:-1]
+        marker = marker[:-1]
     return max(len(line), len(marker)) <= 1 or (len(line) == 2 and line == marker[::-1])

@@ -47,7 +47,7 @@ def banner(line: str) -> str | None:
     return match[1] if match else None
 
 
-def introduced(line: str) -> tuple[str, ...]:
+def introduced_files(line: str) -> tuple[str, ...]:
     """The files in a sentence such as "Then, in `cli.py`:". The block below it is for one of them."""
     sentence = re.split(r"[.;!?] ", line[-LONGEST_LINE:].strip(" *\r"))[-1]
     if not sentence.endswith((":", ".")) or not _CUE.search(sentence):

@@ -20,9 +20,10 @@ from gatekeeper.languages.python.syntax.parsing import parse, syntax_error
 from gatekeeper.patch import names
 from gatekeeper.patch.blocks import apply_blocks, drafts_among
 from gatekeeper.patch.diff import split_lines, unified_diff
+from gatekeeper.patch.edits import Block, Edits
 from gatekeeper.patch.hunks import apply_hunks, apply_replacements
 from gatekeeper.patch.refusal import Refusal, Unreadable, cut_off
-from gatekeeper.patch.scan import Block, Edits, scan
+from gatekeeper.patch.scan import scan
 from gatekeeper.patch.source import Source, joined
 from gatekeeper.patch.unread import find_unread
 
@@ -102,7 +103,8 @@ def _is_bare_code(lines: list[str]) -> bool:
 
 
 def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
-    source, python = Source.read(data), is_python(target, data)
+    source = Source.read(data)
+    python = is_python(target, data)
     lines = _lines(reply, source.encoding)
     if b"\r" not in data and any(line.endswith("\r") and line[0] != "+" for line in lines):
         lines = [line.removesuffix("\r") for line in lines]  # an editor mixed them in
@@ -111,13 +113,14 @@ def _new_bytes(reply: bytes, target: str, data: bytes, prefix: str) -> bytes:
     else:
         edits = scan(lines, source.lines)
     _check_names(edits, frozenset(source.lines), target, prefix)
-    new = _applied(edits, reply, lines, target, data)
+    new = _apply_edits(edits, reply, lines, target, data)
     _check_all_was_read(edits, [*source.lines, *Source.read(new).lines], target, prefix)
     return new
 
 
-def _applied(edits: Edits, reply: bytes, lines: list[str], target: str, data: bytes) -> bytes:
-    source, python = Source.read(data), is_python(target, data)
+def _apply_edits(edits: Edits, reply: bytes, lines: list[str], target: str, data: bytes) -> bytes:
+    source = Source.read(data)
+    python = is_python(target, data)
     if edits.hunks and edits.replacements:
         raise Unreadable(Reason.AMBIGUOUS_EDIT, "the reply holds both a diff and SEARCH blocks")
     if edits.hunks:

@@ -1,19 +1,19 @@
 """Finding the edits in a reply, amid prose, fences and reasoning."""
 
-import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.languages.python.syntax.parsing import parse
 from gatekeeper.patch import markers, names
+from gatekeeper.patch.edits import Block, Edits
+from gatekeeper.patch.header_paths import header_path, split_git_paths
 from gatekeeper.patch.hunks import Hunk, Replacement, places
 from gatekeeper.patch.markers import DIVIDER, REPLACE, SEARCH
+from gatekeeper.patch.reasoning import without_reasoning
 from gatekeeper.patch.refusal import Unreadable, cut_off
 from gatekeeper.patch.source import joined
 
-_TAG = r"(?:think|thinking|thought|reasoning)>"
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _INDEX = re.compile(rf"Index: ({names.FILE})\s*")  # Subversion's and CVS's header
 _TRANSCRIPTS = ("sh", "bash", "shell", "console", "text", "output")  # languages of a command or its output
@@ -21,57 +21,29 @@ _NOT_AN_EDIT = re.compile(
     r"((old|new|new file|deleted file) mode [0-7]{6}|(rename|copy) (from|to) \S+|GIT binary patch"
     r"|Binary files .* differ)\s*"
 )
-_ESCAPES = {b"t": b"\t", b"n": b"\n", b"r": b"\r"}
-
-
-@dataclass(frozen=True)
-class Block:
-    """A fenced block that holds no diff."""
-
-    lines: tuple[str, ...]
-    language: str = ""
-    label: str | None = None  # the file name written above it
-
-
-@dataclass
-class Edits:
-    paths: list[str] = field(default_factory=list)  # from diff headers, as written
-    labels: list[str] = field(default_factory=list)  # from above edits that have no header
-    hunks: list[Hunk] = field(default_factory=list)
-    replacements: list[Replacement] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
-    file_operations: list[str] = field(default_factory=list)
-    # What is said around the edits. It does not make a reply hold one.
-    prose: list[str] = field(default_factory=list, compare=False)
-    introductions: list[tuple[str, ...]] = field(
-        default_factory=list, compare=False
-    )  # see `names.introduced`
+# Each costs a parse or a search of the target, so these keep a long reply from taking minutes.
+_MOST_CLOSING_FENCES = 200
+_MOST_DIVIDERS = 20
 
 
 def scan(lines: Sequence[str], source: Sequence[str]) -> Edits:
     """`source` is the target: a fence, tag or marker that is a line of it is content and not structure."""
-    scanner = _Scanner(_without_reasoning(lines, frozenset(source)), source)
+    scanner = _Scanner(without_reasoning(lines, frozenset(source)), source)
     scanner.read()
     return scanner.edits
 
 
-def _without_reasoning(lines: Sequence[str], known: frozenset[str]) -> list[str]:
-    opened = re.match(rf"\s*<{_TAG}", joined(lines))
-    for index, line in enumerate(lines):
-        tag = re.search(f"</{_TAG}", line)
-        if not tag or line in known or (line[0] in " +-" and line[1:] in known):
-            continue
-        # Some servers drop the opening tag. A closing one then stands at either end of a line of prose.
-        if opened or tag.start() == 0 or (line[0] not in " +" and not line[tag.end() :].strip()):
-            return [line[tag.end() :].lstrip(), *lines[index + 1 :]]
-    if opened:
-        raise cut_off()
-    return list(lines)
-
-
 class _Scanner:
+    """Reads a reply once, line by line, and sorts each line into an edit, a block or prose.
+
+    Models miscount hunks and mistype markers, so neither can say where an edit ends. Where a line could be
+    structure or content, the target decides: a line that it holds is content.
+    """
+
     def __init__(self, lines: list[str], source: Sequence[str]) -> None:
-        self.lines, self.source, self.known = lines, source, frozenset(source)
+        self.lines = lines
+        self.source = source
+        self.known = frozenset(source)
         self.at = 0
         self.end = len(lines)  # where the blank tail starts
         while self.end and not lines[self.end - 1].strip():
@@ -109,7 +81,7 @@ class _Scanner:
             self.at += 1
             self._first_hunk()
         elif line.startswith("diff --git "):
-            self._name(*_git_names(line.removeprefix("diff --git ")))
+            self._name(*split_git_paths(line.removeprefix("diff --git ")))
         elif line.startswith("diff -") and self._header(self.at):
             pass  # the header below it names the file
         elif line.startswith("+++ ") and line[4:].strip():
@@ -133,7 +105,7 @@ class _Scanner:
         if self.edits.hunks and self._is_stray_edit(line):
             raise Unreadable(Reason.BROKEN_DIFF, f"the line {line[:100]!r} stands outside any hunk")
         if line.startswith(("    ", "\t")) and not self._peek(self.at - 2).strip():  # Markdown's other block
-            self.edits.introductions.append(names.introduced(self.above))
+            self.edits.introductions.append(names.introduced_files(self.above))
         self.edits.prose.append(line)
         if line.strip():
             self.above = line
@@ -155,12 +127,14 @@ class _Scanner:
 
     def _header(self, index: int) -> tuple[str, str] | None:
         """The two names, if a diff's header starts at this line."""
-        first, second = self._peek(index), self._peek(index + 1)
+        first = self._peek(index)
+        second = self._peek(index + 1)
         if first[1:] in self.known:
             return None
         if first.startswith("--- ") and second.startswith("+++ "):
             return first[4:], second[4:]
-        old, new = markers.OLD_NAME.fullmatch(first), markers.NEW_NAME.fullmatch(second)
+        old = markers.OLD_NAME.fullmatch(first)
+        new = markers.NEW_NAME.fullmatch(second)
         if old and new and self._starts_hunk(self._peek(index + 2)):
             return old[1], new[1]
         return None
@@ -171,7 +145,7 @@ class _Scanner:
         return line.startswith("-") and bool(line[1:].strip()) and line[1:] in self.known
 
     def _name(self, *written: str) -> None:
-        for name in map(_unquoted, written):
+        for name in map(header_path, written):
             if name == "/dev/null":
                 self.edits.file_operations.append(name)
             else:
@@ -182,7 +156,7 @@ class _Scanner:
         if label := names.label(above):
             self.edits.labels.append(label)
         else:
-            self.edits.introductions.append(names.introduced(above))
+            self.edits.introductions.append(names.introduced_files(above))
 
     def _open(self, indent: int, marks: str, info: str) -> None:
         start = self.at
@@ -208,7 +182,7 @@ class _Scanner:
             language = "" if named and not more else language.lower()
             lines = tuple(line.removesuffix("\r") for line in body)
             self.edits.blocks.append(Block(lines, language, names.label(above)))
-            introduced = names.introduced(above)
+            introduced = names.introduced_files(above)
             if language not in _TRANSCRIPTS or any(name.endswith((".sh", ".txt")) for name in introduced):
                 self.edits.introductions.append(introduced)
             self.at = end + 1
@@ -224,7 +198,7 @@ class _Scanner:
             return self._short_fence(start, marks)
         if self.lines[first] in self.known and parse(joined(self.lines[start:first])) is None:
             # The file has such a line too, in a docstring perhaps. Then the block ends where it compiles.
-            later = (end for end, _ in zip(ends, range(200), strict=False))
+            later = (end for end, _ in zip(ends, range(_MOST_CLOSING_FENCES), strict=False))
             return next((end for end in later if parse(joined(self.lines[start:end]))), first)
         return first
 
@@ -248,9 +222,14 @@ class _Scanner:
             anchors.append(_anchor(header))
             self.at += 1
         numbers = markers.RANGES.match(header)
-        start, old_count, new_count = (int(n or 1) for n in numbers.groups()) if numbers else (0, -1, -1)
+        start = 0
+        old_count = new_count = -1  # unknown
+        if numbers:
+            start, old_count, new_count = (int(n or 1) for n in numbers.groups())
         body: list[tuple[str, str]] = []
-        final_newline, padding, old, new = None, 0, 0, 0
+        final_newline = None
+        padding = 0  # blank lines at the end, which may belong to the prose below
+        old = new = 0  # the lines read for each side
         while self.at < len(self.lines):
             if self._ends_hunk(counted=0 <= old - old_count == new - new_count <= padding):
                 break
@@ -262,14 +241,21 @@ class _Scanner:
             mark, text = (line[0], line[1:]) if line.startswith((" ", "-", "+")) else (" ", line)
             body.append((mark, text.removeprefix("\ufeff")))
             padding = padding + 1 if self._is_padding(line) else 0
-            old, new = old + (mark != "+"), new + (mark != "-")
+            if mark != "+":
+                old += 1
+            if mark != "-":
+                new += 1
         del body[len(body) - padding :]
         # Blank context may have lost its spaces, but then it makes up both counts alike.
         is_short = new - padding < new_count and not 0 <= old - old_count == new - new_count
         if self.at >= self.end and is_short and (not body or body[-1][0] != " "):
             raise cut_off()
         if any(mark != " " for mark, _ in body):
-            hint = None if not numbers or (old_count and old == padding) else start - bool(old_count)
+            hint = None
+            if numbers and not old_count:
+                hint = start  # an insertion names the line before it
+            elif numbers and old != padding:
+                hint = start - 1
             self.edits.hunks.append(Hunk(tuple(body), hint, final_newline, tuple(filter(None, anchors))))
 
     def _is_padding(self, line: str) -> bool:
@@ -313,7 +299,9 @@ class _Scanner:
         usual = [i for i, line in enumerate(body) if markers.is_usual(line, DIVIDER)]
         if usual:
             # A heading's underline looks like the divider. The real one follows the longest match.
-            return next((i for i in reversed(usual[:20]) if places(self.source, body[:i])), usual[0])
+            return next(
+                (i for i in reversed(usual[:_MOST_DIVIDERS]) if places(self.source, body[:i])), usual[0]
+            )
         slipped = [i for i, line in enumerate(body) if self._is_marker(line, DIVIDER)]
         return slipped[0] if len(slipped) == 1 else None
 
@@ -333,23 +321,3 @@ def _anchor(header: str) -> str:
 
 def _closes(line: str, marks: str) -> bool:
     return line.startswith(marks) and not line.rstrip().strip(marks[0])
-
-
-def _git_names(pair: str) -> list[str]:
-    """The two paths of a `diff --git` line. They may hold spaces, and are then split in the middle."""
-    paths = re.findall(r'"(?:\\.|[^"\\])*"|\S+', pair)
-    middle = len(pair) // 2
-    return paths if len(paths) == 2 else [pair[:middle], pair[middle + 1 :]]
-
-
-def _unquoted(name: str) -> str:
-    name = re.split(r"\t| \d{4}-\d\d-\d\d ", name)[0].strip()
-    if len(name) < 2 or name[0] != '"' or name[-1] != '"':
-        return name
-    return os.fsdecode(
-        re.sub(
-            rb"\\(?:([0-3][0-7]{2})|(.))",
-            lambda match: bytes([int(match[1], 8)]) if match[1] else _ESCAPES.get(match[2], match[2]),
-            name[1:-1].encode("utf-8", "surrogateescape"),
-        )
-    )

@@ -40,7 +40,8 @@ class Source:
         """The file with these lines. An old line keeps its end, and a new one takes its neighbour's."""
         ends = list(self.ends)
         for a, b, c, d in reversed(changed_spans(self.lines, lines)):
-            ends[a:b] = [self.ends[min(a, len(self.ends) - 1)] if self.ends else "\n"] * (d - c)
+            nearest_end = self.ends[min(a, len(self.ends) - 1)] if self.ends else "\n"
+            ends[a:b] = [nearest_end] * (d - c)
         if ends and not (self.final_newline if final_newline is None else final_newline):
             ends[-1] = ""
         text = "".join(line + end for line, end in zip(lines, ends, strict=True))

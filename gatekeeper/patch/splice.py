@@ -61,14 +61,14 @@ def splice(lines: Sequence[str], original: ast.Module, snippets: Sequence[Snippe
     edits = list(_new_imports(original, snippets))
     for (snippet, function), old in zip(drafted, namesakes, strict=True):
         if old:
-            edits.append((old.first - 1, old.last, _indented(snippet, function, _indent(lines, old))))
+            edits.append((old.first - 1, old.last, _reindent(snippet, function, _indent(lines, old))))
         elif is_method(function) and "." in anchor.name:
             edits.append(
-                (anchor.last, anchor.last, ["", *_indented(snippet, function, _indent(lines, anchor))])
+                (anchor.last, anchor.last, ["", *_reindent(snippet, function, _indent(lines, anchor))])
             )
         else:
             at = _above(lines, original, anchor)
-            edits.append((at, at, [*_indented(snippet, function, ""), "", ""]))
+            edits.append((at, at, [*_reindent(snippet, function, ""), "", ""]))
     result = list(lines)
     for start, stop, new in sorted(edits, key=lambda edit: edit[:2])[::-1]:
         result[start:stop] = new
@@ -109,8 +109,12 @@ def _new_imports(original: ast.Module, snippets: Sequence[Snippet]) -> Iterator[
     wanted = [
         ast.unparse(node) for snippet in snippets for node in snippet.tree.body if isinstance(node, Import)
     ]
-    last = old[-1] if old else original.body[0] if ast.get_docstring(original) else None
-    at = (last.end_lineno or 0) if last else first_line(original.body[0]) - 1
+    if old:
+        at = old[-1].end_lineno or 0
+    elif ast.get_docstring(original):
+        at = original.body[0].end_lineno or 0
+    else:
+        at = first_line(original.body[0]) - 1
     yield at, at, [line for line in dict.fromkeys(wanted) if line not in known]
 
 
@@ -118,7 +122,7 @@ def _indent(lines: Sequence[str], function: Function) -> str:
     return lines[function.node.lineno - 1][: function.node.col_offset]
 
 
-def _indented(snippet: Snippet, function: Function, indent: str) -> list[str]:
+def _reindent(snippet: Snippet, function: Function, indent: str) -> list[str]:
     """The function's lines at another depth. The inside of a string stays as it is, but for a docstring."""
     docstrings = {node.value for node in ast.walk(function.node) if isinstance(node, ast.Expr)}
     in_string = {

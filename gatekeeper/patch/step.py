@@ -33,7 +33,8 @@ def is_meaningful(name: str) -> bool:
 
 def not_one_step(change: FileChange, function: str | None = None) -> Refusal | None:
     """Why the change is more than one step, or makes nothing better. `function` is where it should be."""
-    old, new = change.old or b"", change.new or b""
+    old = change.old or b""
+    new = change.new or b""
     size = sum(b - a + d - c for a, b, c, d in changed_spans(split_lines(old), split_lines(new)))
     if size > limits.STEP_LINES:
         return Refusal(
@@ -43,7 +44,7 @@ def not_one_step(change: FileChange, function: str | None = None) -> Refusal | N
         return None
     if ast.dump(before) == ast.dump(after):
         return _no_progress("changes only comments or layout")
-    added = _defined(after) - _defined(before)
+    added = _function_names(after) - _function_names(before)
     if len(added) > 1:
         return Refusal(
             Reason.NOT_ONE_STEP, f"the draft adds {listed(sorted(added))}; one step adds one function"
@@ -89,7 +90,7 @@ def _no_progress(why: str) -> Refusal:
     return Refusal(Reason.NO_PROGRESS, f"the draft {why}")
 
 
-def _defined(tree: ast.Module) -> set[str]:
+def _function_names(tree: ast.Module) -> set[str]:
     return {node.name for node in ast.walk(tree) if isinstance(node, FunctionNode)}
 
 
@@ -103,7 +104,8 @@ def _functions(change: FileChange) -> tuple[list[Function], list[tuple[Function,
 
 
 def _is_wrapper(helper: Function, changed: Sequence[tuple[Function, Function]]) -> Refusal | None:
-    name, body = helper.node.name, helper.body
+    name = helper.node.name
+    body = helper.body
     callers = [new for _, new in changed if name in _names(new.node)]
     if not callers:
         return _no_progress(f"adds {name}, which no function calls")

@@ -49,16 +49,16 @@ def find_unread(lines: Sequence[str], code: Container[str]) -> Unread | None:
     for line, below in zip(plain, [*plain[1:], ""], strict=False):
         if not line or line in code:
             continue
-        found = _recognised(line, below, code)
+        found = _unread_edit_at(line, below, code)
         quote = _QUOTED.match(line)
         if quote and not found:
-            found = _recognised(line[quote.end() :], below.removeprefix(quote[0]), code)
+            found = _unread_edit_at(line[quote.end() :], below.removeprefix(quote[0]), code)
         if found:
             return found
     return None
 
 
-def _recognised(line: str, below: str, code: Container[str]) -> Unread | None:
+def _unread_edit_at(line: str, below: str, code: Container[str]) -> Unread | None:
     for form, pattern in _PATTERNS.items():
         if match := pattern.match(f"{line}\n{below}"):
             return Unread(form, line, match.groupdict().get("path"))

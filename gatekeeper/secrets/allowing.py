@@ -11,7 +11,7 @@ from gatekeeper.secrets.secret import Secret, fingerprint
 
 _EDGE = re.compile(r"(?<![^\W_])|(?![^\W_])")  # any place but the middle of a run of letters and digits
 _MOST_EDGES = 30  # on each side of a find, and at each end within it
-_MOST_PLACES = 5
+_MOST_PLACES = 5  # keeps the message short for a file that is full of keys
 _SHORTEST_PART = 16  # a shorter allowed value, such as "example1", could be most of a real password
 
 
@@ -39,7 +39,8 @@ def _is_allowed(secret: Secret, text: str, allowed: Collection[str]) -> bool:
 
 def _cuts_over(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """The stretches of the line that overlap the one from `start` to `end`."""
-    line_start, line_end = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = text.find("\n", end)
     if line_end < 0:
         line_end = len(text)
     edges = [edge.start() for edge in _EDGE.finditer(text, line_start, line_end)]

@@ -7,7 +7,7 @@ from gatekeeper.secrets.randomness import randomness
 from gatekeeper.secrets.secret import Secret
 
 PRIVATE_KEY = "private key"
-_LEAST_BITS = 19
+_LEAST_BITS = 19  # keeps long identifiers from counting as keys
 _LEAST_BITS_IN_PATH = 26  # the parts of a path are often short and cryptic
 _WORD = re.compile(r"(?<!\\)[\w+/-]{20,}={0,2}", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w\"'])0x[0-9a-fA-F_]+\b")
@@ -21,7 +21,7 @@ _DIGEST_LABEL = re.compile(
     r"|git(?:hub|lab)\w*\.com/",
     re.IGNORECASE,
 )
-_LABEL_REACH = 100
+_LABEL_REACH = 100  # characters; keeps a very long line from being searched again for each word
 _PRIVATE_HEADER = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-\d")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{20,}=*|[A-Za-z0-9+/]+={1,2}(?![\w\"'])")
 _ARMOURED = re.compile(

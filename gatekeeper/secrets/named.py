@@ -63,10 +63,10 @@ _LOCATION = re.compile(r"[\w+]+://|[~.]{0,2}/\w+[/.]|[\w.+-]+@[\w-]+\.\w|[\w./-]
 _DOTTED_NAME = re.compile(r"[~.]?[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)+")
 _CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]{3,})+")
 _CREDENTIAL_WORD = re.compile(r"passw|secret|key|token|auth", re.IGNORECASE)
-_SHORTEST = 6
+_SHORTEST = 6  # keeps values such as "true" and "none" from counting
 _LEAST_BITS = {_Need.MIXED: 6, _Need.RANDOM: 10}
-_SURELY_RANDOM_BITS = 19
-_LINE_REACH = 200
+_SURELY_RANDOM_BITS = 19  # keeps a real key from passing as a stand-in or a name
+_LINE_REACH = 200  # characters; keeps a very long line from being searched again for each name
 
 
 def named_values(text: str) -> Iterator[Secret]:
@@ -85,7 +85,7 @@ def named_values(text: str) -> Iterator[Secret]:
         need = _need_of(f"{earlier[0] if earlier else ''}{name[0]}")
         if not need:
             continue
-        if value := _assigned(text, name, need):
+        if value := _assigned_value(text, name, need):
             yield Secret("password or key", value)
         elif need is not _Need.RANDOM or re.search("auth|login", name[0], re.IGNORECASE):
             for value in _nearby(text, name):
@@ -115,7 +115,7 @@ def _need_of(name: str) -> _Need | None:
     return None
 
 
-def _assigned(text: str, name: re.Match[str], need: _Need) -> str | None:
+def _assigned_value(text: str, name: re.Match[str], need: _Need) -> str | None:
     """The value that follows the name."""
     match = _ASSIGNED.match(text, name.end())
     if not match:
@@ -171,7 +171,8 @@ def _counts(value: str, need: _Need) -> bool:
         return bits >= _SURELY_RANDOM_BITS  # more likely a class or a setting
     if bits >= _LEAST_BITS[need]:
         return True
-    has_letter, has_digit = re.search("[A-Za-z]", value), re.search(r"\d", value)
+    has_letter = re.search("[A-Za-z]", value)
+    has_digit = re.search(r"\d", value)
     return need is _Need.MIXED and bool(has_letter and has_digit)
 
 

@@ -17,7 +17,11 @@ _FOLLOWERS = dict(
     ).split()
 )
 # What each pair of neighbours says for chance, roughly as a log-likelihood ratio in bits.
-_COMMON_PAIR, _RARE_PAIR, _NEW_CASE, _BESIDE_DIGIT, _SEPARATOR = -1.3, 2.6, 2.0, 2.3, -1.5
+_COMMON_PAIR = -1.3
+_RARE_PAIR = 2.6
+_NEW_CASE = 2.0
+_BESIDE_DIGIT = 2.3
+_SEPARATOR = -1.5
 _ALPHABET_RUNS = ("abcdefg", "0123456", "1234567", "qwerty", "uvwxyz")
 
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_LONGEST_WORD = 12
+_LONGEST_WORD = 12  # keeps a long lower-case password from being taken for a common word
 
 
 @dataclass(frozen=True)

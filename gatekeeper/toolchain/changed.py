@@ -13,7 +13,7 @@ from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.inventory import all_files
-from gatekeeper.oracle.checking import CheckResult, run_checks, stale
+from gatekeeper.oracle.checking import CheckResult, run_checks, stale_gold_verdict
 from gatekeeper.oracle.config import Check
 from gatekeeper.oracle.expected import load_expected
 from gatekeeper.oracle.project import Project
@@ -55,7 +55,7 @@ def check_changed(project: Project, progress: Progress) -> ChangedResult:
     ]
     candidates = [*(each.scenario for each in expected), *map(as_scenario, checks)]
     chosen, doubt = _choose(project, candidates, changed) if changed else ([], None)
-    edited = stale(expected)
+    edited = stale_gold_verdict(expected)
     scenarios = [each for each in expected if each.scenario in chosen]
     checks = tuple(check for check in checks if as_scenario(check) in chosen)
     if chosen or due:

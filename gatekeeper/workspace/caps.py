@@ -61,8 +61,10 @@ class Watchdog:
         written: Callable[[], Iterable[tuple[str, str]]],
         memory_folders: Callable[[int], list[str]],
     ) -> None:
-        self._caps, self._leader = caps, leader
-        self._written, self._memory_folders = written, memory_folders
+        self._caps = caps
+        self._leader = leader
+        self._written = written
+        self._memory_folders = memory_folders
         self._next_look = self._next_disk_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def look(self) -> Cap | None:

@@ -58,7 +58,8 @@ class Children:
     """Keeps children between tasks, so that a task does not wait for imports. The module calls `serve`."""
 
     def __init__(self, module: str, env: Mapping[str, str]) -> None:
-        self._module, self.env = module, env
+        self._module = module
+        self.env = env
         self._idle: queue.SimpleQueue[Child] = queue.SimpleQueue()
 
     @contextmanager

@@ -48,10 +48,10 @@ def edits(repo: Repo, old: str, new: str | None) -> dict[str, Edit]:
     found: dict[str, Edit] = {}
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = header.lstrip(":").split()
-        before = _stored(repo, path, int(old_mode, 8), old_id)
+        before = _stored_content(repo, path, int(old_mode, 8), old_id)
         is_outside_checkout = path in overlooked and not os.path.lexists(repo.top / path)
         if new or int(new_mode, 8) == SUBMODULE_MODE or is_outside_checkout:
-            found[path] = Edit(before, _stored(repo, path, int(new_mode, 8), new_id))
+            found[path] = Edit(before, _stored_content(repo, path, int(new_mode, 8), new_id))
         else:
             found[path] = Edit(before, _on_disk(repo, path, int(new_mode, 8)))
     if not new:
@@ -88,7 +88,7 @@ def _add_unlisted(repo: Repo, old: str, overlooked: set[str], found: dict[str, E
         header, _, path = entry.partition("\t")
         mode, _, name = header.split()
         if path in overlooked and (content := _on_disk(repo, path, 0 if trusts_modes else int(mode, 8))):
-            found[path] = Edit(_stored(repo, path, int(mode, 8), name), content)
+            found[path] = Edit(_stored_content(repo, path, int(mode, 8), name), content)
 
 
 def _add_edited_submodules(repo: Repo, found: dict[str, Edit]) -> None:
@@ -102,7 +102,7 @@ def _add_edited_submodules(repo: Repo, found: dict[str, Edit]) -> None:
             found[path] = Edit(Content(commit, SUBMODULE_MODE), Content(commit + b"-dirty", SUBMODULE_MODE))
 
 
-def _stored(repo: Repo, path: str, mode: int, name: str) -> Content | None:
+def _stored_content(repo: Repo, path: str, mode: int, name: str) -> Content | None:
     if not mode:
         return None
     if mode == SUBMODULE_MODE:

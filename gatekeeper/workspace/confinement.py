@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gatekeeper.workspace import files
 
-_SETUPS_KEPT = 3
+_SETUPS_KEPT = 3  # each may be a whole install, so more would fill the disk
 
 
 @dataclass(frozen=True)

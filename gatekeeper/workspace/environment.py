@@ -42,9 +42,10 @@ def _without_detour(folder: str) -> str:
 def withheld_variables(env: dict[str, str]) -> dict[str, str]:
     """The caller's variables that scenarios don't get, leaving out any that may hold a secret."""
     keys = [os.environ[name] for name in KEYS if os.environ.get(name)]
-    return {
-        name: value
-        for name, value in sorted(os.environ.items())
-        if env.get(name) != value and not looks_secret(name) and not name.startswith("GATEKEEPER_")
-        if name != "PWD" and not any(key in value for key in keys)
-    }
+    withheld = {}
+    for name, value in sorted(os.environ.items()):
+        if env.get(name) == value or name == "PWD" or name.startswith("GATEKEEPER_"):
+            continue
+        if not looks_secret(name) and not any(key in value for key in keys):
+            withheld[name] = value
+    return withheld

@@ -12,6 +12,7 @@ from pathlib import Path
 from gatekeeper.core.reading import head
 from gatekeeper.core.shebang import read_shebang
 
+_MOST_LINKS = 20  # ends a circle of symbolic links
 _SOURCE_FOLDERS = ("", "src", "lib", "python")
 _PROGRAM_IN_SCRIPT = re.compile(r"/[\w./+@-]*/bin/[\w.+-]+")
 _QUOTED_PATH = re.compile(r"""['"](/[^'"]+)['"]""")
@@ -34,7 +35,9 @@ def find_installs(
     programs = {link for word in named for link in _programs(word, root, env.get("PATH", ""))}
     bins = dict.fromkeys([*search, *sorted(program.parent for program in programs), root / ".venv/bin"])
     prefixes = dict.fromkeys(prefix for folder in bins for prefix in _prefixes(folder))
-    homes = [*prefixes, *(Path(env[name]) for name in ("PYTHONUSERBASE",) if name in env)]
+    homes = list(prefixes)
+    if "PYTHONUSERBASE" in env:
+        homes.append(Path(env["PYTHONUSERBASE"]))
     sites = [site for home in homes for site in sorted(home.glob("lib/python3*/*-packages"))]
     linked = [path for site in sites for path in _linked_by(site)]
     twins = [twin for site in sites for twin in _twins(site, root, top)]
@@ -53,7 +56,7 @@ def python_version(program: str, root: Path, env: Mapping[str, str]) -> str | No
 
 
 def _links(path: Path) -> Iterator[Path]:
-    for _ in range(20):
+    for _ in range(_MOST_LINKS):
         yield path
         if not path.is_symlink():
             return
@@ -90,9 +93,9 @@ def _prefixes(folder: Path) -> Iterator[Path]:
 def _tool_folders(folder: Path) -> list[Path]:
     if folder.name == "shims":
         return [folder.parent]
-    return (
-        [folder.with_name(name) for name in ("bin", "lib", "libexec")] if folder.name == "bin" else [folder]
-    )
+    if folder.name == "bin":
+        return [folder.with_name(name) for name in ("bin", "lib", "libexec")]
+    return [folder]
 
 
 def _linked_by(site: Path) -> Iterator[Path]:
@@ -118,14 +121,16 @@ def _twins(site: Path, root: Path, top: Path) -> Iterator[tuple[Path, Path]]:
     installed = set(_names(site)) - {"__pycache__"}
     for folder in dict.fromkeys(base / name for base in (root, top) for name in _SOURCE_FOLDERS):
         for name in sorted(installed.intersection(_names(folder))):
-            source, copy = folder / name, site / name
+            source = folder / name
+            copy = site / name
             alike = source.is_dir() == copy.is_dir() and not source.is_symlink() and not copy.is_symlink()
             if alike and (_shares_a_file(source, copy) or _is_installed_from(root, site, name)):
                 yield source, copy
 
 
 def _shares_a_file(source: Path, copy: Path) -> bool:
-    for file in source.rglob("*.py") if source.is_dir() else [source]:
+    files = source.rglob("*.py") if source.is_dir() else [source]
+    for file in files:
         other = copy / file.relative_to(source)
         with suppress(OSError):
             if file.suffix == ".py" and file.stat().st_size and filecmp.cmp(file, other, shallow=False):

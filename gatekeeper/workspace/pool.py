@@ -28,8 +28,12 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 _SMALL_REPO = 2000  # entries; a further copy of so few costs next to nothing
+# The fewest trees keep a waiting program from holding up the rest. The most bound the use of disk.
+_TREES_OF_A_SMALL_REPO = (4, 8)
+_TREES_OF_A_LARGE_REPO = (2, 4)
 # Past these, a lent path is never copied, since every scratch tree would hold it.
-_MOST_COPIED_ENTRIES, _MOST_COPIED_BYTES = 50_000, 500 * MIB
+_MOST_COPIED_ENTRIES = 50_000
+_MOST_COPIED_BYTES = 500 * MIB
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,24 @@ class WorkspaceSettings:
 
 
 class Workspace:
+    """Lets programs run side by side, without one seeing what another wrote.
+
+    Each borrows a scratch tree from a small pool. The trees are kept between runs of Gatekeeper, and only
+    the paths that changed are copied again, so a large repo is copied once.
+    """
+
     def __init__(self, store: Store, config: ScratchConfig, consent: bool, large: Sequence[str]) -> None:
-        self._store, self.config, self.snapshot = store, config, config.snapshot
+        self._store = store
+        self.config = config
+        self.snapshot = config.snapshot
         self.sandbox = config.sandbox.name
         self.confines = config.sandbox.abilities.confines
         self.has_consent = consent  # the user has switched the sandbox off
         self.large = list(large)  # the ignored paths that are lent read-only for their size
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         small = len(self.snapshot.manifest) < _SMALL_REPO
-        self._size = min(max(cores, 4), 8) if small else min(max(cores, 2), 4)
+        fewest, most = _TREES_OF_A_SMALL_REPO if small else _TREES_OF_A_LARGE_REPO
+        self._size = min(max(cores, fewest), most)
         self._open: dict[int, Scratch] = {}
         self._free: queue.PriorityQueue[int] = queue.PriorityQueue()
         for number in range(self._size):
@@ -112,7 +125,8 @@ class Workspace:
     def copy_large_paths(self) -> bool:
         """Copy what was lent for its size, as far as that is affordable, so that programs can write there."""
         top = self.config.top
-        entries, size = 0, 0
+        entries = 0
+        size = 0
         chosen = []
         for path in self.large:
             sizes = [
@@ -208,11 +222,10 @@ def _add_built_files(listing: Listing, repo: Repo, installs: Installs) -> None:
     """The repo's package stands in for a wheel's copy, so it needs the files that only the build made."""
     for source, copy in installs.twins:
         package = source.relative_to(repo.top).as_posix()
-        built = {
-            f"{package}/{path}": str(copy / path)
-            for path, _ in files.walk(str(copy))
-            if "__pycache__" not in path and f"{package}/{path}" not in listing.manifest
-        }
+        built = {}
+        for path, _ in files.walk(str(copy)):
+            if "__pycache__" not in path and f"{package}/{path}" not in listing.manifest:
+                built[f"{package}/{path}"] = str(copy / path)
         deleted = set(repo.paths("ls-files", "-z", "--", package)) if built else set()
         for path, file in built.items():
             if path not in deleted:

@@ -24,7 +24,9 @@ _SHARED_GIT_FILES = ("packed-refs", "refs", "reftable", "shallow", "info/exclude
 _LENT = (-1,)
 _UNKNOWN = (-2,)  # equal to no real key, so the path is copied afresh next time
 # An ignored folder or file past these is lent, since it would be copied into every scratch tree.
-_LARGE_ENTRIES, _LARGE_FOLDER_BYTES, _LARGE_FILE_BYTES = 5000, 200 * MIB, 20 * MIB
+_LARGE_ENTRIES = 5000
+_LARGE_FOLDER_BYTES = 200 * MIB
+_LARGE_FILE_BYTES = 20 * MIB
 
 
 def holds_secrets(name: str) -> bool:
@@ -154,12 +156,14 @@ class Snapshot:
     """The copy that scratch trees are made from. Nothing ever runs in it."""
 
     def __init__(self, path: str, manifest: Manifest) -> None:
-        self.path, self.manifest = path, manifest
+        self.path = path
+        self.manifest = manifest
         os.makedirs(path, exist_ok=True)
 
     def update(self, listing: Listing, *, link_lent: bool) -> set[str]:
         """Make the copy match `listing`, and return the paths that changed."""
-        old, new = self.manifest, listing.manifest
+        old = self.manifest
+        new = listing.manifest
         if old == new:
             return set()
         changed = files.outermost(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))

@@ -15,7 +15,7 @@ from gatekeeper.workspace.locks import claim, claim_free
 from gatekeeper.workspace.snapshot import Manifest
 
 _LAYOUT = "trees-1"  # a new layout gets a new name, and so starts afresh
-_UNUSED_SECONDS = 14 * 24 * 3600
+_UNUSED_SECONDS = 14 * 24 * 3600  # keeps the copies of forgotten repos from filling the cache
 
 
 @dataclass

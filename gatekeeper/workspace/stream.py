@@ -22,10 +22,12 @@ class Capture:
     """Collects a stream. `renames` turns a scratch tree's paths back into those that the user knows."""
 
     def __init__(self, mask: Mask = bytes, renames: Mapping[bytes, bytes] | None = None) -> None:
-        self._mask, self._renames = mask, renames or {}
+        self._mask = mask
+        self._renames = renames or {}
         self._pending = bytearray()
         self._head = b""
-        self._raw, self._masked = hashlib.sha256(), hashlib.sha256()
+        self._raw = hashlib.sha256()
+        self._masked = hashlib.sha256()
         self.size = 0
 
     def add(self, chunk: bytes) -> None:

@@ -28,7 +28,7 @@ from gatekeeper.workspace.writing import read_if_there, replace_file
 State = bytes | None
 # The worker's exit statuses.
 _UNEXPECTED_STATE = 4
-_GIT_FAILED = 5
+_GIT_FAILED = 5  # the worker's exit status; 1 means that a file could not be written
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ class Transaction:
     """Holds the repo's lock: one run at a time may look at the user's files and then write them."""
 
     def __init__(self, repo: Repo, lock: int) -> None:
-        self._repo, self._lock = repo, lock
+        self._repo = repo
+        self._lock = lock
 
     def run(self, steps: Sequence[Step]) -> None:
         """Take all the steps, or raise and leave all as it was. It is too late now for Ctrl-C to stop it."""

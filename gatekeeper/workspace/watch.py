@@ -15,7 +15,9 @@ class Watch:
     """Scans a small tree, and turns to inotify once the scans add up."""
 
     def __init__(self, top: str, entries: int) -> None:
-        self._top, self._entries, self._spent = top, entries, 0
+        self._top = top
+        self._entries = entries
+        self._spent = 0
         self._eye: _Scanned | _Notified = self._notified() or _Scanned(top)
 
     def touched(self) -> set[str]:
@@ -66,7 +68,8 @@ class _Notified:
     def __init__(self, top: str) -> None:
         from inotify_simple import INotify, flags
 
-        self._top, self._overflow = top, flags.Q_OVERFLOW
+        self._top = top
+        self._overflow = flags.Q_OVERFLOW
         self._events = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
         self._events |= flags.MOVED_FROM | flags.MOVED_TO | flags.DONT_FOLLOW
         self._inotify = INotify()

@@ -14,7 +14,9 @@ _LAUNCH = re.compile(r"""(?i)(?:exec|system|cmd|spawn|popen|passthru)\w*\s*\(?\s
 
 def foreign_calls(path: str, source: bytes, names: Resolver) -> Iterator[Call]:
     for number, row in enumerate(for_display(source).split("\n"), 1):
-        for _, command in () if _COMMENT.match(row) else _LAUNCH.findall(row[:1000]):
+        if _COMMENT.match(row):
+            continue
+        for _, command in _LAUNCH.findall(row[:1000]):
             start = names.line(command, os.path.dirname(path))
             if start.targets and not start.computed:
                 yield Call(start.targets, number, way="relayed")

@@ -47,14 +47,16 @@ class _Relays:
         for command in (each for body in bodies[:_DEFINITIONS] for each in body):
             given = _filled(command, words[1:])
             if given and given[0][0] in self._bodies:
-                yield from self._through(given, caller, depth - 1) if depth else ()
+                if depth:
+                    yield from self._through(given, caller, depth - 1)
             elif given and (given[0][0] == "eval" or " " in given[0][0].strip()):
                 line = " ".join(word[0] for word in given).removeprefix("eval ")
                 yield from self._names.line(line, folder).targets
             elif (start := self._names.start(given, folder)).targets:
                 # What it starts whatever it is given is a call of the function's own file.
                 own = self._names.start(_filled(command, ()), folder)
-                yield from () if start == own else start.targets
+                if start != own:
+                    yield from start.targets
 
 
 def _filled(command: Command, arguments: Sequence[Word]) -> Command:

@@ -23,10 +23,15 @@ _SIGNALS_ABI = 6  # Linux 6.12: the first that keeps a program from signalling o
 _UNIX_PATHS_ABI = 9  # the first that confines connecting to a Unix socket by its path
 
 # Landlock's rights on files, as bits.
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
+_EXECUTE = 1
+_WRITE_FILE = 2
+_READ_FILE = 4
+_READ_DIR = 8
 _MAKE_DEVICES = 1 << 6 | 1 << 11
-_TRUNCATE, _IOCTL_DEVICE = 1 << 14, 1 << 15
-_RIGHTS_OF_ABI_6, _RESOLVE_UNIX = (1 << 16) - 1, 1 << 16
+_TRUNCATE = 1 << 14
+_IOCTL_DEVICE = 1 << 15
+_RIGHTS_OF_ABI_6 = (1 << 16) - 1
+_RESOLVE_UNIX = 1 << 16
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
@@ -107,11 +112,11 @@ class Landlock:
         private = [Path(os.path.realpath(path)) for path in view.private if not path.is_symlink()]
         # A container often keeps the repo, or the home, under /usr.
         for path in system:
-            yield from _readable(path.resolve(), [*private, view.top, Path.home()])
+            yield from _read_rules(path.resolve(), [*private, view.top, Path.home()])
         for path in (*view.shown, *program.also_shown):
-            yield from _readable(path.resolve(), [*private, view.top])
+            yield from _read_rules(path.resolve(), [*private, view.top])
         for path in (*view.lent, *view.objects):
-            yield from _readable(path, private)
+            yield from _read_rules(path, private)
 
     def _require_working(self) -> None:
         """Have a program change a mode inside its tree, and fail to change one outside."""
@@ -134,7 +139,7 @@ class Landlock:
             raise Unavailable(f"the Landlock sandbox can't start here ({said})")
 
 
-def _readable(path: Path, private: Sequence[Path]) -> Iterator[Rule]:
+def _read_rules(path: Path, private: Sequence[Path]) -> Iterator[Rule]:
     """Landlock can only grant. So a folder that holds something private is granted entry by entry."""
     within = [each for each in private if each.is_relative_to(path)]
     if not within:
@@ -142,4 +147,4 @@ def _readable(path: Path, private: Sequence[Path]) -> Iterator[Rule]:
     elif not is_within(path, within) and os.access(path, os.R_OK):
         yield str(path), _READ_DIR
         for name in os.listdir(path):
-            yield from _readable(path / name, within)
+            yield from _read_rules(path / name, within)

@@ -31,14 +31,18 @@ if TYPE_CHECKING:
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
 _SCOPE_SOCKETS_AND_SIGNALS = 3
 _RIGHTS_ON_A_FILE = 0b1100_0000_0000_0111  # execute, write, read, truncate and ioctl
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 36, 38
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION = 0x20080522
-_SET_FILTER, _NEW_LISTENER = 1, 8
+_SET_FILTER = 1
+_NEW_LISTENER = 8
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # the listener's ioctls
 _NOTIFICATION = struct.Struct(
     "QIIiIQ6Q"
 )  # id, pid, flags; the call's number, architecture, address, arguments
-_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_AT_FDCWD = -100
+_AT_SYMLINK_NOFOLLOW = 0x100
 _PATH_MAX = 4096
 
 _libc = ctypes.CDLL(None, use_errno=True)

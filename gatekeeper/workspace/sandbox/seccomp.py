@@ -77,12 +77,19 @@ _ABSENT = (
 _UNSUPPORTED = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr".split()
 _OWN_PROCESS_ONLY = "prlimit64 sched_setaffinity sched_setattr sched_setparam sched_setscheduler".split()
 
-_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
-_ALLOW, _NOTIFY, _FAIL_WITH = 0x7FFF0000, 0x7FC00000, 0x00050000
+_LOAD = 0x20
+_AND = 0x54
+_JUMP_IF_EQUAL = 0x15
+_JUMP_IF_ABOVE = 0x25
+_RETURN = 0x06
+_ALLOW = 0x7FFF0000
+_NOTIFY = 0x7FC00000
+_FAIL_WITH = 0x00050000
 _NUMBER_AT, _ARCHITECTURE_AT, _ARGUMENTS_AT = 0, 4, 16  # offsets in struct seccomp_data
 _ALL_BITS = 0xFFFFFFFF
 _SOCKET_TYPE_BITS = 0xF
-_IOCTL_GROUP_BITS, _TERMINAL_IOCTLS = 0xFF00, 0x5400
+_IOCTL_GROUP_BITS = 0xFF00
+_TERMINAL_IOCTLS = 0x5400
 
 Instruction = tuple[int, int, int, int]
 

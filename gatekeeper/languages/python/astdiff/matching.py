@@ -56,27 +56,30 @@ def _has_moved(one: Statement, other: Statement) -> bool:
 
 
 def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
-    old, new = flatten(old_trees, Side.OLD), flatten(new_trees, Side.NEW)
+    old = flatten(old_trees, Side.OLD)
+    new = flatten(new_trees, Side.NEW)
     names = shared_renames(old, new, mentioned)
     before = {names.get(s.node.name, s.node.name) for s in old if isinstance(s.node, FunctionNode)}
     after = {s.node.name for s in new if isinstance(s.node, FunctionNode)}
     if names or before != after:
-        old, new = (
-            flatten(old_trees, Side.OLD, before - after, names),
-            flatten(new_trees, Side.NEW, after - before),
-        )
-    docs = [[(s.scope, s.written) for s in side if is_bare_constant(s.node)] for side in (old, new)]
+        old = flatten(old_trees, Side.OLD, before - after, names)
+        new = flatten(new_trees, Side.NEW, after - before)
+    old_docs = [(s.scope, s.written) for s in old if is_bare_constant(s.node)]
+    new_docs = [(s.scope, s.written) for s in new if is_bare_constant(s.node)]
     words = {word[1:] for statement in new for word in statement.written if word[0] == NAME}
-    reads_docs = docs[0] != docs[1] and any(word in words or mentioned(word) for word in _READ_DOCSTRINGS)
-    old, new = _that_act(old, before ^ after, reads_docs), _that_act(new, before ^ after, reads_docs)
+    reads_docs = old_docs != new_docs and any(word in words or mentioned(word) for word in _READ_DOCSTRINGS)
+    old = _that_act(old, before ^ after, reads_docs)
+    new = _that_act(new, before ^ after, reads_docs)
     keywords = {node.arg for s in new for node in s.nodes if isinstance(node, ast.keyword)}
 
     def by_keyword(function: str, name: str) -> bool:
         return name in keywords or (mentioned(function) and mentioned(name))
 
-    olds, news = _grouped(old, _unit), _grouped(new, _unit)
+    olds = _group_by(old, _unit)
+    news = _group_by(new, _unit)
     for unit in olds.keys() & news.keys():
-        was, now = olds[unit], news[unit]
+        was = olds[unit]
+        now = news[unit]
         if any(s.function for s in was) and [s.key for s in was] != [s.key for s in now]:
             local = local_renames(was, now, partial(by_keyword, was[-1].scope[-1] if was[-1].scope else ""))
             for statement in was:
@@ -93,7 +96,8 @@ def compare(old_trees: Trees, new_trees: Trees, mentioned: Mentioned) -> Delta:
 
 def _unit(statement: Statement) -> Hashable:
     """The function that a statement belongs to, its `def` line included; or else its class or module."""
-    node, scope = statement.node, statement.scope
+    node = statement.node
+    scope = statement.scope
     if isinstance(node, FunctionNode) and not statement.function:
         scope = (*scope, statement.names.get(node.name, node.name))
     while statement.call:
@@ -101,7 +105,7 @@ def _unit(statement: Statement) -> Hashable:
     return statement.path, scope
 
 
-def _grouped(
+def _group_by(
     statements: Iterable[Statement], by: Callable[[Statement], Hashable]
 ) -> dict[Hashable, list[Statement]]:
     groups = defaultdict(list)
@@ -111,13 +115,14 @@ def _grouped(
 
 
 def _pair(old: Statement, new: Statement) -> None:
-    old.counterpart, new.counterpart = new, old
+    old.counterpart = new
+    new.counterpart = old
 
 
 def _pair_leftovers(
     old: Sequence[Statement], new: Sequence[Statement], by: Callable[[Statement], Hashable]
 ) -> None:
-    waiting = _grouped((statement for statement in old if not statement.counterpart), by)
+    waiting = _group_by((statement for statement in old if not statement.counterpart), by)
     for statement in new:
         if not statement.counterpart and (same := waiting.get(by(statement))):
             _pair(same.pop(0), statement)
@@ -134,7 +139,8 @@ def _that_act(statements: list[Statement], helpers: set[str], reads_docs: bool) 
     quoted = {word for statement in statements for word in statement.written}
 
     def does_nothing(statement: Statement) -> bool:
-        node, function = statement.node, statement.function
+        node = statement.node
+        function = statement.function
         if is_bare_constant(node):
             owner = statement.parent.node if statement.parent else None
             return bool(function and function.name in helpers) or not (

@@ -19,30 +19,35 @@ def _identifiers(statements: Statements) -> set[str]:
     return {word[1:] for statement in statements for word in statement.key if word[0] == NAME}
 
 
+def _keys_that_hold(names: set[str], statements: Statements) -> tuple[list[Key], list[Key]]:
+    """The keys that hold one of the names, and the same keys with those names blanked out."""
+    words = {NAME + name for name in names}
+    keys = [statement.key for statement in statements if words.intersection(statement.key)]
+    blanks = []
+    for key in keys:
+        blanks.append(tuple(NAME if word in words else word for word in key))
+    return keys, blanks
+
+
 def _replacements(old: Statements, new: Statements) -> dict[str, str]:
     """Names that are gone, each with the one new name that stands in its place."""
-    before, after = _identifiers(old), _identifiers(new)
-    gone, fresh = before - after, after - before
+    before = _identifiers(old)
+    after = _identifiers(new)
+    gone = before - after
+    fresh = after - before
 
-    def blanked(statements: Statements, names: set[str]) -> list[tuple[Key, Key]]:
-        words = {NAME + name for name in names}
-        keys = (statement.key for statement in statements)
-        return [
-            (tuple(NAME if w in words else w for w in key), key) for key in keys if words.intersection(key)
-        ]
-
-    olds, news = blanked(old, gone), blanked(new, fresh)
-    pairs = {
-        (was[1:], now[1:])
-        for at, other in aligned([blank for blank, _ in olds], [blank for blank, _ in news])
-        for was, now in zip(olds[at][1], news[other][1], strict=True)
-        if was != now
-    }
+    old_keys, old_blanks = _keys_that_hold(gone, old)
+    new_keys, new_blanks = _keys_that_hold(fresh, new)
+    pairs = set()
+    for at, other in aligned(old_blanks, new_blanks):
+        for was, now in zip(old_keys[at], new_keys[other], strict=True):
+            if was != now:
+                pairs.add((was[1:], now[1:]))
     names = [name for pair in pairs for name in pair]
     return {was: now for was, now in pairs if names.count(was) == names.count(now) == 1}
 
 
-def _bound(statements: Statements) -> set[str]:
+def _bound_names(statements: Statements) -> set[str]:
     found = set()
     for node in (node for statement in statements for node in statement.nodes):
         if isinstance(node, FunctionNode | ast.ClassDef | ast.ExceptHandler):
@@ -56,7 +61,7 @@ def shared_renames(old: Statements, new: Statements, mentioned: Callable[[str], 
     """Renames of what the changed files define, where no string and no other file still has the old name."""
     if not (found := _replacements(old, new)):
         return {}
-    bound = _bound(old)
+    bound = _bound_names(old)
     quoted = {word for statement in new for word in statement.written}
     return {
         was: now

@@ -64,12 +64,12 @@ class Statement:
 
     @property
     def key(self) -> Key:
-        return self._renamed(self.written)
+        return self._rename_words(self.written)
 
     def key_of(self, node: ast.AST) -> Key:
-        return self._renamed(tuple(_words(node, _UNSEEN)))
+        return self._rename_words(tuple(_words(node, _UNSEEN)))
 
-    def _renamed(self, words: Key) -> Key:
+    def _rename_words(self, words: Key) -> Key:
         if not self.names:
             return words
         return tuple(NAME + self.names.get(word[1:], word[1:]) if word[0] == NAME else word for word in words)
@@ -103,9 +103,9 @@ def parts(node: ast.AST) -> Iterator[tuple[str, object]]:
 
 def children(node: ast.AST) -> Iterator[ast.AST]:
     for _, value in parts(node):
-        yield from (
-            item for item in (value if isinstance(value, list) else [value]) if isinstance(item, ast.AST)
-        )
+        for item in _as_list(value):
+            if isinstance(item, ast.AST):
+                yield item
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -118,7 +118,7 @@ def _words(node: ast.AST, unseen: Collection[str]) -> Iterator[str]:
     yield type(node).__name__
     for name, value in parts(node):
         if name not in unseen:
-            for item in value if isinstance(value, list) else [value]:
+            for item in _as_list(value):
                 if isinstance(item, ast.AST):
                     yield from _words(item, unseen)
                 else:
@@ -147,17 +147,26 @@ def flatten(
     return _Flattener(trees, side, helpers, names or {}).statements
 
 
+def _as_list(field: object) -> list[object]:
+    return field if isinstance(field, list) else [field]
+
+
 class _Flattener:
+    """Lists the statements of one side, with each helper's body at the place of its first call.
+
+    So the statements of an extract stay in their old order, and can be matched with the other side's.
+    """
+
     def __init__(
         self, trees: Mapping[str, ast.Module], side: Side, helpers: Collection[str], names: Mapping[str, str]
     ) -> None:
         self.statements: list[Statement] = []
         self._waiting: dict[str, tuple[str, FunctionNode]] = {}
-        for path, tree in trees.items() if helpers else ():
-            defined = (
-                node for node in ast.walk(tree) if isinstance(node, FunctionNode) and node.name in helpers
-            )
-            self._waiting.update({node.name: (path, node) for node in defined})
+        if helpers:
+            for path, tree in trees.items():
+                for found in ast.walk(tree):
+                    if isinstance(found, FunctionNode) and found.name in helpers:
+                        self._waiting[found.name] = (path, found)
         self._helpers = {id(node) for _, node in self._waiting.values()}
         self._definitions: dict[int, Statement] = {}
         for path, tree in trees.items():
@@ -169,9 +178,10 @@ class _Flattener:
             self._add_blocks(self._definitions[id(self._waiting.pop(uncalled[0])[1])])
 
     def _add(self, statement: Statement) -> None:
-        for node in statement.nodes if self._waiting else ():
-            if isinstance(node, ast.Call) and (name := called_name(node)) in self._waiting:
-                self._inline(statement, node, *self._waiting.pop(name or ""))
+        if self._waiting:
+            for node in statement.nodes:
+                if isinstance(node, ast.Call) and (name := called_name(node)) in self._waiting:
+                    self._inline(statement, node, *self._waiting.pop(name or ""))
         statement.order = len(self.statements)
         self.statements.append(statement)
         if id(statement.node) in self._helpers:
@@ -180,7 +190,8 @@ class _Flattener:
             self._add_blocks(statement)
 
     def _add_blocks(self, outer: Statement) -> None:
-        node, scope = outer.node, outer.scope
+        node = outer.node
+        scope = outer.scope
         if isinstance(node, FunctionNode | ast.ClassDef) and not outer.function:
             scope = (*scope, outer.names.get(node.name, node.name))
         function = node if isinstance(node, FunctionNode) else outer.function

@@ -45,7 +45,8 @@ def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
 
 
 def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool]) -> list[str]:
-    old, new = Module.parse(old_bytes), Module.parse(new_bytes)
+    old = Module.parse(old_bytes)
+    new = Module.parse(new_bytes)
     if old.launch_comments != new.launch_comments:
         raise ProofFailed("the #! line or the script metadata changed")
     visibility = Visibility(old, new, mentioned)
@@ -59,11 +60,13 @@ def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool])
     renamed = renames.find(old, new, visibility)
     if renamed:
         old = renames.apply(old, renamed)
-        visibility, old_text = Visibility(old, new, mentioned), {}
+        visibility = Visibility(old, new, mentioned)
+        old_text = {}
     added = helpers.find(old, new, visibility)
     for_annotations = helpers.typing_imports(old, new)
     new_text = {node: text for node, text in new_text.items() if not isinstance(node, ast.ImportFrom)}
-    old_text, new_text = _outer_text(old, old_text), _outer_text(new, new_text)
+    old_text = _outer_text(old, old_text)
+    new_text = _outer_text(new, new_text)
     common = set(old_text.values()) & set(new_text.values())
 
     for source, texts in ((old, old_text), (new, new_text)):

@@ -21,7 +21,8 @@ def try_(node: ast.Try, at: LoweringContext) -> None:
     if not node.finalbody:
         _try_except(node, at)
         return
-    failed, done = Step(), Step()
+    failed = Step()
+    done = Step()
 
     def finish() -> None:
         statements.body(node.finalbody, at)
@@ -38,7 +39,10 @@ def with_(node: ast.With | ast.AsyncWith, items: Sequence[ast.withitem], at: Low
     if not items:
         statements.body(node.body, at)
         return
-    graph, item, failed, done = at.graph, items[0], Step(), Step()
+    graph = at.graph
+    item = items[0]
+    failed = Step()
+    done = Step()
 
     def act(what: str, other: Step | None = None) -> Operand:
         result = at.act((type(node).__name__, what), manager, other=other)
@@ -70,7 +74,9 @@ def _try_except(node: ast.Try, at: LoweringContext) -> None:
     if not node.handlers:
         statements.body(node.body, at)
         return
-    graph, failed, done = at.graph, Step(), Step()
+    graph = at.graph
+    failed = Step()
+    done = Step()
     statements.body(node.body, _inside(at, failed, lambda: None))
     statements.body(node.orelse, at)
     graph.jump(done)
@@ -94,7 +100,9 @@ def _try_except(node: ast.Try, at: LoweringContext) -> None:
 
 def _handling(at: LoweringContext, lower: Callable[[LoweringContext, Operand], None]) -> None:
     """Code that runs with an exception in hand, which `raise` and `sys.exc_info` can see."""
-    graph, failed, done = at.graph, Step(), Step()
+    graph = at.graph
+    failed = Step()
+    done = Step()
     error = _mark("catch", at)
     lower(_inside(at, failed, lambda: _mark("handled", at)), error)
     _mark("handled", at)
@@ -124,7 +132,8 @@ def _clause(clause: ast.ExceptHandler, at: LoweringContext, error: Operand) -> N
     if name is None:
         statements.body(clause.body, at)
         return
-    failed, done = Step(), Step()
+    failed = Step()
+    done = Step()
     variables.store(name, error, at)
     statements.body(clause.body, _inside(at, failed, lambda: variables.unbind(name, at)))
     for start, target in ((Step(), done), (failed, at.handler)):

@@ -44,13 +44,12 @@ def start(graph: Graph, scope: Scope) -> LoweringContext:
 
 def function(node: FunctionNode | ast.Lambda, at: LoweringContext) -> Operand:
     """Make the function object. Its name and those of its parameters are left to `lockstep`."""
-    source, arguments = at.graph.version.source, node.args
+    source = at.graph.version.source
+    arguments = node.args
     annotations = [getattr(node, "returns", None), *(found.annotation for found in parameters(arguments))]
-    evaluated = [
-        *arguments.defaults,
-        *arguments.kw_defaults,
-        *([] if source.lazy_annotations else annotations),
-    ]
+    evaluated = [*arguments.defaults, *arguments.kw_defaults]
+    if not source.lazy_annotations:
+        evaluated += annotations
     inputs = [expressions.value(part, at) for part in evaluated if part]
 
     body: list[ast.stmt] = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body

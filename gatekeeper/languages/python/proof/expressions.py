@@ -58,7 +58,8 @@ def operation(node: ast.AST, at: LoweringContext) -> Operand:
     label: list[Hashable] = [type(node).__name__]
     inputs: list[Operand] = []
     for _, content in ast.iter_fields(node):
-        for child in content if isinstance(content, list) else [content]:
+        children = content if isinstance(content, list) else [content]
+        for child in children:
             if isinstance(child, ast.expr | ast.keyword):
                 inputs.append(_part(child, at))
                 label.append(("operand", type(child) is ast.Starred, getattr(child, "arg", "")))
@@ -85,7 +86,10 @@ def branch(node: ast.expr, yes: Step, no: Step, at: LoweringContext) -> None:
         case ast.BoolOp(connective, [*leading, last]):
             for part in leading:
                 rest = Step()
-                branch(part, *((rest, no) if isinstance(connective, ast.And) else (yes, rest)), at)
+                if isinstance(connective, ast.And):
+                    branch(part, rest, no, at)
+                else:
+                    branch(part, yes, rest, at)
                 at.graph.add(rest)
             branch(last, yes, no, at)
         case _:
@@ -156,9 +160,12 @@ def _part(node: ast.AST, at: LoweringContext) -> Operand:
 
 def _choice(node: ast.BoolOp | ast.IfExp | ast.Compare, at: LoweringContext) -> Operand:
     """An expression that may leave some of its parts unevaluated."""
-    graph, result, done = at.graph, at.graph.temporary(), Step()
+    graph = at.graph
+    result = at.graph.temporary()
+    done = Step()
     if isinstance(node, ast.IfExp):
-        yes, no = Step(), Step()
+        yes = Step()
+        no = Step()
         branch(node.test, yes, no, at)
         for start, arm in ((yes, node.body), (no, node.orelse)):
             graph.add(start)
@@ -168,7 +175,10 @@ def _choice(node: ast.BoolOp | ast.IfExp | ast.Compare, at: LoweringContext) -> 
         for part in node.values[:-1]:
             rest = Step()
             graph.copy(result, value(part, at))
-            at.test(result, *((rest, done) if isinstance(node.op, ast.And) else (done, rest)))
+            if isinstance(node.op, ast.And):
+                at.test(result, rest, done)
+            else:
+                at.test(result, done, rest)
             graph.add(rest)
         graph.copy(result, value(node.values[-1], at))
     else:

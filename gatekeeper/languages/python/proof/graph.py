@@ -112,7 +112,8 @@ class Graph:
         self.version.steps += 1
         if self.version.steps > MAX_STEPS:
             raise ProofFailed("the change is too large")
-        step.line, step.order = self.line, self.version.steps
+        step.line = self.line
+        step.order = self.version.steps
         self.end.next = step
         self.end = step
         return step

@@ -70,7 +70,7 @@ def find(old: Module, new: Module, visibility: Visibility) -> dict[str, Helper]:
     for home in homes:
         for node in (home or new.tree).body:
             if isinstance(node, FunctionNode) and _is_new(node.name, old, method=home is not None):
-                helpers[node.name] = _checked(node, home, visibility)
+                helpers[node.name] = _inlinable_helper(node, home, visibility)
     if helpers and visibility.logs_function_names():
         for name, helper in helpers.items():
             called = {last_name(node) for node in ast.walk(helper.node) if isinstance(node, ast.Call)}
@@ -98,14 +98,16 @@ def _is_new(name: str, old: Module, *, method: bool) -> bool:
     return name not in old.globals and not any(isinstance(node, ast.Name | ast.Attribute) for node in uses)
 
 
-def _checked(node: FunctionNode, owner: ast.ClassDef | None, visibility: Visibility) -> Helper:
-    new, name = visibility.new, node.name
+def _inlinable_helper(node: FunctionNode, owner: ast.ClassDef | None, visibility: Visibility) -> Helper:
+    new = visibility.new
+    name = node.name
     decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
     if decorators and not (owner and decorators[0] in METHOD_KINDS and len(decorators) == 1):
         raise ProofFailed(f"the new function {name} is decorated")
     if decorators and not new.is_builtin(decorators[0]):
         raise ProofFailed(f"{decorators[0]} is redefined")
-    helper = Helper(node, owner, decorators[0] if decorators else "method" if owner else "function")
+    undecorated_kind = "method" if owner else "function"
+    helper = Helper(node, owner, decorators[0] if decorators else undecorated_kind)
     if sum(bound_name(use) == name for use in new.uses[name]) > 1:
         raise ProofFailed(f"{name} is bound more than once")
     if node.args.vararg or node.args.kwarg or getattr(node, "type_params", None):

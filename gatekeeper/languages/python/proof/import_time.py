@@ -35,12 +35,12 @@ def _names(root: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(root) if isinstance(node, ast.Name)}
 
 
-def _executed(statement: ast.stmt) -> Iterator[ast.AST]:
+def _nodes_run_on_import(statement: ast.stmt) -> Iterator[ast.AST]:
     for node in own_nodes([statement]):
         yield node
         if isinstance(node, ast.ClassDef):
             for member in node.body:
-                yield from _executed(member)
+                yield from _nodes_run_on_import(member)
 
 
 def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Module) -> bool:
@@ -49,7 +49,7 @@ def _may_run(statement: ast.stmt, leads_to_it: set[str], source: Module) -> bool
         for name, nodes in source.globals.items()
         if not all(isinstance(node, ast.alias) for node in nodes)
     }
-    nodes = list(_executed(statement))
+    nodes = list(_nodes_run_on_import(statement))
     decorators = [
         d for node in nodes if isinstance(node, FunctionNode | ast.ClassDef) for d in node.decorator_list
     ]

@@ -45,7 +45,9 @@ def inline(
     unpacked: int | None = None,
 ) -> None:
     """Lower the helper's body here. `deliver` lowers each returned expression, as the caller needs it."""
-    graph, helper, name = at.graph, call.helper, call.helper.node.name
+    graph = at.graph
+    helper = call.helper
+    name = call.helper.node.name
     if name in at.inlining:
         raise ProofFailed(f"{name} calls itself")
     graph.version.callers.setdefault(name, {})[at.inlining[-1] if at.inlining else graph.name] = None
@@ -64,7 +66,8 @@ def inline(
     for parameter, held in arguments.items():
         graph.copy(scope.variables[parameter], held)
 
-    done, line = Step(), graph.line
+    done = Step()
+    line = graph.line
 
     def back(returned: ast.expr, there: LoweringContext) -> None:
         deliver(returned, there)

@@ -16,7 +16,7 @@ from gatekeeper.languages.python.proof.module import FunctionNode, OtherValues, 
 from gatekeeper.languages.python.proof.value_numbering import Pair, ValueNumbering
 from gatekeeper.languages.python.proof.visibility import Visibility, keyword_names
 
-MAX_VISITS = 200_000
+MAX_VISITS = 200_000  # ends the walk of a function with very many paths; the proof then fails
 Point = tuple[Step, Step, frozenset[Pair]]
 
 
@@ -44,7 +44,8 @@ class Lockstep:
 
         states: dict[Point, ValueNumbering] = {}
         queue: list[tuple[int, int, Point]] = []
-        waiting, ticket = set(), itertools.count()
+        waiting = set()
+        ticket = itertools.count()
 
         def arrive(left: Step, right: Step, there: ValueNumbering) -> None:
             # A helper's variable means nothing on a path that did not call it, so such paths stay apart.
@@ -130,7 +131,8 @@ class Lockstep:
             raise ProofFailed(f"a keyword call could reach a renamed parameter on line {new.node.lineno}")
 
     def _note(self, old: Graph, new: Graph) -> None:
-        before, after = ([variable.name for variable in graph.variables] for graph in (old, new))
+        before = [variable.name for variable in old.variables]
+        after = [variable.name for variable in new.variables]
         if not new.inlines and len(before) == len(after):
             went = [name for name in before if name not in after]
             came = [name for name in after if name not in before]
@@ -183,8 +185,11 @@ def _pair_up(old: Graph, new: Graph, known: ValueNumbering) -> frozenset[Pair]:
     """Give each captured variable a partner of equal value, by name where that can be done."""
     pairs = {(was, now) for was in old.free for now in new.free if was.name == now.name}
     pairs = {pair for pair in pairs if known.same(*pair)}
-    left = [variable for variable in new.free if not any(variable in pair for pair in pairs)]
-    for was in [variable for variable in old.free if not any(variable in pair for pair in pairs)]:
+    paired = {variable for pair in pairs for variable in pair}
+    left = [variable for variable in new.free if variable not in paired]
+    for was in old.free:
+        if was in paired:
+            continue
         partner = next((variable for variable in left if known.same(was, variable)), None)
         if partner is None:
             raise OtherValues(f"a closure in {new.name} may see another value of {was.name} than before")

@@ -46,7 +46,8 @@ class Module:
     """A parsed module whose `__private` names are mangled, as the compiler would."""
 
     def __init__(self, tree: ast.Module, launch_comments: bytes) -> None:
-        self.tree, self.launch_comments = tree, launch_comments
+        self.tree = tree
+        self.launch_comments = launch_comments
         self.parent: dict[ast.AST, ast.AST] = {}
         self.uses: dict[str, list[ast.AST]] = {}
         self.strings: list[ast.Constant] = []

@@ -16,13 +16,13 @@ def could_spell(asked: ast.expr, name: str, source: Module) -> bool:
     if not is_private(name):
         return bool(re.fullmatch(_pattern(asked, source, frozenset()), name))
     variables = (node for node in ast.walk(asked) if isinstance(node, ast.Name))
-    roots = [asked, *(value for node in variables for value in _assigned(node, source) if value)]
+    roots = [asked, *(value for node in variables for value in _assigned_values(node, source) if value)]
     texts = [str(node.value) for root in roots for node in ast.walk(root) if isinstance(node, ast.Constant)]
     pieces = [piece for text in texts for piece in re.split(_FIELD, text) if piece]
     return any(name.startswith(piece) or name.endswith(piece) for piece in pieces)
 
 
-def _assigned(variable: ast.Name, source: Module) -> list[ast.expr | None]:
+def _assigned_values(variable: ast.Name, source: Module) -> list[ast.expr | None]:
     """What the variable may have been given; None stands for any way other than a plain assignment."""
     scopes = [node for node in source.ancestors(variable) if isinstance(node, FunctionNode | ast.Lambda)]
     values: list[ast.expr | None] = []
@@ -54,6 +54,6 @@ def _pattern(node: ast.expr | None, source: Module, seen: frozenset[str]) -> str
         ):
             return f"(?i:{part})"
         case ast.Name(variable) if variable not in seen and len(seen) < 3:
-            choices = (_pattern(value, source, seen | {variable}) for value in _assigned(node, source))
+            choices = (_pattern(value, source, seen | {variable}) for value in _assigned_values(node, source))
             return f"(?:{'|'.join(dict.fromkeys(choices))})"
     return _ANYTHING

@@ -61,11 +61,15 @@ def _control(node: ast.stmt, at: LoweringContext) -> bool:
             expressions.operation(node, at)
             at.graph.jump(None)
         case ast.Assert(test, message):
-            fails, done = Step(), Step()
+            fails = Step()
+            done = Step()
             at.act("assertions are on", other=done)
             expressions.branch(test, done, fails, at)
             at.graph.add(fails)
-            at.act("assertion fails", *([expressions.value(message, at)] if message else []))
+            if message:
+                at.act("assertion fails", expressions.value(message, at))
+            else:
+                at.act("assertion fails")
             at.graph.jump(None)
             at.graph.add(done)
         case ast.Try():
@@ -89,9 +93,9 @@ def _simple(node: ast.stmt, at: LoweringContext) -> None:
                 expressions.assign(target, held, at)
                 lifetimes.mark(target, source, at)
         case ast.AnnAssign():
-            _annotated(node, at)
+            _annotated_assignment(node, at)
         case ast.AugAssign():
-            _augmented(node, at)
+            _augmented_assignment(node, at)
         case ast.Delete(targets):
             for target in targets:
                 _delete(target, at)
@@ -108,7 +112,9 @@ def _simple(node: ast.stmt, at: LoweringContext) -> None:
 
 
 def _if(node: ast.If, at: LoweringContext) -> None:
-    yes, no, done = Step(), Step(), Step()
+    yes = Step()
+    no = Step()
+    done = Step()
     expressions.branch(node.test, yes, no, at)
     for start, arm in ((yes, node.body), (no, node.orelse)):
         at.graph.add(start)
@@ -118,7 +124,10 @@ def _if(node: ast.If, at: LoweringContext) -> None:
 
 
 def _loop(node: ast.While | ast.For | ast.AsyncFor, at: LoweringContext) -> None:
-    graph, again, spent, done = at.graph, Step(), Step(), Step()
+    graph = at.graph
+    again = Step()
+    spent = Step()
+    done = Step()
     if isinstance(node, ast.While):
         enter = Step()
         graph.add(again)
@@ -151,9 +160,12 @@ def _return(returned: ast.expr, at: LoweringContext) -> None:
 
 
 def _match(node: ast.Match, at: LoweringContext) -> None:
-    subject, done = expressions.value(node.subject, at), Step()
+    subject = expressions.value(node.subject, at)
+    done = Step()
     for case in node.cases:
-        pattern, captures, miss = copy.deepcopy(case.pattern), [], Step()
+        pattern = copy.deepcopy(case.pattern)
+        captures = []
+        miss = Step()
         for part in ast.walk(pattern):
             if isinstance(part, ast.Name) and (at.scope.resolve(part.id) or at.scope.kind == "class"):
                 raise ProofFailed(f"the pattern on line {case.pattern.lineno} reads a local")
@@ -175,7 +187,7 @@ def _match(node: ast.Match, at: LoweringContext) -> None:
     at.graph.add(done)
 
 
-def _annotated(node: ast.AnnAssign, at: LoweringContext) -> None:
+def _annotated_assignment(node: ast.AnnAssign, at: LoweringContext) -> None:
     if node.value:
         expressions.assign(node.target, node.value, at)
         lifetimes.mark(node.target, node.value, at)
@@ -187,7 +199,7 @@ def _annotated(node: ast.AnnAssign, at: LoweringContext) -> None:
         at.act(("annotate", ast.dump(node.target), node.simple, ast.dump(node.annotation)), *inputs)
 
 
-def _augmented(node: ast.AugAssign, at: LoweringContext) -> None:
+def _augmented_assignment(node: ast.AugAssign, at: LoweringContext) -> None:
     label = ("in place", type(node.op).__name__)
     if isinstance(node.target, ast.Name):
         before = variables.load(node.target.id, at)

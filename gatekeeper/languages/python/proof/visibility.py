@@ -78,16 +78,19 @@ class Visibility:
             self._require_plain_class(member, name, data=data)
         if way := next(self._ways_to_members(name, family, data=data), None):
             raise ProofFailed(f"{way} could reach {name}")
-        for way in ("getattr(self", "dir(self") if not is_private(name) else ():
-            if any(map(self._has_unseen_base, family)) and self.mentioned(way):
-                raise ProofFailed(f"a base class of {owner.name} could reach the public name {name}")
-        for word in _SERIALISERS if data else ():
+        may_be_inherited = not is_private(name) and any(map(self._has_unseen_base, family))
+        if may_be_inherited and (self.mentioned("getattr(self") or self.mentioned("dir(self")):
+            raise ProofFailed(f"a base class of {owner.name} could reach the public name {name}")
+        if not data:
+            return
+        for word in _SERIALISERS:
             if self.mentioned(word) or (word not in _LISTINGS and word in self.new.uses):
                 raise ProofFailed(f"{word} could reach {name}")
 
     def require_positional(self, function: FunctionNode, names: set[str]) -> None:
         """No caller of `function` can pass a keyword among `names`."""
-        home, name = self.new.parent[function], function.name
+        home = self.new.parent[function]
+        name = function.name
         obstacle = ProofFailed(f"a keyword call could reach a renamed parameter of {name}")
         if any(last_name(decorator) not in METHOD_KINDS for decorator in function.decorator_list):
             raise obstacle
@@ -116,7 +119,8 @@ class Visibility:
             raise ProofFailed(f"another file mentions {name}")
         for cut in (index for index in range(1, len(name) - 1) if name[index] == "_"):
             # A prefix such as `_visit_` is no use but to build a name, or to pick names from a list.
-            prefix, suffix = name[: cut + 1], name[cut:]
+            prefix = name[: cut + 1]
+            suffix = name[cut:]
             if prefix.strip("_") and (prefix in self.new.quoted or self.mentioned(prefix)):
                 raise ProofFailed(f"a name built from {prefix} could reach {name}")
             if suffix in self.new.quoted and any(word in self.new.uses for word in _LOOKUPS + _GETTERS):

@@ -134,7 +134,10 @@ class Values:
                     *(() if isinstance(holder.iter, ast.Attribute) else self._once(holder.iter)),
                 ]
                 literal = next((n for n in lists if isinstance(n, ast.List | ast.Tuple | ast.Set)), None)
-                yield from literal.elts if literal else [holder.iter]
+                if literal:
+                    yield from literal.elts
+                else:
+                    yield holder.iter
             elif isinstance(holder, ast.withitem):
                 yield holder.context_expr
             elif isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr) and holder.value:
@@ -317,7 +320,10 @@ class Values:
             if heuristics.shows_commit_messages(argv):
                 found.add(COMMITS)
             elif not heuristics.asks_for_data(argv):
-                found.update(start.targets[-1:] if "-m" in argv else () if start.computed else start.targets)
+                if "-m" in argv:
+                    found.update(start.targets[-1:])
+                elif not start.computed:
+                    found.update(start.targets)
         names = (each for each in ast.walk(node) if isinstance(each, ast.Name)) if found else ()
         found |= {STDERR} if found else set()
         return frozenset(found).union(OWN + text for name in names for text in self.word(name))

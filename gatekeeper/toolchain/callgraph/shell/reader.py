@@ -125,7 +125,8 @@ def _matches(root: Node, values: Values) -> Iterator[Match]:
                     yield _glob(right, values, values.origins(left))
                     yield _glob([left], values, values.origins(right[0]))
         elif name_of(node) in _GREPS:
-            yield from _grep(node, values) if _decides(node, root) else ()
+            if _decides(node, root):
+                yield from _grep(node, values)
         else:
             for pattern in heuristics.searched_in_commits(values.argv(node)):
                 if _decides(node, root) or any(above(node, "command_substitution")):

@@ -136,13 +136,17 @@ class _Reader:
                 if inner[0].end_byte <= first_use:  # the call itself, as in `call || [ $? = 2 ]`
                     return None if (rest := self._true_for(inner[-1])) is None else rest | {0}
             a, b = self._true_for(inner[0]), self._true_for(inner[-1])
-            return None if a is None or b is None else a & b if marks & {"&&", "-a"} else a | b
+            if a is None or b is None:
+                return None
+            return a & b if marks & {"&&", "-a"} else a | b
         for left, operator, (right, *_) in syntax.comparisons(node):
             # The grammar reads `a -o x -lt 0` as `(a -o x) -lt 0`.
             for first, joint, (last, *_) in syntax.comparisons(left):
                 if joint in ("-a", "-o"):
                     a, b = self._true_for(first), self._compared(last, operator, right)
-                    return None if a is None or b is None else a & b if joint == "-a" else a | b
+                    if a is None or b is None:
+                        return None
+                    return a & b if joint == "-a" else a | b
             if (statuses := self._compared(left, operator, right)) is not None:
                 return statuses
         if node.type != "command" and len(inner) == 1 and (statuses := self._true_for(inner[0])) is not None:
@@ -179,7 +183,9 @@ def _decision(use: Node) -> Node | None:
             return node
         if node.type in ("if_statement", "elif_clause", "while_statement") and test:
             is_condition = any(holds(each, use) for each in syntax.branches(node)[0])
-            return test if not is_condition else node.parent if node.type == "elif_clause" else node
+            if not is_condition:
+                return test
+            return node.parent if node.type == "elif_clause" else node
         is_test = node.type == "test_command" or text(node).startswith("((") or name_of(node) == "test"
         if is_test or (test and node.type in ("list", "negated_command")):
             test = node

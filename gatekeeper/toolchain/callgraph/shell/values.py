@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -179,7 +179,8 @@ class Values:
             yield from (OWN + each for each in self.word(node))
         if name := node.type != "string" and syntax.variable(node):
             sources = [] if text(node).lstrip().startswith("${#") else self.setters(name, node)
-            yield from [MIXED] if _is_guess(sources, node) else ()
+            if _is_guess(sources, node):
+                yield MIXED
         elif node.type == "for_statement":
             sources = node.children_by_field_name("value")
         elif node.type in ("pipeline", "variable_assignment"):
@@ -194,7 +195,8 @@ class Values:
     def _printed_by(self, command: Node) -> Iterator[str]:
         argv, start = self.argv(command), self.start(command)
         if start.targets:
-            yield from () if start.computed or heuristics.asks_for_data(argv) else start.targets
+            if not (start.computed or heuristics.asks_for_data(argv)):
+                yield from start.targets
             if any(
                 re.match(r"2>&1|&>|\|&", text(n)) for n in (*syntax.redirects(command), command.next_sibling)
             ):
@@ -203,18 +205,28 @@ class Values:
             for inner in below(function, "command"):
                 is_kept = any(holds(function, n) for n in above(inner, "command_substitution"))
                 is_piped = any(not holds(n.named_children[-1], inner) for n in above(inner, "pipeline"))
-                yield from () if is_kept or is_piped or is_sent_away(inner) else self.origins(inner)
+                if not (is_kept or is_piped or is_sent_away(inner)):
+                    yield from self.origins(inner)
         elif heuristics.shows_commit_messages(argv):
             yield COMMITS
         elif argv[0] in ("read", "mapfile", "readarray"):
             yield from self.fed_to(command)
         elif argv[0] in _PASS_TEXT_ON:
-            yield from [MIXED] if argv[0] in _REWORD else ()
-            yield from [OWN + " ".join(argv[1:])] if argv[0] in ("echo", "printf") else self.fed_to(command)
-            for word in arguments(command):
-                yield from self.origins(word) if argv[0] in ("echo", "printf") else self.named_by(word)
+            yield from self._passed_on_by(command, argv)
         elif argv[0] not in CONTAINED:
             yield MIXED
+
+    def _passed_on_by(self, command: Node, argv: Sequence[str]) -> Iterator[str]:
+        if argv[0] in _REWORD:
+            yield MIXED
+        if argv[0] in ("echo", "printf"):
+            yield OWN + " ".join(argv[1:])
+            for word in arguments(command):
+                yield from self.origins(word)
+        else:
+            yield from self.fed_to(command)
+            for word in arguments(command):
+                yield from self.named_by(word)
 
     def named_by(self, file: Node) -> frozenset[str]:
         """Whose output the file of this name may hold."""
