@@ -226,7 +226,9 @@ def write_tree(program: Program, root: Path) -> None:
         (root / path).write_text(text)
 
 
-def record_and_commit(root: Path, scenarios: list[dict[str, object]]) -> None:
+def record_and_commit(
+    root: Path, scenarios: list[dict[str, object]], env: Mapping[str, str] | None = None
+) -> None:
     """Make `root` a git project with these scenarios as its oracle."""
 
     def git(*args: str) -> None:
@@ -234,16 +236,17 @@ def record_and_commit(root: Path, scenarios: list[dict[str, object]]) -> None:
 
     (root / "oracles").mkdir()
     (root / "oracles/scenarios.json").write_text(json.dumps(scenarios, indent=2) + "\n")
-    (root / ".gitignore").write_text("__pycache__/\n")
     git("init", "-q", "-b", "main")
+    (root / ".git/info").mkdir(exist_ok=True)
+    (root / ".git/info/exclude").write_text("__pycache__/\n")
     for setting in ("user.name=Benchmark", "user.email=benchmark@example.com", "commit.gpgsign=false"):
         git("config", *setting.split("="))
     git("config", "gc.auto", "0")  # it would run in the background, while commands are timed
-    git("add", "-A")
-    recorded = gatekeeper(root, "record")
+    git("add", "-A", "--force")  # a project's own .gitignore may cover a sample
+    recorded = gatekeeper(root, "record", env=env)
     if recorded.returncode:
         raise SystemExit(f"`gatekeeper record` failed in {root}:\n{recorded.stdout}{recorded.stderr}")
-    git("add", "-A")
+    git("add", "--force", "oracles")
     git("commit", "-q", "--no-verify", "-m", "Add the program and its oracle")
 
 
