@@ -1,4 +1,4 @@
-"""Derived inputs a second from the fork server, against the same inputs in cold, uninstrumented processes.
+"""Derived inputs a second in batches, against the same inputs in cold, uninstrumented processes.
 
 python -m benchmarks.forking [--programs NAME...]
 """
@@ -19,20 +19,21 @@ from gatekeeper.core.change import FileChange, Side
 from gatekeeper.evidence.analyse import analyse
 from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.evidence.pair import open_pair
+from gatekeeper.fuzzing.harness import Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.inputs.mutator import Parent
 from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 
-INPUTS, TARGET = 100, 5
+INPUTS, COLD_INPUTS, TARGET = 256, 30, 30
 
 
-def rate(run: Callable[[Input], object], inputs: Sequence[Input]) -> float:
-    run(inputs[0])  # compiles the files
+def rate(run: Callable[[Sequence[Input]], object], inputs: Sequence[Input]) -> float:
+    run(inputs[:1])  # compiles the files
     started = time.perf_counter()
-    for given in inputs:
-        run(given)
+    run(inputs)
     return len(inputs) / (time.perf_counter() - started)
 
 
@@ -42,11 +43,12 @@ def measure(name: str, folder: Path) -> bool:
     change = (FileChange(script.target, old.encode(), script.step(old).encode()),)
     with open_baseline(Project.find(root), lambda _: None) as baseline:
         analysis, source = analyse(change, baseline, Mentions(baseline, change)), ScenarioInputs(baseline)
-        mutator = source.mutator(Dictionary.of(analysis.words))
-        inputs = [mutator.mutate(seed) for seed in islice(cycle(source.seeds()), INPUTS)]
+        _, mutator = source.makers(Dictionary.of(analysis.words))
+        inputs = [mutator.mutate(Parent(seed)) for seed in islice(cycle(source.seeds()), INPUTS)]
         with open_pair(change, baseline, analysis.plans, source) as pair:
             harness = pair.harnesses[Side.NEW]
-            warm, cold = rate(harness.run, inputs), rate(harness.run_plain, inputs)
+            warm = rate(lambda some: harness.run_many(list(map(Request, some))), inputs)
+            cold = rate(lambda some: list(map(harness.run_plain, some)), inputs[:COLD_INPUTS])
     met = warm >= TARGET * cold
     outcome = "met" if met else "MISSED"
     print(

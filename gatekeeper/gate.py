@@ -19,7 +19,8 @@ _ADVICE = {
     Reason.NOT_RUN: "Add a scenario that uses it; if one does, it is loading another copy of the file.",
     Reason.NO_SANDBOX: NO_SANDBOX,
     Reason.NOT_PYTHON: "Coverage and mutation checks support only Python.",
-    Reason.OUT_OF_TIME: "Make the scenarios quicker, or the step smaller.",
+    Reason.OUT_OF_TIME: "Raise --budget, or make the scenarios quicker or the step smaller.",
+    Reason.VALUE_NOT_SEEN: "Add a scenario that brings such a value there, and run `gatekeeper record`.",
     Reason.TOO_LARGE: "Split it into smaller steps.",
 }
 _ADD_SCENARIO = "Add a scenario whose output depends on those lines, and run `gatekeeper record`."
@@ -38,7 +39,9 @@ _NOT_INSTRUMENTED = (
 def judge(change: Change, baseline: Baseline, allow_unproven: bool = False) -> Verdict:
     if not change:
         return Verdict(Status.OK, Reason.NO_CHANGE, "nothing differs from the base, and the oracle is green.")
-    verdict = _refusal_if_protected(change, baseline)
+    verdict = baseline.project.refuse_protected(
+        [file.path for file in change], "Change it in a step of its own."
+    )
     if not verdict:
         verdict = _steps(change, baseline, allow_unproven)
     elif baseline.of_commits:
@@ -62,16 +65,6 @@ def _steps(change: Change, baseline: Baseline, allow_unproven: bool) -> Verdict:
         return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, _COUNTEREXAMPLE, drift=(found,))
     allowed = ("**",) if allow_unproven else baseline.project.config.allow_unproven
     return replace(_decide(found, allowed), evidence=found)
-
-
-def _refusal_if_protected(change: Change, baseline: Baseline) -> Verdict | None:
-    for file in change:
-        if why := baseline.project.protects(file.path):
-            message = (
-                f"{file.path} judges patches, so none may change it: {why}. Change it in a step of its own."
-            )
-            return Verdict(Status.REFUSED, Reason.PROTECTED, message)
-    return None
 
 
 def _refusal_if_unfit(file: FileChange, baseline: Baseline) -> Verdict | None:

@@ -31,7 +31,7 @@ budget = click.option(
     metavar="SECONDS",
     callback=_override_budget,
     expose_value=False,
-    hidden=True,
+    help="Bound the search for a counterexample. Overrides GATEKEEPER_BUDGET_SEC.",
 )
 
 

@@ -14,12 +14,21 @@ def commands_in(argv: Sequence[str]) -> list[list[str]]:
     for at, word in enumerate(argv[:-2]):
         if _SHELL.fullmatch(os.path.basename(word)) and re.fullmatch(r"-\w*c", argv[at + 1]):
             lines = [re.findall(r"""[^\s'"<>()]+""", line) for line in re.split(r"[;&|\n]+", argv[at + 2])]
-            return [*filter(None, lines), ["sh", "-c", *argv[at + 3 :]]]
+            handed_on = commands_in(argv[at + 4 :]) if _wraps(argv[at:]) else [["sh", "-c", *argv[at + 3 :]]]
+            return [*filter(None, lines), *handed_on]
     return [list(argv)]
+
+
+def _wraps(argv: Sequence[str]) -> bool:
+    """Whether it is like `sh -c 'prepare; exec "$@"' sh COMMAND...`, as a counterexample with files is."""
+    is_shell_line = len(argv) > 4 and _SHELL.fullmatch(os.path.basename(argv[0])) and argv[1] == "-c"
+    return bool(is_shell_line and re.search(r'(^|[;&]\s*)(exec\s+)?"\$@"', argv[2]))
 
 
 def program_words(argv: Sequence[str]) -> set[int]:
     """The places in `argv` that say what to run, as against what to run it on."""
+    if _wraps(argv):
+        return {*range(4), *(at + 4 for at in program_words(argv[4:]))}
     places, expected = set(), True
     for at, word in enumerate(argv):
         before = argv[at - 1] if at else ""

@@ -11,5 +11,5 @@ STEP_LINES = 200  # added plus removed, in a draft that has no goal
 RECEIPTS_BYTES = 64 * MIB  # all of a repo together; the oldest are dropped
 CHANGED_STATEMENTS = 300  # old and new together; a larger change that is not shown statically is unproven
 CHECK_SECONDS = 600  # for `setup`, and for a check or a trigger that names no timeout
-SEARCH_SECONDS = 300  # a search that takes longer ends as unproven
+SEARCH_SECONDS = 300  # the default of --budget
 GROW_SECONDS = 300  # for exploring, and again for hunting faults; what was found by then is kept

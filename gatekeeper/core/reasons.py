@@ -148,6 +148,7 @@ class Reason(StrEnum):
     NOT_COVERED = "not-covered", "no input ran a changed line", Status.UNPROVEN
     BRANCH_NOT_TAKEN = "branch-not-taken", "no input took a changed branch", Status.UNPROVEN
     FAULT_SURVIVED = "fault-survived", "no input detected a planted fault", Status.UNPROVEN
+    VALUE_NOT_SEEN = "value-not-seen", "an operation that only one version has never met a kind of value on which such operations differ", Status.UNPROVEN
     STATE_DIFFERS = "state-differs", "variables near the change hold other values, and no output depends on them", Status.UNPROVEN
     MASKED = "masked", "the changed code handles values that vary, and a mask hides the output that varies", Status.UNPROVEN
     UNSEEN_EDIT = "unseen-edit", "the edit is of a kind whose mistakes the inputs may not show", Status.UNPROVEN

@@ -4,18 +4,23 @@ import difflib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import PurePath
 
 from gatekeeper.core.change import Change, FileChange, Side
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
+from gatekeeper.discovery.inventory import is_set_aside
 from gatekeeper.evidence.mentions import Mentions
+from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.languages.plan import ProbePlan
 from gatekeeper.languages.protocol import AnalysisContext, FileAnalysis, Language
-from gatekeeper.languages.table import language_that_reads
+from gatekeeper.languages.table import language_of, language_that_reads
 from gatekeeper.languages.words import Words, words_in
 from gatekeeper.oracle.baseline import Baseline
 
 _BYTES_READ_FOR_WORDS = 200_000  # so that a large data file does not take long to compare
+_MOST_CALLER_BYTES = 100_000  # instrumenting takes about a second for this much
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class StaticAnalysis:
     files: Mapping[str, FileAnalysis]  # those in a language that we can read
     plans: Mapping[Side, ProbePlan]
     words: tuple[Words, ...]
+
+    def code(self, change: Change) -> set[str]:
+        """The changed files, and those that have probes."""
+        return {file.path for file in change}.union(*(plan.files for plan in self.plans.values()))
 
 
 def analyse(change: Change, baseline: Baseline, mentions: Mentions) -> StaticAnalysis:
@@ -34,12 +43,13 @@ def analyse(change: Change, baseline: Baseline, mentions: Mentions) -> StaticAna
         else:
             unread.append(file)
 
+    callers = cache(partial(_callers, change, baseline, mentions))
     files: dict[str, FileAnalysis] = {}
     plans = {side: ProbePlan() for side in Side}
     words = []
     for language, its_files in by_language.items():
         first_probe = {side: plan.size for side, plan in plans.items()}
-        context = AnalysisContext(mentions.outside, first_probe, baseline.has_masked_output())
+        context = AnalysisContext(mentions.outside, callers, first_probe, baseline.has_masked_output())
         found = language.analyse(tuple(its_files), context)
         plans = {side: plan.followed_by(found.plans[side]) for side, plan in plans.items()}
         words.append(found.words)
@@ -47,6 +57,35 @@ def analyse(change: Change, baseline: Baseline, mentions: Mentions) -> StaticAna
             files[file.path] = _with_mode_gap(found.files[file.path], file)
     words.extend(map(_words_of_unread, unread))
     return StaticAnalysis(files, plans, tuple(words))
+
+
+def _callers(change: Change, baseline: Baseline, mentions: Mentions) -> dict[str, bytes]:
+    """The scripts that scenarios start, and then the files that name a changed one."""
+    paths = []
+    for scenario, _ in baseline.known_results():
+        given = Input(scenario)
+        paths += [given.path_of(word) for word in given.program if len(word) < 250]
+    for file in change:
+        path = PurePath(file.path)
+        paths += sorted(mentions.holders(path.parent.name if path.stem == "__init__" else path.stem))
+    changed = {file.path for file in change}
+    found: dict[str, bytes] = {}
+    for name in dict.fromkeys(paths):
+        if (
+            name in changed
+            or name.startswith(("/", ".."))
+            or is_set_aside(name)
+            or baseline.project.protects(name)
+        ):
+            continue
+        data = baseline.read(name)
+        if (
+            data
+            and language_of(name, data)
+            and len(data) + sum(map(len, found.values())) <= _MOST_CALLER_BYTES
+        ):
+            found[name] = data
+    return found
 
 
 def _with_mode_gap(analysis: FileAnalysis, file: FileChange) -> FileAnalysis:

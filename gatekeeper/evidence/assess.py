@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 
 from gatekeeper.core.change import Side
-from gatekeeper.core.limits import SEARCH_SECONDS
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import FileEvidence, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis
-from gatekeeper.evidence.fuzz_result import FuzzResult, StopReason
+from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, StopReason
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.plan import CoverageGoal
+from gatekeeper.languages.plan import CoverageGoal, unmet_goals, unmet_value_goals
 
 _NEW_FIRST = (Side.NEW, Side.OLD)  # the order of gaps
 
@@ -19,7 +18,7 @@ def assess(path: str, analysis: StaticAnalysis, result: FuzzResult) -> FileEvide
     if gap := _why_not_loaded(path, analysis, result):  # step 4
         return FileEvidence(path, gaps=(gap,))
     file = analysis.files[path]
-    gaps = [*_cut_short(result), *file.gaps]  # step 5
+    gaps = [*_cut_short(result, file.is_shown), *file.gaps]  # step 5
     if file.is_shown:  # step 6
         return FileEvidence(path, True, file.summary, gaps=tuple(gaps))
     if result.stopped is StopReason.NOT_ALLOWED:
@@ -30,9 +29,13 @@ def assess(path: str, analysis: StaticAnalysis, result: FuzzResult) -> FileEvide
 
 def _why_not_loaded(path: str, analysis: StaticAnalysis, result: FuzzResult) -> Gap | None:
     versions = {side: plan.files[path] for side, plan in analysis.plans.items() if path in plan.files}
-    if any(file.failed in result.coverage[side] for side, file in versions.items()):
-        message = "the project's Python runs this file, but could not compile our instrumented copy of it"
-        return Gap(Reason.NOT_INSTRUMENTED, message)
+    for side, plan in analysis.plans.items():
+        for name, file in plan.files.items():
+            if file.failed in result.coverage[side]:
+                message = (
+                    f"the project's Python runs {name}, but could not compile our instrumented copy of it"
+                )
+                return Gap(Reason.NOT_INSTRUMENTED, message)
     # A deleted file has no patched copy, so it is the old one that must have been in use.
     side = Side.NEW if Side.NEW in versions else Side.OLD
     if versions[side].loaded not in result.coverage[side]:
@@ -42,9 +45,12 @@ def _why_not_loaded(path: str, analysis: StaticAnalysis, result: FuzzResult) -> 
 
 def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[Gap]) -> FileEvidence:
     goals: list[CoverageGoal] = []
+    unmet: list[CoverageGoal] = []
     for side in _NEW_FIRST:
-        goals += [goal for goal in analysis.plans[side].goals if goal.location.path == path]
-    unmet = [goal for goal in goals if goal.probe not in result.coverage[goal.location.side]]
+        plan = analysis.plans[side]
+        goals += [goal for goal in plan.goals if goal.location.path == path]
+        missed_goals = unmet_goals(plan, result.coverage[side], result.settled_sites[side])
+        unmet += [goal for goal in missed_goals if goal.location.path == path]
     # Of a statement that never ran, there is nothing more to say.
     never_ran = {goal.location for goal in unmet if not goal.is_branch}
     for goal in unmet:
@@ -55,15 +61,23 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
 
     killed = survived = 0
     for side in _NEW_FIRST:
-        mutants = analysis.plans[side].mutants
-        killed += sum(mutants[probe].location.path == path for probe in result.killed[side])
-        for probe in result.survivors[side]:
-            mutant = mutants[probe]
-            if mutant.location.path != path:
-                continue
-            survived += 1
-            if mutant.location not in never_ran:
+        plan = analysis.plans[side]
+        killed += sum(plan.mutants[probe].location.path == path for probe in result.killed[side])
+        groups = {plan.mutants[probe].group: plan.mutants[probe] for probe in result.survivors[side]}
+        survivors = [mutant for mutant in groups.values() if mutant.location.path == path]
+        survived += len(survivors)
+        for mutant in survivors:
+            if result.is_budget_spent:
+                message = f"the budget was spent before the planted faults on line {mutant.location.line} were noticed"
+                gaps.append(Gap(Reason.OUT_OF_TIME, message, mutant.location.line, side))
+            elif mutant.location not in never_ran:
                 gaps.append(Gap(Reason.FAULT_SURVIVED, mutant.message, mutant.location.line, side))
+        for missed in unmet_value_goals(plan, result.coverage[side], result.settled_sites[side]):
+            if missed.location.path == path:
+                gaps.append(Gap(Reason.VALUE_NOT_SEEN, missed.message, missed.location.line, side))
+        for hazard in plan.hazards:
+            if hazard.location.path == path and hazard.probe in result.coverage[side]:
+                gaps.append(Gap(Reason.STATE_DIFFERS, hazard.message, hazard.location.line, side))
     gaps += _unseen_values(result)
 
     statements = [goal for goal in goals if goal.is_counted and not goal.is_branch]
@@ -74,7 +88,7 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         statements=len(statements),
         statements_run=sum(goal not in unmet for goal in statements),
         branches=len(branches),
-        branches_run=sum(goal not in unmet for goal in branches),
+        branches_run=sum(goal.probe in result.coverage[goal.location.side] for goal in branches),
         faults=killed + survived,
         faults_noticed=killed,
         gaps=tuple(gaps),
@@ -85,6 +99,9 @@ def _unseen_values(result: FuzzResult) -> Iterator[Gap]:
     if result.inner_difference:
         message = "variables near the change hold other values than before, but no output shows it"
         yield Gap(Reason.STATE_DIFFERS, f"{message}: {_shown(result.inner_difference)}")
+    if result.other_processes:
+        message = "the two versions start different programs, and no output shows a difference"
+        yield Gap(Reason.STATE_DIFFERS, f"{message}: {_shown(result.other_processes)}")
     if result.masked_effect:
         message = "the changed code handles values that vary from run to run, and a mask hides them"
         yield Gap(Reason.MASKED, f"{message}: {_shown(result.masked_effect)}")
@@ -96,14 +113,13 @@ def _shown(given: Input) -> str:
     return json.dumps(given.scenario.argv)[:120]
 
 
-def _cut_short(result: FuzzResult) -> Iterator[Gap]:
-    if result.stopped is StopReason.OUT_OF_TIME:
-        yield Gap(
-            Reason.OUT_OF_TIME, f"the search was stopped after {SEARCH_SECONDS} s, at {result.tried} inputs"
-        )
+def _cut_short(result: FuzzResult, is_shown: bool) -> Iterator[Gap]:
+    is_settled = is_shown and result.tried >= LEAST_FOR_THE_SHOWN
+    if result.stopped is StopReason.OUT_OF_TIME and not is_settled:
+        yield Gap(Reason.OUT_OF_TIME, f"the search's budget of time was spent after {result.tried} inputs")
     if result.stopped is StopReason.UNSTEADY:
         yield Gap(
             Reason.UNSTEADY,
-            "old and new often differ on derived inputs, but not when run again in cold processes. "
+            "old and new often differ on derived inputs, but not in the same way when run again. "
             "Look for output that varies, or a scenario that reads this file as its input",
         )

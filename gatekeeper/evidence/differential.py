@@ -1,100 +1,125 @@
 """Differential fuzzing: running old against new on derived inputs, until they differ or the budget is spent."""
 
+import math
 import time
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from statistics import median
 
 from gatekeeper.core.change import Change, Side
-from gatekeeper.core.limits import SEARCH_SECONDS
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.verdict import Drift
 from gatekeeper.evidence.analyse import StaticAnalysis
-from gatekeeper.evidence.fuzz_result import FuzzResult, StopReason
+from gatekeeper.evidence.confirming import Confirmer, Dismissed
+from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, StopReason
 from gatekeeper.evidence.masked import input_with_masked_effect
 from gatekeeper.evidence.pair import VersionPair, open_pair
 from gatekeeper.fuzzing.corpus import Corpus, Trial, learn_flags
-from gatekeeper.fuzzing.harness import Execution, Harness
+from gatekeeper.fuzzing.harness import Isolation, Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.source import InputSource
 from gatekeeper.fuzzing.mutation_run import MutationRun
+from gatekeeper.languages.plan import unmet_goals, unmet_value_goals
 from gatekeeper.oracle.baseline import Baseline
+from gatekeeper.oracle.result import Result
 
-_BATCH = 16
-_ROUND = 96  # further inputs between two tries of the surviving mutants
-_TRIES_A_ROUND = 40
-_IDLE_ROUNDS = 3  # with no new coverage and no further mutant killed
-_MOST_FALSE_ALARMS = 8  # each costs cold runs
+# By the seconds that a run takes: the inputs that must reach a change which is not shown statically, and how many
+# run between two looks at the results. A slow program gets fewer, since nobody waits many minutes for a verdict.
+_EFFORT = ((0.002, 4000, 128), (0.01, 2000, 128), (0.05, 800, 32), (0.3, 320, 8), (math.inf, 120, 2))
+_SHARE_FOR_THE_SHOWN = 16  # the search only checks the proof's assumptions there
+_MOST_FACTOR = 2  # times as many inputs in all, while some goal is open or few inputs reach the change
+_IDLE_ROUNDS = 2  # of a third as many inputs each, with no goal met
+_TRIES_A_ROUND = 127
+_MOST_NOT_CONFIRMED = 8  # each costs cold runs
+_MOST_UNSTEADY = 100  # and more than have agreed
+_MOST_LOOKS_UNDER_MASKS = 40  # output with the time in it differs on every input
+_MOST_LEADS = 8
 _QUIET_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class Budget:
-    """Counts of derived inputs: `least` are always tried, and up to `most` while something is still unseen."""
-
-    least: int
-    most: int
-
-
 def fuzz(change: Change, baseline: Baseline, analysis: StaticAnalysis, source: InputSource) -> FuzzResult:
+    deadline = time.monotonic() + baseline.session.budget_seconds
     with open_pair(change, baseline, analysis.plans, source) as pair:
-        return DifferentialFuzzer(pair, Dictionary.of(analysis.words)).run(_budget(analysis))
-
-
-def _budget(analysis: StaticAnalysis) -> Budget:
-    files = analysis.files.values()
-    if any(file.gaps for file in files):
-        return Budget(320, 320)  # only a counterexample can still change the verdict
-    if all(file.is_shown for file in files):
-        return Budget(96, 96)
-    return Budget(320, 1280)
+        fuzzer = DifferentialFuzzer(pair, Confirmer(pair, change), Dictionary.of(analysis.words), deadline)
+        files = analysis.files.values()
+        return fuzzer.run(all(file.is_shown for file in files), any(file.gaps for file in files))
 
 
 class DifferentialFuzzer:
     """Looks for an input on which the two versions differ, and notes how much of the change the inputs tested.
 
-    It first tries a fixed number of inputs. Then it takes turns: it tries to kill the surviving mutants with
-    the inputs so far, and derives more inputs from those that reach the survivors.
+    It first tries a fixed number of inputs that reach the change. Then, while a goal is open, it takes turns: it
+    tries to kill the surviving mutants with the inputs so far, and tries more inputs. All choices are seeded,
+    so that only the deadline can make two runs end differently.
     """
 
-    def __init__(self, pair: VersionPair, dictionary: Dictionary) -> None:
+    def __init__(
+        self, pair: VersionPair, confirmer: Confirmer, dictionary: Dictionary, deadline: float
+    ) -> None:
         self._pair = pair
+        self._confirmer = confirmer
         self._dictionary = dictionary
-        self._started = self._spoke = time.monotonic()
-        self._seeds = pair.source.seeds()
-        self._timeouts = {given.scenario.name: given.scenario.timeout_sec for given in self._seeds}
+        self._deadline = deadline
+        self._spoke = time.monotonic()
+        self._seeds = {given.scenario.name: given for given in pair.source.seeds()}
         self._mutation_runs = {
             side: MutationRun(harness, side, pair.source.same, harness.plan.mutants)
             for side, harness in pair.harnesses.items()
         }
+        self._values_at: dict[tuple[Side, str], set[str]] = {}
+        self._dismissed: Counter[Dismissed] = Counter()
+        self._lead_paths: set[Coverage] = set()
         self._counterexample: Drift | None = None
         self._inner_difference: Input | None = None
-        self._tried = self._agreed = self._false_alarms = self._state_alarms = 0
-        self._is_out_of_time = False
+        self._other_processes: Input | None = None
+        self._tried = self._agreed = self._reaching = self._looks_under_masks = 0
+        self._batch = 1
+        self._is_cut_short = False
 
-    def run(self, budget: Budget) -> FuzzResult:
+    def run(self, is_shown: bool, has_lasting_gap: bool) -> FuzzResult:
+        """With a gap that no input can close, only a counterexample can still change the verdict."""
         pair, session = self._pair, self._pair.session
-        trials = self._run(self._seeds)
-        if session.may_run_generated_inputs:
-            learn_flags(self._dictionary, self._seeds, pair.harnesses[Side.OLD])
-        corpus = Corpus(pair.harnesses, trials, pair.source.mutator(self._dictionary), session.confines)
-        for trial in trials:
-            self._compare_states(trial)
+        seeds = list(self._seeds.values())
+        trials = pair.run_many([Request(given) for given in seeds])
+        corpus = Corpus(pair.harnesses, trials, pair.source.makers(self._dictionary), session.confines)
+        timed = trials
+        if (
+            pair.isolation is Isolation.BATCH
+        ):  # the first runs of a batch take several times as long as the rest
+            timed = pair.run_many([Request(given) for given in seeds] * 3)[len(seeds) :]
+        seconds = median(trial.runs[Side.OLD].seconds for trial in timed)
+        least, self._batch = next((least, batch) for most, least, batch in _EFFORT if seconds <= most)
+        if is_shown:
+            least = max(least // _SHARE_FOR_THE_SHOWN, LEAST_FOR_THE_SHOWN)
         masked_effect = None
         if session.may_run_generated_inputs:
             session.progress("comparing old and new on derived inputs")
-            self._search(corpus, budget)
+            for trial in trials:
+                if not self._stop_reason() and self._agrees(corpus, trial):
+                    self._compare_states(corpus, trial)
+            learn_flags(self._dictionary, seeds, pair.harnesses[Side.OLD])
+            is_finished = self._explore(corpus, least, least if is_shown else _MOST_FACTOR * least)
+            self._is_cut_short = not is_finished and not self._stop_reason()
+            self._kill_mutants(corpus)
+            if not has_lasting_gap:
+                self._close_gaps(corpus, least)
             if not self._counterexample:
                 masked_effect = input_with_masked_effect(pair, corpus.novel)
         runs = self._mutation_runs
         return FuzzResult(
             self._stop_reason() or StopReason.FINISHED,
+            not self._in_time(),
             self._tried,
             self._agreed,
             corpus.coverage,
             {side: frozenset(runs[side].killed) for side in Side},
             {side: tuple(runs[side].survivors(corpus.coverage[side])) for side in Side},
+            {side: self._settled_sites(corpus, side) for side in Side},
             self._counterexample,
             self._inner_difference,
+            self._other_processes,
             masked_effect,
         )
 
@@ -103,98 +128,140 @@ class DifferentialFuzzer:
             return StopReason.NOT_ALLOWED
         if self._counterexample:
             return StopReason.COUNTEREXAMPLE
-        if self._is_out_of_time:
+        if self._is_cut_short:
             return StopReason.OUT_OF_TIME
-        if self._false_alarms > _MOST_FALSE_ALARMS:
+        if self._dismissed[Dismissed.NOT_CONFIRMED] > _MOST_NOT_CONFIRMED:
+            return StopReason.UNSTEADY
+        if self._dismissed[Dismissed.UNSTEADY] > max(_MOST_UNSTEADY, self._agreed):
             return StopReason.UNSTEADY
         return None
 
-    def _search(self, corpus: Corpus, budget: Budget) -> None:
-        def try_to_kill(mutation_run: MutationRun) -> None:
-            mutation_run.try_to_kill(corpus.trials, _TRIES_A_ROUND, self._in_time)
-
-        self._explore(corpus, budget.least)
-        gains: list[int] = []
-        while not self._stop_reason():
-            self._pair.session.at_once(try_to_kill, self._mutation_runs.values())
-            before = self._tried
-            gains.append(
-                sum(len(corpus.coverage[side]) + len(self._mutation_runs[side].killed) for side in Side)
-            )
-            if gains.count(gains[-1]) > _IDLE_ROUNDS or self._inner_difference or self._tried >= budget.most:
-                return
-            aimed = self._aims(corpus)
-            if aimed is None:
-                return
-            self._explore(corpus, self._tried + _ROUND, aimed)
-            if self._tried == before:
-                return
-
     def _in_time(self) -> bool:
-        self._is_out_of_time = time.monotonic() - self._started > SEARCH_SECONDS
-        return not self._is_out_of_time
+        return time.monotonic() < self._deadline
 
-    def _aims(self, corpus: Corpus) -> list[Trial] | None:
-        """The smallest inputs that reach the surviving mutants; None if more inputs could show nothing more."""
-        aimed = []
-        is_open = False
-        for side, mutation_run in self._mutation_runs.items():
-            reached = corpus.coverage[side]
-            is_open |= any(goal.probe not in reached for goal in self._pair.harnesses[side].plan.goals)
-            for mutant in mutation_run.survivors(reached):
-                if not mutation_run.has_tries_left(mutant):
-                    return None
-                is_open = True
-                aimed += sorted(mutation_run.reaching(mutant, corpus.trials), key=lambda t: t.given.size)[:8]
-        return aimed if is_open else None
+    def _may_go_on(self) -> bool:
+        return self._in_time() and not self._stop_reason()
 
-    def _run(self, inputs: Sequence[Input]) -> list[Trial]:
-        def run_all(harness: Harness) -> list[Execution]:
-            return [harness.run(given) for given in inputs if self._in_time() or not self._tried]
+    def _kill_mutants(self, corpus: Corpus) -> None:
+        def try_to_kill(mutation_run: MutationRun) -> None:
+            mutation_run.try_to_kill(corpus.trials, _TRIES_A_ROUND, self._may_go_on)
 
-        olds, news = self._pair.both(run_all)
-        return [
-            Trial(given, {Side.OLD: old, Side.NEW: new})
-            for given, old, new in zip(inputs, olds, news, strict=False)
-        ]
+        self._pair.session.at_once(try_to_kill, self._mutation_runs.values())
 
-    def _explore(self, corpus: Corpus, until: int, aimed: Sequence[Trial] = ()) -> None:
-        while self._tried < until and not self._stop_reason():
-            inputs = corpus.next_inputs(_BATCH, aimed)
-            if not inputs:
+    def _close_gaps(self, corpus: Corpus, least: int) -> None:
+        counts = [self._open_goals(corpus)]
+        while counts[-1] and counts.count(counts[-1]) <= _IDLE_ROUNDS and self._may_go_on():
+            if self._tried >= _MOST_FACTOR * least + least // 3:
                 return
+            self._explore(corpus, self._reaching + least // 3, self._tried + least // 3)
+            self._kill_mutants(corpus)
+            counts.append(self._open_goals(corpus))
+
+    def _open_goals(self, corpus: Corpus) -> int:
+        """A difference within counts as one, since more inputs may bring it out."""
+        count = int(bool(self._inner_difference))
+        for side, harness in self._pair.harnesses.items():
+            reached = corpus.coverage[side]
+            settled = self._settled_sites(corpus, side)
+            count += len(unmet_goals(harness.plan, reached, settled))
+            count += sum(hazard.probe in reached for hazard in harness.plan.hazards)
+            count += len(self._mutation_runs[side].survivors(reached))
+            count += len(unmet_value_goals(harness.plan, reached, settled))
+        return count
+
+    def _settled_sites(self, corpus: Corpus, side: Side) -> frozenset[int]:
+        literals = {word for tier in self._dictionary.tiers for word in tier}
+        plan, swept = self._pair.harnesses[side].plan, corpus.planner.sweeps.swept_sites
+        choices = self._dictionary.choices()
+        settled = set()
+        for way in plan.goals:
+            values = self._values_at.get((side, str(way.site)))
+            if (side, str(way.site)) in swept or (values and values <= choices):
+                settled.add(way.site)
+        for goal in plan.value_goals:
+            values = self._values_at.get((side, str(goal.site)))
+            if (side, str(goal.site)) in swept or (values and values <= literals):
+                settled.add(goal.site)
+        return frozenset(settled)
+
+    def _explore(self, corpus: Corpus, reaching: int, tried: int) -> bool:
+        """Go on until so many inputs have reached the change, or have been tried. False if it is cut short."""
+        has_focus = any(harness.plan.focus for harness in self._pair.harnesses.values())
+        while self._reaching < reaching and self._tried < tried:
+            if not self._may_go_on():
+                return False
+            self._observe(corpus, corpus.take_unobserved())
+            inputs = corpus.next_inputs(self._batch)
+            if not inputs:
+                break
             self._tried += len(inputs)
-            for trial in self._run(inputs):
-                if not self._stop_reason():
-                    self._compare(corpus, trial)
+            for trial in self._pair.run_many([Request(given) for given in inputs]):
+                if not self._stop_reason() and self._agrees(corpus, trial):
+                    self._agreed += 1
+                    self._reaching += bool(corpus.nearness(trial)) or not has_focus
+                    corpus.add(trial)
+                    self._compare_states(corpus, trial)
             if time.monotonic() - self._spoke > _QUIET_SECONDS:
                 self._spoke = time.monotonic()
                 self._pair.session.progress(f"{self._agreed} derived inputs agree so far")
+        return True
 
-    def _compare(self, corpus: Corpus, trial: Trial) -> None:
+    def _observe(self, corpus: Corpus, inputs: Sequence[Input]) -> None:
+        for trial in self._pair.run_many([Request(given, observe=True) for given in inputs]):
+            corpus.learn(trial)
+            for side, run in trial.runs.items():
+                if run.observations:
+                    for site, values in run.observations.values.items():
+                        self._values_at.setdefault((side, site), set()).update(values)
+
+    def _agrees(self, corpus: Corpus, trial: Trial) -> bool:
+        """Whether both versions gave the same result. If they did not, this finds out why."""
         given = trial.given
         old, new = trial.runs[Side.OLD].result, trial.runs[Side.NEW].result
-        hangs = new.ending != "exited"
         if old.ending != "exited":
             corpus.ban(given.arguments)
-        elif old != new and (hangs or self._pair.differ_warm(given, 4)):
-            self._counterexample = self._pair.counterexample(
-                given, self._timeouts[given.scenario.name], hangs
-            )
-            if not self._counterexample:
-                self._false_alarms += 1
-        elif self._pair.source.same(old, new):
-            self._agreed += 1
-            corpus.add(trial)
-            self._compare_states(trial)
+            return False
+        if old == new:
+            return True
+        differs_under_masks_alone = self._pair.source.same(old, new)
+        if differs_under_masks_alone:
+            self._looks_under_masks += 1
+            if self._looks_under_masks > _MOST_LOOKS_UNDER_MASKS:
+                return True
+        elif self._other_processes and self._pair.source.same(_without_effects(old), _without_effects(new)):
+            return True
+        found = self._confirmer.examine(given, self._seeds[given.scenario.name], hangs=new.ending != "exited")
+        if isinstance(found, Drift):
+            self._counterexample = found
+            return False
+        self._dismissed[found] += 1
+        if found is Dismissed.CODE_AS_DATA:
+            corpus.ban(word for word in given.arguments if not word.startswith("-"))
+        elif found is Dismissed.OTHER_PROCESSES:
+            self._other_processes = given
+        return found is Dismissed.OTHER_PROCESSES or self._pair.source.same(old, new)
 
-    def _compare_states(self, trial: Trial) -> None:
-        if trial.runs[Side.OLD].state == trial.runs[Side.NEW].state:
+    def _compare_states(self, corpus: Corpus, trial: Trial) -> None:
+        old, new = trial.runs[Side.OLD], trial.runs[Side.NEW]
+        # A crash ends the two versions at other points, and what they did before shows in their output.
+        if old.state == new.state or old.result.crashed or new.coverage in self._lead_paths:
             return
-        if self._inner_difference or self._state_alarms > _MOST_FALSE_ALARMS:
+        if len(self._lead_paths) >= _MOST_LEADS:
             return
-        # Values such as the time or an address differ in any two runs, and then say nothing.
-        if all(self._pair.states_differ(trial.given, cold) for cold in (False, True)):
+        self._lead_paths.add(new.coverage)
+        if not self._inner_difference and self._states_differ(trial.given):
             self._inner_difference = trial.given
-        else:
-            self._state_alarms += 1
+        if self._inner_difference:
+            corpus.add_lead(trial)
+
+    def _states_differ(self, given: Input) -> bool:
+        """Values such as the time or an address differ in any two runs, and then say nothing."""
+        states = []
+        for _ in range(2):
+            trial = self._pair.run(given, Isolation.COLD)
+            states.append((trial.runs[Side.OLD].state, trial.runs[Side.NEW].state))
+        return states[0] == states[1] and states[0][0] != states[0][1]
+
+
+def _without_effects(result: Result) -> Result:
+    return replace(result, effects={})

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from gatekeeper.evidence.pair import VersionPair
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import Execution
+from gatekeeper.fuzzing.harness import Execution, Isolation
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.oracle.session import wait_for_next_second
 
@@ -36,4 +36,4 @@ def input_with_masked_effect(pair: VersionPair, trials: Sequence[Trial]) -> Inpu
 
 
 def _run_cold(pair: VersionPair, given: Input) -> list[Execution]:
-    return pair.both(lambda harness: harness.run(given, cold=True))
+    return pair.both(lambda harness: harness.run(given, Isolation.COLD))

@@ -14,7 +14,7 @@ from gatekeeper.oracle.baseline import Baseline
 def weigh(change: Change, baseline: Baseline) -> Evidence | Drift:
     mentions = Mentions(baseline, change)
     analysis = analyse(change, baseline, mentions)
-    result = fuzz(change, baseline, analysis, ScenarioInputs(baseline))
+    result = fuzz(change, baseline, analysis, ScenarioInputs(baseline, analysis.code(change)))
     if result.counterexample:
         return result.counterexample
     files = []

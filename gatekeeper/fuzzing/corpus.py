@@ -1,17 +1,20 @@
 """The inputs tried so far, and which to derive the next ones from."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
-from gatekeeper.fuzzing.harness import Execution, Harness
+from gatekeeper.fuzzing.harness import Execution, Harness, Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.mutator import InputMutator
+from gatekeeper.fuzzing.inputs.mutator import InputMutator, Parent
+from gatekeeper.fuzzing.inputs.planner import Planner, Promise
+from gatekeeper.fuzzing.inputs.sweeps import Site
 from gatekeeper.oracle.result import Result
 
-_BASES = 3
+_LONGEST_KEPT_OUTPUT = 20_000  # of a trial that shows nothing new; thousands of them must fit in memory
+_MOST_SEEDS_SWEPT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,84 +36,146 @@ class Trial:
 def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness) -> None:
     """Read each program's `--help`, and that of the subcommands that the scenarios use."""
 
-    def ask(given: Input, *words: str) -> None:
-        if (key := (given.program, words)) not in asked:
-            asked.add(key)
-            result = harness.run(given.with_arguments(*words, "--help")).result
-            dictionary.add_help((result.stdout.data + result.stderr.data)[:50_000].decode(errors="replace"))
+    def ask(questions: Iterable[Input]) -> None:
+        by_argv = {given.scenario.argv: Request(given) for given in questions}
+        for run in harness.run_many(list(by_argv.values())):
+            dictionary.add_help(
+                (run.result.stdout.data + run.result.stderr.data)[:50_000].decode(errors="replace")
+            )
 
-    asked: set[Hashable] = set()
-    for given in seeds:
-        ask(given)
-        if given.arguments and given.arguments[0] in dictionary.commands:
-            ask(given, given.arguments[0])
+    ask(given.with_arguments("--help") for given in seeds)
+    with_command = [given for given in seeds if given.arguments and given.arguments[0] in dictionary.commands]
+    ask(given.with_arguments(given.arguments[0], "--help") for given in with_command)
 
 
 class Corpus:
-    """Keeps the inputs that reach a new probe, and favours those that come nearest to the `focus` of a plan."""
+    """Keeps the inputs that reached a new probe, and makes the next inputs from those.
+
+    Such an input is run once more, observed, and so becomes a parent. Half of the next inputs are planned from
+    what those runs showed. The rest are random edits, mostly of parents that reach the `focus` of a plan.
+    """
 
     def __init__(
         self,
         harnesses: Mapping[Side, Harness],
         seeds: Sequence[Trial],
-        mutator: InputMutator,
-        sandboxed: bool,
+        makers: tuple[Planner, InputMutator],
+        is_sandboxed: bool,
     ) -> None:
         self.trials: list[Trial] = []
-        self.coverage = {side: harness.at_import for side, harness in harnesses.items()}
-        self._first = next(iter(harnesses))
-        self._focus = {side: harness.plan.focus for side, harness in harnesses.items()}
-        self._mutator, self._sandboxed = mutator, sandboxed
         self.novel: list[Trial] = []
-        self._tried: set[Hashable] = {trial.given.key for trial in seeds}
-        self._known_words = {word for trial in seeds for word in trial.given.arguments}
+        self.coverage = {side: harness.at_import for side, harness in harnesses.items()}
+        self.planner, self.mutator = makers
+        self._focus = {side: harness.plan.focus for side, harness in harnesses.items()}
+        self._near_coverage = Coverage()
+        self._is_sandboxed = is_sandboxed
+        self._unobserved: list[Input] = []
+        self._parents: list[Parent] = []
+        self._near_parents: list[Parent] = []
+        self._seed_parents: list[Parent] = []
+        self._leads: list[Parent] = []
+        self._lead_keys: set[Hashable] = set()
+        self._promising: set[Hashable] = set()  # inputs that brought a new kind of value to the change
+        self._small_keys: set[Hashable] = set()  # scenarios cut down to a line or two
+        self._kinds: dict[Side, Coverage] = {}
+        self._hazards: dict[Side, Coverage] = {}
+        self._goal_sites: set[Site] = set()
+        for side, harness in harnesses.items():
+            self._kinds[side] = Coverage.of(goal.probe for goal in harness.plan.value_goals)
+            self._hazards[side] = Coverage.of(hazard.probe for hazard in harness.plan.hazards)
+            self._goal_sites.update((side, str(goal.site)) for goal in harness.plan.value_goals)
+        self._seed_keys = {trial.given.key for trial in seeds}
+        self._tried: set[int] = {hash(key) for key in self._seed_keys}
+        self._known_words: set[str] = set()
+        for trial in seeds:
+            self._known_words.update(trial.given.arguments, trial.given.scenario.env.values())
         self._banned: set[str] = set()
         # An input that runs ten times as long as its scenario is given up on.
-        self._patience = {
-            trial.given.scenario.name: 2 + 10 * trial.runs[self._first].seconds for trial in seeds
-        }
-        for trial in seeds:
-            self.add(trial, novel=True)
-        nearest = sorted(seeds, key=self._promise, reverse=True)
-        self._planned: Iterator[Input] = mutator.planned([trial.given for trial in nearest[:_BASES]])
+        self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[Side.NEW].seconds for trial in seeds}
+        for trial in sorted(
+            seeds, key=lambda trial: (self.nearness(trial), len(trial.coverage)), reverse=True
+        ):
+            self.add(trial, is_novel=True)
 
-    def _nearness(self, trial: Trial) -> int:
+    def nearness(self, trial: Trial) -> int:
+        """How many of the changed statements it ran."""
         return sum(len(run.coverage & self._focus[side]) for side, run in trial.runs.items())
 
-    def _promise(self, trial: Trial) -> tuple[int, ...]:
-        """Where nothing comes near the change, a scenario that does real work beats one that prints help."""
-        run = trial.runs[self._first]
-        return self._nearness(trial), len(run.coverage), not run.result.exit_code, trial.given.size
-
-    def add(self, trial: Trial, novel: bool = False) -> None:
-        self.trials.append(trial)
-        coverage = {side: self.coverage[side] | run.coverage for side, run in trial.runs.items()}
-        if novel or coverage != self.coverage:
+    def add(self, trial: Trial, is_novel: bool = False) -> None:
+        for side, run in trial.runs.items():
+            if not run.coverage <= self.coverage[side]:
+                gained = run.coverage - self.coverage[side]
+                if gained & self._hazards[side]:
+                    self._lead_keys.add(trial.given.key)
+                elif gained & self._kinds[side] and not run.result.crashed:
+                    self._promising.add(trial.given.key)
+                self.coverage[side] |= run.coverage
+                is_novel = True
+        # A flag or a kind of line may be known already, and yet be new together with the change.
+        if not trial.coverage <= self._near_coverage and self.nearness(trial) and not trial.result.crashed:
+            self._near_coverage |= trial.coverage
+            is_novel = True
+        if is_novel:
             self.novel.append(trial)
-        self.coverage = coverage
+            self._unobserved.append(trial.given)
+        streams = trial.result.streams().values()
+        if is_novel or sum(len(stream.data) for stream in streams if stream) < _LONGEST_KEPT_OUTPUT:
+            self.trials.append(trial)
+
+    def add_lead(self, trial: Trial) -> None:
+        """An input near which a difference is likely. Half of the random inputs then come from the leads."""
+        self._lead_keys.add(trial.given.key)
+        self._unobserved.append(trial.given)
+
+    def take_unobserved(self) -> list[Input]:
+        """The inputs that `learn` wants observed runs of."""
+        inputs, self._unobserved = self._unobserved, []
+        return inputs
+
+    def learn(self, observed: Trial) -> None:
+        seen = {side: run.observations for side, run in observed.runs.items() if run.observations}
+        is_near = bool(self.nearness(observed)) or not any(self._focus.values())
+        key = observed.given.key
+        promise = Promise.NEAR if is_near else Promise.FAR
+        is_first_seed = key in self._seed_keys and len(self._seed_parents) < _MOST_SEEDS_SWEPT
+        if key in self._lead_keys or (is_near and (key in self._promising or is_first_seed)):
+            promise = Promise.HIGH
+        parent = self.planner.learn(observed.given, seen, promise, self._goal_sites)
+        self._parents.append(parent)
+        if key in self._lead_keys:
+            self._leads.append(parent)
+        elif is_near and (key in self._seed_keys or key in self._small_keys):
+            self._seed_parents.append(parent)
+        elif is_near and not observed.result.crashed:
+            self._near_parents.append(parent)
+        if is_near and key in self._seed_keys:
+            small = parent.cut_short()
+            self._small_keys.update(given.key for given in small)
+            self._unobserved += small
 
     def ban(self, arguments: Iterable[str]) -> None:
         """Don't try these again, unless a scenario has them: a flag such as `--watch`, say."""
         self._banned.update(set(arguments) - self._known_words)
 
-    def next_inputs(self, count: int, aimed: Sequence[Trial] = ()) -> list[Input]:
-        """New inputs; fewer than `count` only if few more can be made. `aimed` are parents to favour."""
-        random = self._mutator.random
-        near = [trial for trial in self.novel if self._nearness(trial)]
-        pools = [each for each in (aimed, aimed, near, near, self.novel) if each]
+    def next_inputs(self, count: int) -> list[Input]:
+        """New inputs; fewer than `count` only if few more can be made."""
+        random = self.mutator.random
+        weighted = (self._seed_parents, 2), (self._near_parents, 3), (self._parents, 1), (self._leads, 5)
+        pools = [pool for pool, weight in weighted for _ in range(weight) if pool]
 
-        def made(turn: int) -> Input:
-            parent = max(random.choices(random.choice(pools), k=2), key=self._nearness)
-            return (next(self._planned, None) if turn % 2 else None) or self._mutator.mutate(parent.given)
+        def offered() -> Iterable[Input]:
+            for turn in range(count * 10):
+                planned = self.planner.next_input() if turn % 2 else None
+                yield planned or self.mutator.mutate(random.choice(random.choice(pools)))
 
-        return self.unmet(map(made, range(count * 10)), count)
+        return self.unmet(offered(), count)
 
     def unmet(self, offered: Iterable[Input], count: int) -> list[Input]:
         """The first of these that are new, and fit to run."""
         taken: list[Input] = []
         for given in offered:
-            if given.key not in self._tried and self._is_harmless(given):
-                self._tried.add(given.key)
+            if hash(given.key) not in self._tried and self._is_harmless(given):
+                self._tried.add(hash(given.key))
                 taken.append(
                     given.with_timeout(min(self._patience[given.scenario.name], given.scenario.timeout_sec))
                 )
@@ -120,5 +185,12 @@ class Corpus:
 
     def _is_harmless(self, given: Input) -> bool:
         new_words = set(given.arguments) - self._known_words
-        leaves_the_tree = any(word.startswith(("/", "~")) or ".." in word for word in new_words)
-        return self._banned.isdisjoint(new_words) and (self._sandboxed or not leaves_the_tree)
+        if not self._banned.isdisjoint(new_words) or any("\0" in word for word in new_words):
+            return False
+        paths = [path for path, _ in (*given.fixtures, *given.special_files)]
+        if any(path.startswith(("/", "..")) or "/../" in path for path in paths):
+            return False
+        if self._is_sandboxed:  # there `/` is harmless, but walking it takes long
+            return new_words.isdisjoint(("/", "//", "..", "../"))
+        new_words.update(value for name, value in given.scenario.env.items() if not name.startswith("PYTHON"))
+        return not any(word.startswith(("/", "~")) or ".." in word for word in new_words - self._known_words)

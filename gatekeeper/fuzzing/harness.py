@@ -2,30 +2,48 @@
 
 import os
 import time
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cache
 
-from gatekeeper.core.argv import program_words
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.plan import MAP_HEADER, NO_PROBE, ProbePlan
-from gatekeeper.languages.protocol import WarmProcess, WarmProcessFailed
-from gatekeeper.languages.table import LANGUAGES
+from gatekeeper.fuzzing.observations import Observations
+from gatekeeper.fuzzing.results import all_effects, comparable, declared_files
+from gatekeeper.languages.plan import LOG_BYTES, MAP_HEADER, NO_PROBE, ProbePlan
+from gatekeeper.languages.protocol import Job, JobResult, WarmProcess, WarmProcessFailed
 from gatekeeper.oracle.masks import without
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.runner import command_for, run_scenario
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session
-from gatekeeper.workspace import files
+from gatekeeper.workspace import effects, files
+from gatekeeper.workspace.effects import HOME, PLAIN_FILE, FileState
 from gatekeeper.workspace.files import Content
-from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.scratch import Command, Overlay, Scratch
-from gatekeeper.workspace.stream import Mask
-
-KnownResults = Sequence[tuple[Scenario, Result]]
+from gatekeeper.workspace.stream import Stream
 
 _MAP_FILE = "coverage"
+# These take effect as an interpreter starts, so a warm process can't change them from run to run.
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "PATH", "HOME", "TMPDIR", "VIRTUAL_ENV")
+# Batches that left state behind. One may be a rare input's doing; after this many, each input gets a fork.
+_MOST_LEAKS = 3
+
+
+class Isolation(IntEnum):
+    """How far a run is kept from the others. Each step costs several times as much as the one before."""
+
+    BATCH = 0  # in one process with other runs
+    FORK = 1
+    COLD = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    given: Input
+    mutant: int = NO_PROBE
+    observe: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,148 +55,233 @@ class Execution:
     state: int  # a sum over the values that the watched statements read
     sample: int  # likewise for the sampled statements
     seconds: float
+    observations: Observations | None  # None if it logged nothing
 
 
-def comparable(result: Result) -> Result:
-    """The result without a traceback's frames, or other text that an interpreter words by itself."""
-    result = without(("frames",), result)
-    stdout, stderr = result.stdout.data, result.stderr.data
-    for language in LANGUAGES:
-        stdout, stderr = language.without_own_wording(stdout, stderr)
-    return replace(
-        result, stdout=replace(result.stdout, data=stdout), stderr=replace(result.stderr, data=stderr)
-    )
+@dataclass
+class WarmProgram:
+    """A warm process, and what is known of it."""
+
+    process: WarmProcess
+    # A scenario and its result. It runs again after each batch, to show whether state has leaked.
+    canary: tuple[Input, Result] | None = None
+    cpu_seconds: float = 1  # for one run in a batch
+    leaks: int = 0
 
 
 class Harness:
     """Runs inputs in one scratch tree, and reads what each run reached from the coverage map.
 
-    Starting a program costs far more than most runs. So where a language offers a warm process, and that gives
-    the scenarios their known results, inputs run there. Otherwise, and whenever it fails, they start cold.
+    Starting a program costs far more than most runs. So inputs run in batches in a warm process, where
+    warm_up.py has found one that gives the scenarios their known results. A run that a batch can't take gets a
+    fork, and without a warm process it starts cold.
     """
 
-    def __init__(self, session: Session, scratch: Scratch, overlay: Overlay, plan: ProbePlan) -> None:
-        """`overlay` makes the baseline into this version."""
+    def __init__(
+        self, session: Session, scratch: Scratch, overlay: Overlay, plan: ProbePlan, every_effect: bool
+    ) -> None:
+        """`overlay` makes the baseline into this version. Without `every_effect`, a result is as gold has it."""
+        self.session = session
+        self.scratch = scratch
         self.plan = plan
+        self.map_path = scratch.seen_as(_MAP_FILE)
+        self.warm: dict[Hashable, WarmProgram] = {}
         self.at_import = Coverage()  # reached while a warm process loaded, and so by no later run in it
-        self._session = session
-        self._scratch = scratch
+        self._every_effect = every_effect
         self._plain = overlay
-        self._warm: dict[Hashable, WarmProcess] = {}
-        self._known_programs: set[Hashable] = set()
-        map_path = os.path.join(scratch.run_folder, _MAP_FILE)
-        files.remove(map_path)
-        self._map = os.open(map_path, os.O_CREAT | os.O_EXCL | os.O_RDWR)
+        self._from_top = cache(session.project.from_top)
+        self._project_path = cache(self._find_project_path)
+        self._in_baseline = cache(lambda path: session.snapshot.read(self._from_top(path)))
+        own_map_path = os.path.join(scratch.run_folder, _MAP_FILE)
+        files.remove(own_map_path)
+        self._map = os.open(own_map_path, os.O_CREAT | os.O_EXCL | os.O_RDWR)
+        os.ftruncate(self._map, MAP_HEADER.size + LOG_BYTES + plan.size)
         self._instrumented = dict(overlay)
         for path, file in plan.files.items():
-            text = file.text(scratch.seen_as(_MAP_FILE), os.path.dirname(scratch.run_folder))
-            key = session.project.from_top(path)
-            laid = overlay.get(key)
-            self._instrumented[key] = Content(text, laid.mode if laid else None)
+            laid = overlay.get(self._from_top(path))
+            text = file.text(self.map_path, os.path.dirname(scratch.run_folder))
+            self._instrumented[self._from_top(path)] = Content(text, laid.mode if laid else None)
+        scratch.lay(self._instrumented)
 
     def close(self) -> None:
-        for program in list(self._warm):
-            self._retire(program)
+        for program in list(self.warm):
+            self.retire(program)
         os.close(self._map)
 
-    def warm_up(self, known: KnownResults) -> None:
-        """Start a warm process for each program, and keep it if it gives the scenarios their known results."""
-        for program in dict.fromkeys(_program(scenario) for scenario, _ in known):
-            self._known_programs.add(program)
-            cases = [(scenario, result) for scenario, result in known if _program(scenario) == program]
-            command = replace(command_for(self._session.project, cases[0][0]), network=False)
-            self._scratch.lay(self._instrumented)
-            for library_only in (False, True):
-                with suppress(WarmProcessFailed):
-                    process = self._start_warm(command)
-                    if not process:
-                        break
-                    self._warm[program] = process
-                    if self._agrees(process, cases, library_only):
-                        break
-                self._retire(program)
+    def retire(self, program: Hashable) -> None:
+        if warm := self.warm.pop(program, None):
+            warm.process.close()
 
-    def _start_warm(self, command: Command) -> WarmProcess | None:
-        for language in LANGUAGES:
-            if process := language.start_warm(command, self._scratch):
-                return process
-        return None
+    @property
+    def isolation(self) -> Isolation:
+        """The least that some program can be run with."""
+        if any(warm.canary for warm in self.warm.values()):
+            return Isolation.BATCH
+        return Isolation.FORK if self.warm else Isolation.COLD
 
-    def _agrees(self, process: WarmProcess, cases: KnownResults, library_only: bool) -> bool:
-        at_import = Coverage()
-        for scenario, _ in cases:
-            self._run(Input(scenario), process)
-            self._clear_map(NO_PROBE, 0)
-            process.preload(library_only)
-            at_import |= self._read_map()[0]
-            self._scratch.reset(keep_bytecode=True)
-        process.stop_learning()
-        for scenario, result in cases:
-            if not self._session.same(self._run(Input(scenario), process).result, comparable(result)):
-                return False
-        self.at_import |= at_import
-        return True
+    def run(self, given: Input, isolation: Isolation = Isolation.BATCH, observe: bool = False) -> Execution:
+        return self.run_many([Request(given, observe=observe)], isolation)[0]
 
-    def _retire(self, program: Hashable) -> None:
-        if process := self._warm.pop(program, None):
-            process.close()
-
-    def run(
-        self, given: Input, *, cold: bool = False, mutant: int = NO_PROBE, cpu_seconds: float = 0
-    ) -> Execution:
-        """With a `mutant` switched on, the run gets `cpu_seconds`, since it may never end."""
-        self._scratch.lay(self._instrumented)
-        program = _program(given.scenario)
-        if self._warm and program not in self._known_programs:  # a derived input has set a variable
-            self.warm_up([(given.scenario, self._run(Input(given.scenario), None).result)])
-        process = self._warm.get(program)
-        if process and not cold and mutant not in self.at_import:
-            try:
-                return self._run(given, process, mutant, cpu_seconds)
-            except WarmProcessFailed:
-                self._retire(program)
-                self._scratch.reset()
-        return self._run(given, None, mutant, cpu_seconds)
+    def run_many(
+        self, requests: Sequence[Request], isolation: Isolation = Isolation.BATCH
+    ) -> list[Execution]:
+        self.scratch.lay(self._instrumented)
+        done: dict[int, Execution] = {}
+        batches: dict[Hashable, dict[int, Request]] = {}
+        for number, request in enumerate(requests):
+            if isolation is Isolation.BATCH and request.mutant not in self.at_import:
+                batches.setdefault(program_of(request.given), {})[number] = request
+        for program, batch in batches.items():
+            warm = self.warm.get(program)
+            if warm and warm.canary:
+                try:
+                    done |= self._run_batches(warm, batch)
+                except WarmProcessFailed:
+                    self.retire(program)
+                    self.scratch.reset()
+        for number, request in enumerate(requests):
+            if number not in done:
+                done[number] = self._run_alone(request, isolation)
+        return [done[number] for number in range(len(requests))]
 
     def run_plain(self, given: Input, on_top: Overlay | None = None) -> Result:
         """Run the files as they really are, in a cold process."""
-        self._scratch.lay({**self._plain, **(on_top or {})})
-        return self._run(given, None).result
+        self.scratch.lay({**self._plain, **(on_top or {})})
+        return self.run_in(None, Request(given)).result
 
-    def _run(
-        self, given: Input, process: WarmProcess | None, mutant: int = NO_PROBE, cpu_seconds: float = 0
-    ) -> Execution:
-        def start(command: Command, mask: Mask) -> Outcome:
-            # Whatever the scenarios may reach, a made-up input or a mutant gets no network.
-            return (process or self._scratch).run(replace(command, network=False), mask)
+    def _run_batches(self, warm: WarmProgram, requests: Mapping[int, Request]) -> dict[int, Execution]:
+        """The runs that succeed this way."""
+        done: dict[int, Execution] = {}
+        waiting = list(requests)
+        while waiting and warm.canary:
+            jobs = [self.job(requests[number], warm.cpu_seconds) for number in waiting]
+            canary, expected = warm.canary
+            has_canary = len(jobs) > 1 and not any(job.mutant for job in jobs)
+            if has_canary:
+                jobs.append(self.job(Request(canary), warm.cpu_seconds))
+            results, is_out_of_time = warm.process.run_batch(jobs)
+            self.scratch.reset(keep_bytecode=True)
+            if has_canary and len(results) == len(jobs):
+                last = self.execution(canary.scenario, results.pop()).result
+                if not self.session.same(printed(last), printed(expected)):
+                    warm.leaks += 1
+                    if warm.leaks == _MOST_LEAKS:
+                        warm.canary = None
+                    break
+            for number, result in zip(waiting, results, strict=False):
+                done[number] = self.execution(requests[number].given.scenario, result)
+            if is_out_of_time and len(results) < len(waiting):
+                timed_out = Result(0, Stream(b""), Stream(b""), ending="timeout")
+                done[waiting[len(results)]] = Execution(timed_out, Coverage(), 0, 0, warm.cpu_seconds, None)
+            waiting = waiting[len(results) + 1 :]
+        return done
 
-        project = self._session.project
-        self._clear_map(mutant, cpu_seconds)
-        self._scratch.feed({project.from_top(path): data for path, data in given.fixtures})
+    def _run_alone(self, request: Request, isolation: Isolation) -> Execution:
+        program = program_of(request.given)
+        warm = self.warm.get(program)
+        if warm and isolation is not Isolation.COLD and request.mutant not in self.at_import:
+            try:
+                return self.run_in(warm.process, request)
+            except WarmProcessFailed:
+                self.retire(program)
+                self.scratch.reset()
+        return self.run_in(None, request)
+
+    def run_in(self, process: WarmProcess | None, request: Request, learn: bool = False) -> Execution:
+        """One run, forked from `process` or else cold."""
+        job = self.job(request, request.given.scenario.timeout_sec / 2)
+        mask = self.session.project.masks.apply
+        self.clear_map(job)
+        effects.set_up(self.scratch, job.files)
+        before = effects.stamps(self.scratch)
         started = time.monotonic()
-        result = run_scenario(project, given.scenario, self._scratch, start)
-        return Execution(comparable(result), *self._read_map(), time.monotonic() - started)
+        outcome = process.run(job.command, mask, learn) if process else self.scratch.run(job.command, mask)
+        seconds = time.monotonic() - started
+        written = effects.written_since(self.scratch, before, job.files)
+        # A warning that comes only when a module is compiled must come every time.
+        self.scratch.reset(keep_bytecode=b"Warning" not in outcome.stderr.data)
+        return self.execution(request.given.scenario, JobResult(outcome, seconds, *self.read_map(), written))
 
-    def _clear_map(self, mutant: int, cpu_seconds: float) -> None:
-        header = MAP_HEADER.pack(mutant, int(cpu_seconds * 1000), 0, 0, 0, 0)
-        os.pwrite(self._map, header + bytes(self.plan.size), 0)
+    def job(self, request: Request, cpu_seconds: float) -> Job:
+        given, scenario = request.given, request.given.scenario
+        # Whatever the scenarios may reach, a made-up input or a mutant gets no network.
+        command = Command(
+            scenario.argv,
+            self._from_top(scenario.cwd),
+            scenario.env,
+            scenario.stdin,
+            scenario.timeout_sec,
+            network=False,
+            umask=scenario.umask,
+        )
+        states: dict[str, FileState | None] = {}
+        for path, data in given.fixtures:
+            if path.startswith(HOME) or data != self._in_baseline(path):
+                states[path] = FileState(PLAIN_FILE, data)
+        states.update(given.special_files)
+        named = {
+            path if path.startswith(HOME) else self._from_top(path): state for path, state in states.items()
+        }
+        return Job(command, named, request.mutant, cpu_seconds, request.observe)
 
-    def _read_map(self) -> tuple[Coverage, int, int]:
-        data = os.pread(self._map, MAP_HEADER.size + self.plan.size, 0).ljust(MAP_HEADER.size, b"\0")
-        _, _, state, _, sample, _ = MAP_HEADER.unpack_from(data)
-        return Coverage.from_map(data[MAP_HEADER.size :]), state, sample
+    def execution(self, scenario: Scenario, done: JobResult) -> Execution:
+        project, outcome = self.session.project, done.outcome
+        seen = Observations.read(done.log, self._project_path) if done.log else None
+        if self._every_effect:
+            written, modes, others = all_effects(project, done.written, seen)
+        else:
+            written, modes, others = declared_files(project, scenario, done.written), {}, {}
+        result = Result(
+            outcome.exit_code, outcome.stdout, outcome.stderr, written, outcome.ending, modes, others
+        )
+        _, _, _, state, sample, _ = MAP_HEADER.unpack(
+            done.header[: MAP_HEADER.size].ljust(MAP_HEADER.size, b"\0")
+        )
+        coverage = Coverage.from_map(done.probes)
+        return Execution(
+            comparable(without(scenario.ignore, result)), coverage, state, sample, done.seconds, seen
+        )
+
+    def _find_project_path(self, seen: str) -> str | None:
+        name = effects.name_of(self.scratch, seen)
+        if name is None or name.startswith(HOME):
+            return name
+        return self.session.project.from_root(name)
+
+    def clear_map(self, job: Job | None = None) -> None:
+        asked = (job.mutant, int(job.cpu_seconds * 1000), job.observe) if job else (NO_PROBE, 0, False)
+        os.pwrite(self._map, MAP_HEADER.pack(*asked, 0, 0, 0), 0)
+        os.pwrite(self._map, bytes(self.plan.size), MAP_HEADER.size + LOG_BYTES)
+
+    def read_map(self) -> tuple[bytes, bytes, bytes]:
+        """Its header, its log and its probes."""
+        header = os.pread(self._map, MAP_HEADER.size, 0).ljust(MAP_HEADER.size, b"\0")
+        log_bytes = min(max(MAP_HEADER.unpack(header)[-1], 0), LOG_BYTES)
+        log = os.pread(self._map, log_bytes, MAP_HEADER.size)
+        return header, log, os.pread(self._map, self.plan.size, MAP_HEADER.size + LOG_BYTES)
 
 
-def _program(scenario: Scenario) -> Hashable:
+def printed(result: Result) -> Result:
+    """Its exit code and its two streams alone."""
+    return replace(result, files={}, modes={}, effects={})
+
+
+def program_of(given: Input) -> Hashable:
     """What a warm process can't change from run to run."""
-    words = scenario.argv[: max(program_words(scenario.argv)) + 1]
-    return words, scenario.cwd, scenario.umask, tuple(sorted(scenario.env.items()))
+    scenario = given.scenario
+    return given.program, scenario.cwd, scenario.umask, tuple(env_read_at_start(scenario.env).items())
+
+
+def env_read_at_start(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: env[name] for name in sorted(env) if name.startswith(_READ_AT_START)}
 
 
 @contextmanager
-def open_harness(session: Session, overlay: Overlay, plan: ProbePlan) -> Iterator[Harness]:
+def open_harness(
+    session: Session, overlay: Overlay, plan: ProbePlan, every_effect: bool = False
+) -> Iterator[Harness]:
     with session.scratch() as scratch:
-        harness = Harness(session, scratch, overlay, plan)
+        harness = Harness(session, scratch, overlay, plan, every_effect)
         try:
             yield harness
         finally:

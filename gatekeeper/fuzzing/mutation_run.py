@@ -1,24 +1,24 @@
 """Switching each mutant on, and looking for an input that kills it."""
 
-import signal
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import Harness
+from gatekeeper.fuzzing.harness import Harness, Isolation, Request
+from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.oracle.result import Result
 
 # Inputs for each mutant. An equivalent mutant can't be killed, and would otherwise use up the whole budget.
-_MOST_TRIES = 200
-# A mutant in code that runs on import needs a cold start for each try, which costs some ten times as much.
-_MOST_COLD_TRIES = 12
+_MOST_TRIES = {Isolation.BATCH: 300, Isolation.FORK: 100, Isolation.COLD: 12}
+_PATHS_FIRST = 30  # a program with hundreds of paths would otherwise leave no tries for the odd files
 
 
 class MutationRun:
     """Tracks which mutants of one version of the program have been killed, and by which input.
 
     An input kills a mutant if the result with it switched on differs from the result that the trial holds.
+    Most die on the first input, so each round gives the survivors more inputs than the round before.
     """
 
     def __init__(
@@ -28,24 +28,21 @@ class MutationRun:
         self._side = side
         self._same = same
         self.killed: dict[int, Trial] = {}
+        self._answered: set[Hashable] = set()
         self._tried: dict[int, set[Trial]] = {mutant: set() for mutant in mutants}
 
     def survivors(self, reached: Coverage) -> list[int]:
-        """A value that can't be put slightly off, such as an object, makes no mutant."""
+        """Those whose group has no kill. A value that can't be put slightly off, such as an object, makes none."""
         found = []
         for probe, mutant in self._harness.plan.mutants.items():
-            if probe not in self.killed and (probe in reached or not mutant.is_perturbation):
+            if mutant.group not in self._answered and (probe in reached or not mutant.is_perturbation):
                 found.append(probe)
         return found
 
-    def reaching(self, mutant: int, trials: Sequence[Trial]) -> list[Trial]:
-        if mutant in self._harness.at_import:
-            return list(trials)
-        return [trial for trial in trials if mutant in trial.runs[self._side].coverage]
-
-    def has_tries_left(self, mutant: int) -> bool:
-        most = _MOST_COLD_TRIES if mutant in self._harness.at_import else _MOST_TRIES
-        return len(self._tried[mutant]) < most
+    def tries_left(self, mutant: int) -> int:
+        # A mutant in code that ran as a warm process loaded needs a cold start for each try.
+        isolation = Isolation.COLD if mutant in self._harness.at_import else self._harness.isolation
+        return _MOST_TRIES[isolation] - len(self._tried[mutant])
 
     def try_to_kill(
         self, trials: Sequence[Trial], tries: int, in_time: Callable[[], bool], confirm: bool = True
@@ -54,48 +51,76 @@ class MutationRun:
 
         Without `confirm`, one differing run counts: enough for a survey, on inputs that are known to be steady.
         """
-        for mutant, tried in self._tried.items():
-            if mutant in self.killed:
-                continue
-            fresh = [trial for trial in self.reaching(mutant, trials) if trial not in tried]
-            for trial in self._likeliest_first(fresh)[:tries]:
-                if not (self.has_tries_left(mutant) and in_time()):
-                    break
-                tried.add(trial)
-                if self._kills(trial, mutant, confirm):
-                    self.killed[mutant] = trial
-                    break
+        ranked = self._unlike_first(trials)
+        queues = {mutant: self._untried(mutant, ranked) for mutant in self._tried}
+        share = 1
+        while tries > 0 and in_time():
+            pairs = []
+            for mutant, queue in queues.items():
+                if self._harness.plan.mutants[mutant].group not in self._answered:
+                    most = min(share, tries, self.tries_left(mutant))
+                    pairs += [(mutant, trial) for _, trial in zip(range(most), queue, strict=False)]
+            if not pairs:
+                return
+            self._try(pairs, confirm)
+            tries -= share
+            share *= 2
 
-    def _likeliest_first(self, trials: Sequence[Trial]) -> list[Trial]:
-        """First what has killed other mutants, then one input for each path through the code, then the rest."""
-        killers = set(self.killed.values())
-        paths: set[Coverage] = set()
-        proven, unlike, rest = [], [], []
+    def _untried(self, mutant: int, trials: Sequence[Trial]) -> Iterable[Trial]:
+        runs_on_import = mutant in self._harness.at_import
         for trial in trials:
-            path = trial.runs[self._side].coverage
-            if trial in killers:
-                proven.append(trial)
-            elif path not in paths:
-                unlike.append(trial)
-            else:
-                rest.append(trial)
-            paths.add(path)
-        return [*proven, *unlike, *rest]
+            if (runs_on_import or mutant in trial.runs[self._side].coverage) and trial not in self._tried[
+                mutant
+            ]:
+                yield trial
 
-    def _kills(self, trial: Trial, mutant: int, confirm: bool) -> bool:
+    def _unlike_first(self, trials: Sequence[Trial]) -> list[Trial]:
+        """One input for each path through the code, then one for each path with odd files, and then the rest."""
+        by_path: dict[Coverage, Trial] = {}
+        by_oddity: dict[Hashable, Trial] = {}
+        for trial in trials:
+            run = trial.runs[self._side]
+            by_path.setdefault(run.coverage, trial)
+            if oddity := _oddity(trial.given):
+                by_oddity.setdefault(
+                    (oddity, run.result.exit_code, frozenset(run.result.modes.values())), trial
+                )
+        paths = list(by_path.values())
+        return list(dict.fromkeys([*paths[:_PATHS_FIRST], *by_oddity.values(), *paths, *trials]))
+
+    def _try(self, pairs: Sequence[tuple[int, Trial]], confirm: bool) -> None:
         harness = self._harness
-        known = trial.runs[self._side]
-        is_cold = mutant in harness.at_import
-        cpu_seconds = 0.2 + 10 * known.seconds + (2 if is_cold else 0)
-        given = trial.given.with_timeout(5 + 4 * cpu_seconds)
-        mutated = harness.run(given, mutant=mutant, cpu_seconds=cpu_seconds).result
-        if mutated.ending == "timeout" or self._same(mutated, known.result):
-            return False
-        if not confirm:
-            return True
-        # It must be the mutant that made the difference: not chance, and not a cold start.
-        if not self._same(harness.run(given, cold=is_cold).result, known.result):
-            return False
-        if mutated.exit_code == 128 + signal.SIGPROF:  # it never ends
-            return True
-        return not self._same(harness.run(given, mutant=mutant, cpu_seconds=cpu_seconds).result, known.result)
+        kills: dict[Hashable, tuple[int, Trial]] = {}
+        runs = harness.run_many([Request(trial.given, mutant) for mutant, trial in pairs])
+        for (mutant, trial), run in zip(pairs, runs, strict=True):
+            self._tried[mutant].add(trial)
+            if not self._same(run.result, trial.runs[self._side].result):
+                kills.setdefault(harness.plan.mutants[mutant].group, (mutant, trial))
+        if confirm:
+            kills = self._confirmed(kills)
+        for group, (mutant, trial) in kills.items():
+            self._answered.add(group)
+            self.killed[mutant] = trial
+
+    def _confirmed(self, kills: dict[Hashable, tuple[int, Trial]]) -> dict[Hashable, tuple[int, Trial]]:
+        """It must be the mutant that made the difference: not chance, nor what another mutant left behind."""
+        confirmed = {}
+        for group, (mutant, trial) in kills.items():
+            isolation = Isolation.COLD if mutant in self._harness.at_import else Isolation.BATCH
+            requests = [Request(trial.given), Request(trial.given, mutant)]
+            plain, mutated = (run.result for run in self._harness.run_many(requests, isolation))
+            known = trial.runs[self._side].result
+            if self._same(plain, known) and not self._same(mutated, known):
+                confirmed[group] = mutant, trial
+        return confirmed
+
+
+def _oddity(given: Input) -> frozenset[object]:
+    """What is unusual in its files. That seldom changes the path through the code, and often kills a mutant."""
+    found: set[object] = {state and state.mode for _, state in given.special_files}
+    for data in given.texts.values():
+        if b"\r" in data:
+            found.add(("return", b'"' in data))
+        if not data.isascii():
+            found.add(("not ASCII", data.decode(errors="ignore").encode() == data))
+    return frozenset(found)

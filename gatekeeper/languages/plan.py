@@ -1,21 +1,23 @@
 """A probe plan: instrumented files, and what their numbered probes mean. It is the same for every language.
 
 An instrumented program reports through one shared file, the coverage map. That starts with the numbers of
-`MAP_HEADER`, and then has a byte for each probe, which the program sets to 1 when it gets there.
+`MAP_HEADER`. Then comes a log of `LOG_BYTES`, whose entries fuzzing/observations.py describes. Last is a byte
+for each probe, which the program sets to 1 when it gets there.
 """
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import dataclass, field
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 
-# We write the mutant to switch on, and its processor time in ms. The program writes a sum over the values
-# that the watched statements read and their count, and the same two for the sampled statements.
+# We write the mutant to switch on, its processor time in ms, and whether to observe the run. The program writes
+# a sum over the values that the watched statements read, one for the sampled statements, and the log's length.
 MAP_HEADER = struct.Struct("6q")
+LOG_BYTES = 1 << 16
 NO_PROBE = 0  # no program sets it
 
 
@@ -38,6 +40,24 @@ class CoverageGoal:
     message: str
     is_branch: bool = False
     is_counted: bool = True  # a moved statement must run on both sides, but is one statement in the figures
+    site: int = (
+        NO_PROBE  # under which the value that it tests is logged, if trying all values can rule it out
+    )
+
+
+@dataclass(frozen=True)
+class ValueGoal:
+    """A kind of value that some input must bring to an operation that only one version has."""
+
+    location: Location
+    site: int  # under which the operand's values are logged
+    probe: int  # set when the operand is of that kind
+    type_probe: int  # set when it is of a type that has that kind; if it never is, the goal does not apply
+    message: str
+    can_be_ruled_out: bool  # by trying every kind in one field; not so where it takes two
+    # Kinds that show that made-up values get to the operand. If they came and this one did not, something on
+    # the way there keeps it out.
+    signs_of_steering: Coverage
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,7 @@ class Mutant:
 
     location: Location
     message: str  # what it means if it survives
+    group: Hashable  # mutants of one group ask the same question, so one kill answers it for all
     is_perturbation: bool  # it puts a value slightly off, so it exists only where such a value turned up
 
 
@@ -65,6 +86,8 @@ class ProbePlan:
     goals: tuple[CoverageGoal, ...] = ()
     mutants: Mapping[int, Mutant] = field(default_factory=dict)  # by probe
     focus: Coverage = field(default_factory=Coverage)  # the changed statements, which the search heads for
+    value_goals: tuple[ValueGoal, ...] = ()
+    hazards: tuple[CoverageGoal, ...] = ()  # the reverse of goals: each is a gap if some input does reach it
 
     def followed_by(self, later: ProbePlan) -> ProbePlan:
         """The two as one plan. The probes of `later` must start at this one's size."""
@@ -74,4 +97,22 @@ class ProbePlan:
             self.goals + later.goals,
             {**self.mutants, **later.mutants},
             self.focus | later.focus,
+            self.value_goals + later.value_goals,
+            self.hazards + later.hazards,
         )
+
+
+def unmet_goals(plan: ProbePlan, reached: Coverage, swept_sites: Container[int]) -> list[CoverageGoal]:
+    return [goal for goal in plan.goals if goal.probe not in reached and goal.site not in swept_sites]
+
+
+def unmet_value_goals(plan: ProbePlan, reached: Coverage, settled_sites: Container[int]) -> list[ValueGoal]:
+    """Those that apply, and whose kind of value neither came nor was ruled out."""
+    unmet = []
+    for goal in plan.value_goals:
+        is_ruled_out = (
+            goal.can_be_ruled_out and goal.site in settled_sites
+        ) or reached & goal.signs_of_steering
+        if goal.type_probe in reached and goal.probe not in reached and not is_ruled_out:
+            unmet.append(goal)
+    return unmet

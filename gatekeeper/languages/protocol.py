@@ -1,6 +1,6 @@
 """What the gate needs of a programming language. A new one implements `Language`, and is listed in table.py."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from gatekeeper.core.change import Change, Side
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.plan import ProbePlan
 from gatekeeper.languages.words import Words
+from gatekeeper.workspace.effects import FileState, Written
 from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.scratch import Command, Scratch
 from gatekeeper.workspace.stream import Mask
@@ -19,6 +20,8 @@ class AnalysisContext:
 
     # Whether a file other than the given ones holds a word.
     is_mentioned_outside: Callable[[Collection[str], str], bool]
+    # Unchanged files that lead to the changed ones. Probes there guide the search.
+    callers: Callable[[], Mapping[str, bytes]]
     first_probe: Mapping[Side, int]  # lower numbers belong to other languages' files
     has_masked_output: bool  # if so, the changed statements' values are sampled, to see whether they vary
 
@@ -41,18 +44,52 @@ class WarmProcessFailed(Exception):
     """It has died or hangs, or can't stand in for cold starts of this program."""
 
 
+@dataclass(frozen=True)
+class Job:
+    """One run of a batch."""
+
+    command: Command
+    files: Mapping[str, FileState | None]  # to write or delete first, by the names of workspace/effects.py
+    mutant: int
+    cpu_seconds: float
+    observe: bool
+
+
+@dataclass(frozen=True)
+class JobResult:
+    outcome: Outcome
+    seconds: float
+    header: bytes  # this and the next two are the parts of the coverage map
+    log: bytes
+    probes: bytes
+    written: Mapping[str, Written]
+
+
 class WarmProcess(Protocol):
     """A process that runs one program on many inputs, faster than starting it each time."""
 
-    def run(self, command: Command, mask: Mask) -> Outcome: ...
+    def run(self, command: Command, mask: Mask, learn: bool = False) -> Outcome:
+        """One run, as isolated as a cold one. With `learn`, it notes what the run loads."""
 
-    def preload(self, library_only: bool) -> None:
-        """Load once what the runs so far have loaded, or only the part that is the language's own library."""
+    def preload(self, library_only: bool) -> bool:
+        """Load once what runs were seen to load. Says whether some of that is the project's own code."""
 
-    def stop_learning(self) -> None:
-        """Later runs need not note what they load."""
+    def run_batch(self, jobs: Sequence[Job]) -> tuple[list[JobResult], bool]:
+        """Runs that may leak state to each other, up to the first that can't be run this way.
+
+        Also says whether that one used up its processor time. The caller resets the scratch tree afterwards.
+        """
 
     def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Start:
+    """How an instrumented file's interpreter was seen to be started, behind whatever wrapper."""
+
+    argv: tuple[str, ...]
+    cwd: str
+    env: Mapping[str, str]
 
 
 class Language(Protocol):
@@ -64,7 +101,9 @@ class Language(Protocol):
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         """All that can be known without running. Both versions of each file are valid code of this language."""
 
-    def start_warm(self, command: Command, scratch: Scratch) -> WarmProcess | None:
+    def start_warm(
+        self, command: Command, scratch: Scratch, coverage_map: str, seen: Start | None
+    ) -> WarmProcess | None:
         """None if the command does not start a program of this language. Cold starts always work."""
 
     def without_own_wording(self, stdout: bytes, stderr: bytes) -> tuple[bytes, bytes]:

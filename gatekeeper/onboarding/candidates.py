@@ -78,7 +78,7 @@ def with_flags(entry: EntryPoint, dictionary: Dictionary, best: Candidate) -> It
         if flag.name in words:
             continue
         values: list[tuple[str, ...]] = [()]
-        if flag.takes_value:
+        if flag.arity:
             values = [(value,) for value in (*flag.values[:8], "2")]
         for value in values:
             argv = (*entry.argv, *words[:at], flag.name, *value, *words[at:])

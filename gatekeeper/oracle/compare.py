@@ -31,8 +31,13 @@ def differences(old: Result, new: Result) -> tuple[Difference, ...]:
     if how_it_ended(old) != how_it_ended(new):
         found.append(Difference("exit_code", f"its exit code ({how_it_ended(old)} -> {how_it_ended(new)})"))
     before, after = old.streams(), new.streams()
+    others = old.other_streams() | new.other_streams()
     for key in before | after:
-        if (key in before) != (key in after):
+        if key in others:
+            was, now = before.get(key) or Stream(b""), after.get(key) or Stream(b"")
+            if was != now:
+                found.append(Difference(*key, tuple(_lines(was, now))))
+        elif (key in before) != (key in after):
             found.append(Difference(*key, ("no longer written" if key in before else "newly written",)))
         elif not _same(before[key], after[key]):
             found.append(Difference(*key, tuple(_lines(before[key], after[key]))))

@@ -17,7 +17,10 @@ _FRAME = re.compile(
 
 def map_streams(result: Result, change: Callable[[Stream], Stream]) -> Result:
     files = {path: stream and change(stream) for path, stream in result.files.items()}
-    return replace(result, stdout=change(result.stdout), stderr=change(result.stderr), files=files)
+    effects = {key: change(stream) for key, stream in result.effects.items()}
+    return replace(
+        result, stdout=change(result.stdout), stderr=change(result.stderr), files=files, effects=effects
+    )
 
 
 def without(ignore: Collection[str], result: Result) -> Result:

@@ -1,5 +1,6 @@
 """What a scenario did."""
 
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -16,6 +17,9 @@ class Result:
     stderr: Stream
     files: Mapping[str, Stream | None] = field(default_factory=dict)
     ending: Ending = "exited"
+    # Only the search compares these two, old against new. Gold has neither.
+    modes: Mapping[str, int] = field(default_factory=dict)  # of new folders, and of files that are not 644
+    effects: Mapping[tuple[str, str], Stream] = field(default_factory=dict)  # the rest, by channel and name
 
     @property
     def crashed(self) -> bool:
@@ -28,4 +32,13 @@ class Result:
             ("stdout", "stdout"): self.stdout,
             ("stderr", "stderr"): self.stderr,
             **{("file", f"file {path}"): self.files[path] for path in sorted(self.files)},
+            **self.other_streams(),
         }
+
+    def other_streams(self) -> dict[tuple[str, str], Stream]:
+        """Its modes and effects. One that is not there is as good as empty."""
+        found = {}
+        for path, mode in sorted(self.modes.items()):
+            name = f"folder {path}" if stat.S_ISDIR(mode) else f"the mode of {path}"
+            found["file", name] = Stream(f"{stat.filemode(mode)}\n".encode())
+        return found | dict(self.effects)

@@ -44,12 +44,17 @@ def run_scenario(
     return without(scenario.ignore, result)
 
 
+def is_declared(project: Project, scenario: Scenario, path: str) -> bool:
+    """Whether the scenario's `files` name this path from git's root."""
+    if "__pycache__" in path.split("/"):
+        return False
+    for base in {scenario.cwd, "."}:
+        for glob in scenario.files:
+            if matches(path, project.from_top(os.path.join(base, glob))):
+                return True
+    return False
+
+
 def _declared_files(project: Project, scenario: Scenario, scratch: Scratch) -> Mapping[str, Stream | None]:
-    globs = [
-        project.from_top(os.path.join(base, glob)) for base in {scenario.cwd, "."} for glob in scenario.files
-    ]
-    return {
-        project.from_root(path): scratch.read(path, project.masks.apply)
-        for path in scratch.written()
-        if "__pycache__" not in path.split("/") and any(matches(path, glob) for glob in globs)
-    }
+    declared = [path for path in scratch.written() if is_declared(project, scenario, path)]
+    return {project.from_root(path): scratch.read(path, project.masks.apply) for path in declared}

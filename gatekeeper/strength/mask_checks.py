@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gatekeeper.fuzzing.harness import KnownResults
+from gatekeeper.fuzzing.warm_up import KnownResults
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.session import Session
 

@@ -7,8 +7,8 @@ from functools import partial
 
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.wording import count
-from gatekeeper.fuzzing.harness import KnownResults
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.warm_up import KnownResults
 from gatekeeper.languages.python.whole_program import ProgramProbes, Statement
 from gatekeeper.oracle.session import Session
 from gatekeeper.strength.project_harness import open_project_harness

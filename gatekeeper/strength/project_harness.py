@@ -10,9 +10,10 @@ from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.limits import TARGET_BYTES
 from gatekeeper.core.reading import head
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import Execution, Harness, KnownResults, open_harness
+from gatekeeper.fuzzing.harness import Execution, Harness, Request, open_harness
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.mutation_run import MutationRun
+from gatekeeper.fuzzing.warm_up import KnownResults, warm_up
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import syntax_error
 from gatekeeper.languages.python.whole_program import ChooseMutations, ProgramProbes, probe_program
@@ -49,9 +50,9 @@ class ProjectHarness:
             coverage |= trial.coverage
         return coverage
 
-    def run(self, inputs: Sequence[Input]) -> list[Trial]:
+    def run(self, inputs: Sequence[Input], observe: bool = False) -> list[Trial]:
         def run_half(half: tuple[Harness, Sequence[Input]]) -> list[Execution]:
-            return list(map(half[0].run, half[1]))
+            return half[0].run_many([Request(given, observe=observe) for given in half[1]])
 
         halves = self.session.at_once(run_half, [(self.first, inputs[::2]), (self.second, inputs[1::2])])
         return [Trial(given, {Side.NEW: halves[at % 2][at // 2]}) for at, given in enumerate(inputs)]
@@ -84,5 +85,5 @@ def open_project_harness(
         session.stopping_on_error(),
     ):
         if session.may_run_generated_inputs:
-            session.at_once(lambda harness: harness.warm_up(known), (first, second))
+            session.at_once(lambda harness: warm_up(harness, known), (first, second))
         yield ProjectHarness(session, program, first, second)

@@ -61,6 +61,11 @@ class Scratch:
         self._is_mounted = config.sandbox.abilities.mounts_tree
         self.tree = os.path.join(folder, "tree", config.top.name)
         self.run_folder = os.path.join(folder, "run")
+        self.seen_top = str(config.top) if self._is_mounted else self.tree  # the tree, as a program sees it
+        self._renames: dict[bytes, bytes] = {}
+        if not self._is_mounted:
+            self._renames[os.fsencode(self.tree)] = os.fsencode(config.top)
+            self._renames[os.fsencode(self.run_folder)] = os.fsencode(RUN)
         self.overlay: Overlay = {}
         self._overlay_bytecode: set[str] = set()
         if stale is None or not files.is_folder(self.tree):
@@ -87,12 +92,6 @@ class Scratch:
     def refresh(self, paths: Collection[str]) -> None:
         if paths:
             self._watch.settle(self._restore(paths))
-
-    def feed(self, inputs: Mapping[str, bytes]) -> None:
-        """Write input files, which the next `reset` takes away."""
-        for path, data in inputs.items():
-            files.put(self.tree, path, Content(data))
-            self._drop_bytecode(path)
 
     def touched(self) -> list[str]:
         return files.outermost(self._watch.touched())
@@ -141,15 +140,18 @@ class Scratch:
         self._watch.close()
 
     def capture(self, mask: Mask) -> Capture:
-        if self._is_mounted:
-            return Capture(mask)
-        renames = {self.tree: str(self.config.top), self.run_folder: RUN}
-        return Capture(mask, {os.fsencode(old): os.fsencode(new) for old, new in renames.items()})
+        return Capture(mask, self._renames)
+
+    def as_stream(self, data: bytes) -> Stream:
+        """A short output, with the paths that the user knows."""
+        for own, known in self._renames.items():
+            data = data.replace(own, known)
+        return Stream(data)
 
     def localise(self, command: Command) -> tuple[list[str], str, dict[str, str]]:
         """The argv, folder and environment as the program will see them."""
         config = self.config
-        cwd = os.path.normpath(os.path.join(config.top if self._is_mounted else self.tree, command.cwd))
+        cwd = os.path.normpath(os.path.join(self.seen_top, command.cwd))
         own = {"HOME": self.seen_as("home"), "TMPDIR": self.seen_as("tmp"), "PWD": cwd}
         env = {**own, **config.env, **command.env}
         if self._is_mounted:
@@ -233,7 +235,7 @@ class Scratch:
         tops = files.outermost(files.first_missing(source, path) for path in paths)
         for top in tops:
             files.remove(os.path.join(self.tree, top))
-            self._drop_bytecode(top)
+            self.drop_bytecode(top)
             for path, found in files.walk(source, top):
                 files.copy_one(os.path.join(source, path), os.path.join(self.tree, path), found)
                 if stat.S_ISLNK(found.st_mode) and not self._is_mounted:
@@ -246,7 +248,7 @@ class Scratch:
                     os.utime(os.path.join(self.tree, path), (time.time() + 2,) * 2)
         return tops
 
-    def _drop_bytecode(self, path: str) -> None:
+    def drop_bytecode(self, path: str) -> None:
         folder, name = os.path.split(os.path.join(self.tree, path))
         if name.endswith(".py") and files.is_folder(cache := os.path.join(folder, "__pycache__")):
             for cached in os.listdir(cache):

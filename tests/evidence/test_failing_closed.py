@@ -1,9 +1,5 @@
 """A spent budget, an unsteady program or too large a change is never accepted."""
 
-import json
-import subprocess
-import sys
-
 TOOL = """\
 import sys
 def describe(count):
@@ -19,10 +15,11 @@ def test_a_search_that_runs_out_of_time_accepts_nothing(project):
     project.record(RUN)
     project.write("tool.py", TOOL.replace('"%d items" % count', 'f"{count} items"'))
     assert project.run("verify", "--base", "HEAD").code == 0
-    hurried = "import gatekeeper.core.limits as limits; limits.SEARCH_SECONDS = 0; import gatekeeper.__main__"
-    argv = [sys.executable, "-c", hurried, "verify", "--base", "HEAD", "--json"]
-    done = subprocess.run(argv, cwd=project.root, env=project.env, capture_output=True, check=False)
-    assert (done.returncode, json.loads(done.stdout)["reason"]) == (5, "out-of-time")
+    assert (
+        project.run("verify", "--base", "HEAD", "--budget", "0.01", "--json").json["reason"] == "out-of-time"
+    )
+    project.write("tool.py", TOOL.replace("text", "words"))
+    assert project.run("verify", "--base", "HEAD", env={"GATEKEEPER_BUDGET_SEC": "0.01"}).code == 5
 
 
 def test_differences_that_the_real_files_do_not_confirm_accept_nothing(project):

@@ -136,7 +136,7 @@ def test_lines_that_never_ran_need_the_static_proof(shop):
 def test_a_line_that_ran_to_no_effect_is_unproven(shop):
     verdict = shop.judge("shop.py", "count * 2", "count + count")
     assert verdict["reason"] == "fault-survived"
-    assert "nothing tells `count + count` from `count - count` on line 29" in gaps(verdict)
+    assert "no output depends on `weight = count + count` on line 29" in gaps(verdict)
 
 
 def test_removed_code_must_have_been_seen_to_do_nothing(shop):
@@ -146,8 +146,8 @@ def test_removed_code_must_have_been_seen_to_do_nothing(shop):
 def test_a_boundary_that_no_input_reaches_is_named(project):
     project.write("tool.py", "import sys\nif hash(sys.stdin.read()) < 77:\n    print('low')\n")
     project.record([{"name": "run", "argv": ["python", "tool.py"], "stdin": "a"}])
-    verdict = project.judge("tool.py", "hash(sys.stdin.read()) < 77", "not hash(sys.stdin.read()) >= 77")
-    assert any(gap.startswith("nothing tells `>=` from `>`") for gap in gaps(verdict))
+    verdict = project.judge("tool.py", "hash(sys.stdin.read()) < 77", "not 78 <= hash(sys.stdin.read())")
+    assert any(gap.startswith("no input brought equal values on both sides") for gap in gaps(verdict))
 
 
 def test_a_statement_that_silently_stops_running_is_unproven(project):

@@ -1,22 +1,28 @@
-"""The words to make inputs from: literals in the code, samples of its patterns, and flags from `--help`."""
+"""The words to make inputs from: the code's literals, and the flags and variables that the program takes."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from gatekeeper.fuzzing.inputs.places import is_fixed_variable
+from gatekeeper.fuzzing.observations import Observations
 from gatekeeper.languages.words import Words, fits_in_argument
 
 _OPTION = re.compile(
     r"(?<![\w-])(--?[A-Za-z0-9][\w-]*)(?:[ =](\{[^}\s]+\}|\[[\w|-]+\]|<[^>]+>|[A-Z][A-Z_]*\b))?"
 )
 _HELP = ("-h", "--help")
+_LARGEST_SIZE = 5000
+_MOST_COMPARED = 300
 
 
 @dataclass(frozen=True)
 class Flag:
     name: str
-    takes_value: bool
-    values: tuple[str, ...] = ()  # its choices, or else the words that describe it
+    arity: int
+    values: tuple[str, ...] = ()  # its choices or its default, or else the words that describe it
+    command: str = ""  # the subcommand that it belongs to
+    is_certain: bool = False  # it comes from the program's parser itself, and not from a text
 
 
 @dataclass
@@ -26,21 +32,41 @@ class Dictionary:
     tiers: list[list[str]] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    operands: dict[str, list[tuple[str, ...]]] = field(
+        default_factory=dict
+    )  # each one's choices, by subcommand
     families: dict[str, list[str]] = field(default_factory=dict)  # the words that a word is listed with
     modules: list[str] = field(default_factory=list)  # changed ones; a plugin is often named as its file is
-    variables: list[str] = field(default_factory=list)  # of the environment, read near the change
+    variables: list[str] = field(default_factory=list)  # of the environment
+    compared: list[str] = field(default_factory=list)  # what runs were seen to compare their input with
+    separators: list[str] = field(
+        default_factory=list
+    )  # its short literals with no letter, the closest first
+    sizes: list[int] = field(default_factory=list)  # its numbers that could be a count or a length, likewise
 
     @classmethod
     def of(cls, sources: Sequence[Words]) -> "Dictionary":
         dictionary = cls()
         for words in sources:
             dictionary.modules += words.modules
-            dictionary.variables += words.variables
+            dictionary.add_variables(words.variables)
             dictionary.add_families(words.families)
         dictionary.add_tier(word for words in sources for word in words.changed)
         dictionary.add_tier(word for words in sources for word in words.near)
         dictionary.add_tier(word for words in sources for word in words.others)
         return dictionary
+
+    def closest(self, most: int) -> list[str]:
+        return [word for tier in self.tiers[:2] for word in tier if word][:most]
+
+    def choices(self) -> set[str]:
+        """The words from which the program's parser picks: it lets no other through in their place."""
+        flags = [flag for flag in self.flags if flag.is_certain]
+        listed = [flag.values for flag in flags] + [
+            each for operands in self.operands.values() for each in operands
+        ]
+        words = {word for values in listed if len(values) > 1 for word in values}
+        return words | {flag.name for flag in flags}
 
     def add_families(self, families: Iterable[Sequence[str]]) -> None:
         for words in families:
@@ -49,42 +75,79 @@ class Dictionary:
                 for word in family:
                     self.families[word] = max(self.families.get(word, []), family, key=len)
 
-    def _choices(self, value: str, described: list[str]) -> list[str]:
-        """Those in the flag's usage; or a list in the code that its description quotes from; or that description."""
-        if re.match(r"[{\[<].*[,|]", value):
-            return re.split(r"[,|]", value[1:-1])
-        families = (self.families[word] for word in described if word in self.families)
-        likeliest = max(families, key=lambda family: len({*family} & {*described}), default=[])
-        return likeliest if len({*likeliest} & {*described}) > 2 else described[:80]
-
     def add_tier(self, words: Iterable[str]) -> None:
         known = {word for tier in self.tiers for word in tier}
-        self.tiers.append(
-            [word for word in dict.fromkeys(words) if word not in known and fits_in_argument(word)]
-        )
-        named = {flag.name for flag in self.flags}
-        options = (word for word in self.tiers[-1] if _OPTION.fullmatch(word) and " " not in word)
-        self.flags += [Flag(word, False) for word in options if word not in named and word not in _HELP]
+        tier = [word for word in dict.fromkeys(words) if word not in known and fits_in_argument(word)]
+        self.tiers.append(tier)
+        for word in tier:
+            if re.fullmatch(r"--?[A-Za-z][\w-]*", word) and word not in _HELP:
+                self.flags.append(Flag(word, 0))
+            elif re.fullmatch(r"[^A-Za-z0-9\n]{1,2}", word):
+                self.separators.append(word)
+            elif re.fullmatch(r"[0-9]{1,4}", word) and 1 < int(word) <= _LARGEST_SIZE:
+                self.sizes.append(int(word))
+
+    def replace_closest(self, words: Iterable[str]) -> None:
+        self.tiers[0] = list(filter(fits_in_argument, dict.fromkeys(words)))
+
+    def add_compared(self, word: str) -> None:
+        if len(self.compared) < _MOST_COMPARED and word not in self.compared and fits_in_argument(word):
+            self.compared.append(word)
+
+    def add_variables(self, names: Iterable[str]) -> None:
+        for name in names:
+            if re.fullmatch(r"\w+", name) and not is_fixed_variable(name) and name not in self.variables:
+                self.variables.append(name)
+
+    def add_observed(self, seen: Observations, with_variables: bool) -> None:
+        if with_variables:
+            self.add_variables(seen.variables)
+        self.commands += [
+            name for _, name in seen.commands if name not in self.commands and fits_in_argument(name)
+        ]
+        known = {(flag.command, flag.name) for flag in self.flags if flag.is_certain}
+        operands: dict[str, list[tuple[str, ...]]] = {}
+        for command, name, arity, values in seen.flags:
+            values = tuple(filter(fits_in_argument, values))
+            if not name:
+                operands.setdefault(command, []).append(values)
+                self.add_families([values])
+            elif (command, name) not in known and fits_in_argument(name):
+                known.add((command, name))
+                guessed = [flag for flag in self.flags if flag.name == name and not flag.is_certain]
+                if (
+                    guessed and len(values) < 3
+                ):  # a help text often lists values that the parser does not check
+                    values += guessed[0].values
+                self.flags = [flag for flag in self.flags if flag not in guessed]
+                self.flags.append(Flag(name, arity, tuple(dict.fromkeys(values)), command, is_certain=True))
+        self.operands = operands | self.operands
 
     def after_command(self, arguments: Sequence[str]) -> int:
         """The first place for a flag: a subcommand's flags count only after its name."""
         return int(bool(arguments) and arguments[0] in self.commands)
 
-    def replace_closest(self, words: Iterable[str]) -> None:
-        self.tiers[0] = list(filter(fits_in_argument, dict.fromkeys(words)))
-
     def add_help(self, text: str) -> None:
+        """Learn flags and subcommands from what `--help` prints. Call it before `add_observed`."""
         flags = {flag.name: flag for flag in self.flags}
         for entry in re.split(r"\n(?=\s*-)", text):
             described = re.findall(r"[\w.%-]+", entry.strip().partition("  ")[2])
             for name, value in _OPTION.findall(entry):
-                choices = self._choices(value, described)
                 if name not in _HELP and (name not in flags or (value and entry.lstrip().startswith("-"))):
-                    flags[name] = Flag(name, bool(value), tuple(dict.fromkeys(choices)))
+                    choices = dict.fromkeys(self._choices(value, described))
+                    flags[name] = Flag(name, int(bool(value)), tuple(choices))
         self.flags = list(flags.values())
-        listed = re.findall(r"^\s+\{([\w,-]+)\}", text, re.M) + re.findall(
-            r"^ {2,4}([a-z][\w-]*)(?: {2}|$)", text, re.M
-        )
-        self.commands = list(
-            dict.fromkeys([*self.commands, *(word for each in listed for word in each.split(","))])
-        )
+        lists = re.findall(r"^\s+\{([\w,-]+)\}", text, re.MULTILINE)
+        lists += re.findall(r"^ {2,4}([a-z][\w-]*)(?: {2}|$)", text, re.MULTILINE)
+        for words in lists:
+            self.commands += [word for word in words.split(",") if word not in self.commands]
+
+    def _choices(self, value: str, described: list[str]) -> list[str]:
+        """Those in the flag's usage; or a list in the code that its description quotes from; or that description."""
+        if re.match(r"[{\[<].*[,|]", value):
+            return re.split(r"[,|]", value[1:-1])
+        families = [self.families[word] for word in described if word in self.families]
+        likeliest = max(families, key=lambda family: len({*family} & {*described}), default=[])
+        if len({*likeliest} & {*described}) > 2:
+            return likeliest
+        return described[:12]

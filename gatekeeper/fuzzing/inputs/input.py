@@ -1,39 +1,44 @@
-"""An input: a scenario's command with other arguments, stdin or fixture files."""
+"""An input: a scenario's command with other arguments, stdin, variables or files."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
 
 from gatekeeper.core.argv import program_words
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.workspace.effects import FileState
 
 STDIN = ""  # stands beside the paths of fixtures, as the name of a text
-_LARGEST_FIXTURE = 256 * 1024
+LARGEST_FIXTURE = 256 * 1024  # a larger file is left as it is, since every input would carry a copy
 
 
 @dataclass(frozen=True)
 class Input:
-    """`scenario` keeps the name of the one that it came from. `fixtures` are by path from the project root."""
+    """`scenario` keeps the name of the one that it came from. Paths are from the project root, or from `~/`."""
 
     scenario: Scenario
-    fixtures: tuple[tuple[str, bytes], ...] = ()
+    fixtures: tuple[tuple[str, bytes], ...] = ()  # plain files that the program reads, changed or not
+    # Whatever else is other than in the repo: a file that is gone, a folder, a link, or a file with a mode.
+    special_files: tuple[tuple[str, FileState | None], ...] = ()
 
     @classmethod
     def of(cls, scenario: Scenario, read: Callable[[str], bytes | None]) -> Input:
         """With the files that the scenario's arguments name, as far as `read` gives them."""
-        named = (word.rpartition("=")[2] for word in cls(scenario).arguments if 0 < len(word) < 250)
-        paths = dict.fromkeys(os.path.normpath(os.path.join(scenario.cwd, word)) for word in named)
-        found = ((path, read(path)) for path in paths)
-        return cls(
-            scenario,
-            tuple((p, data) for p, data in found if data is not None and len(data) <= _LARGEST_FIXTURE),
-        )
+        bare = cls(scenario)
+        fixtures = {}
+        for word in bare.arguments:
+            data = read(bare.path_of(word)) if 0 < len(word) < 250 else None
+            if data is not None and len(data) <= LARGEST_FIXTURE:
+                fixtures[bare.path_of(word)] = data
+        return cls(scenario, tuple(fixtures.items()))
 
-    @property
+    @cached_property
     def program(self) -> tuple[str, ...]:
-        return self.scenario.argv[: max(program_words(self.scenario.argv)) + 1]
+        return self.scenario.argv[: _program_length(self.scenario.argv)]
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -42,8 +47,10 @@ class Input:
     @property
     def texts(self) -> dict[str, bytes]:
         """The fixtures, and stdin if the scenario has one or has nothing else."""
-        stdin = self.scenario.stdin
-        return dict(self.fixtures) | ({STDIN: stdin} if stdin or not self.fixtures else {})
+        texts = dict(self.fixtures)
+        if self.scenario.stdin or not texts:
+            texts[STDIN] = self.scenario.stdin
+        return texts
 
     @property
     def first_text(self) -> bytes:
@@ -51,17 +58,20 @@ class Input:
 
     @property
     def size(self) -> int:
-        return sum(map(len, (*self.texts.values(), *self.arguments)))
+        return sum(map(len, self.texts.values())) + sum(map(len, self.arguments))
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         scenario = self.scenario
-        return scenario.argv, scenario.stdin, scenario.cwd, tuple(scenario.env.items()), self.fixtures
+        env = tuple(scenario.env.items())
+        return scenario.argv, scenario.stdin, scenario.cwd, env, self.fixtures, self.special_files
+
+    def path_of(self, word: str) -> str:
+        """The path that an argument would name, as in `x` or `--file=x`."""
+        return os.path.normpath(os.path.join(self.scenario.cwd, word.rpartition("=")[2]))
 
     def names_fixture(self, word: str) -> bool:
-        return os.path.normpath(os.path.join(self.scenario.cwd, word.rpartition("=")[2])) in dict(
-            self.fixtures
-        )
+        return any(path == self.path_of(word) for path, _ in self.fixtures)
 
     def arguments_with(self, name: str) -> list[str]:
         """The arguments, with `name` in place of each fixture's."""
@@ -71,15 +81,49 @@ class Input:
         ]
 
     def with_arguments(self, *arguments: str) -> Input:
-        return replace(self, scenario=replace(self.scenario, argv=(*self.program, *arguments)))
+        return self._with(argv=(*self.program, *arguments))
+
+    def with_argument(self, at: int, *words: str) -> Input:
+        """With `words` in place of the argument at `at`."""
+        return self.with_arguments(*self.arguments[:at], *words, *self.arguments[at + 1 :])
+
+    def with_env(self, env: Mapping[str, str]) -> Input:
+        return self._with(env=env)
+
+    def with_timeout(self, seconds: float) -> Input:
+        return self._with(timeout_sec=seconds)
 
     def with_text(self, name: str, data: bytes) -> Input:
         if name == STDIN:
-            return replace(self, scenario=replace(self.scenario, stdin=data, stdin_file=None))
-        return replace(self, fixtures=tuple((dict(self.fixtures) | {name: data}).items()))
+            return self._with(stdin=data, stdin_file=None)
+        fixtures = dict(self.fixtures) | {name: data}
+        others = tuple(each for each in self.special_files if each[0] != name)
+        return Input(self.scenario, tuple(fixtures.items()), others)
 
     def with_first_text(self, data: bytes) -> Input:
         return self.with_text(next(iter(self.texts)), data)
 
-    def with_timeout(self, seconds: float) -> Input:
-        return replace(self, scenario=replace(self.scenario, timeout_sec=seconds))
+    def with_special(self, path: str, state: FileState | None) -> Input:
+        """With `state` in place of that path, and of all that lies below it."""
+        kept = self.without_file(path)
+        return Input(self.scenario, kept.fixtures, (*kept.special_files, (path, state)))
+
+    def without_file(self, path: str) -> Input:
+        """With that path, and all that lies below it, as the repo has it."""
+        below = f"{path}/"
+        return Input(
+            self.scenario,
+            tuple(each for each in self.fixtures if not f"{each[0]}/".startswith(below)),
+            tuple(each for each in self.special_files if not f"{each[0]}/".startswith(below)),
+        )
+
+    def _with(self, **fields: Any) -> Input:
+        # This is `dataclasses.replace` at a quarter of the cost, which counts at thousands of inputs a second.
+        scenario = object.__new__(Scenario)
+        vars(scenario).update(vars(self.scenario), **fields)
+        return Input(scenario, self.fixtures, self.special_files)
+
+
+@lru_cache(4096)
+def _program_length(argv: tuple[str, ...]) -> int:
+    return max(program_words(argv)) + 1

@@ -1,16 +1,20 @@
 """Making an input as small as it can be while it still shows what it showed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
 from gatekeeper.fuzzing.inputs.input import Input
 
 Piece = TypeVar("Piece")
+_LINE = rb"[^\n]*\n|[^\n]+"
+_TOKEN = rb"[\w\x80-\xff]+|[^\w]"
 
 
-def shrink(given: Input, holds: Callable[[Input], bool], tries: int) -> Input:
+def shrink(given: Input, holds: Callable[[Input], bool], tries: int, fixed: Collection[str] = ()) -> Input:
+    """Drop arguments, then lines, then words, for as long as `holds`. The texts named in `fixed` stay whole."""
+
     def fewer(pieces: Sequence[Piece], build: Callable[[Sequence[Piece]], Input]) -> Input:
         nonlocal tries
         step = len(pieces)
@@ -18,17 +22,34 @@ def shrink(given: Input, holds: Callable[[Input], bool], tries: int) -> Input:
             at = 0
             while at < len(pieces) and tries > 0:
                 tries -= 1
-                if holds(build(rest := [*pieces[:at], *pieces[at + step :]])):
+                rest = [*pieces[:at], *pieces[at + step :]]
+                if holds(build(rest)):
                     pieces = rest
-                else:
-                    at += step if step > 2 else 1  # a flag and its value may start anywhere
-            step = step // 2 if step != 3 else 2
+                elif step > 2:
+                    at += step
+                else:  # a flag and its value may start anywhere
+                    at += 1
+            step = 2 if step == 3 else step // 2
         return build(pieces)
 
     given = fewer(given.arguments, partial(_with_arguments, given))
-    for unit in (rb"[^\n]*\n|[^\n]+", rb"[\w\x80-\xff]+|[^\w]"):
+    for unit in (_LINE, _TOKEN):
         for name, data in given.texts.items():
-            given = fewer(re.findall(unit, data), partial(_with_pieces, given, name))
+            if name not in fixed:
+                given = fewer(re.findall(unit, data), partial(_with_pieces, given, name))
+    return given
+
+
+def without_needless_setup(given: Input, original: Input, holds: Callable[[Input], bool]) -> Input:
+    """Put back each file and variable that `holds` does not need changed. `original` is the input's scenario."""
+    for path, _ in (*given.special_files, *given.fixtures):
+        simpler = given.without_file(path)
+        if simpler != given and holds(simpler):
+            given = simpler
+    for name, value in given.scenario.env.items():
+        env = {other: its_value for other, its_value in given.scenario.env.items() if other != name}
+        if value != original.scenario.env.get(name) and holds(given.with_env(env)):
+            given = given.with_env(env)
     return given
 
 

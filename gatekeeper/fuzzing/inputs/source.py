@@ -1,13 +1,16 @@
 """Where the first inputs come from, and how results on such inputs are compared."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from gatekeeper.core.verdict import Difference
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
+from gatekeeper.fuzzing.inputs.planner import Planner
+from gatekeeper.fuzzing.inputs.readable_files import ReadableFiles
 from gatekeeper.fuzzing.inputs.reproducer import self_contained
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.compare import differences, masked_differences
@@ -19,7 +22,8 @@ class InputSource(Protocol):
 
     def seeds(self) -> list[Input]: ...
 
-    def mutator(self, dictionary: Dictionary) -> InputMutator: ...
+    def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
+        """What makes further inputs: those that are worth trying for certain, and random ones."""
 
     def same(self, one: Result, other: Result) -> bool:
         """Whether they are equal, but for what may vary from run to run."""
@@ -27,15 +31,22 @@ class InputSource(Protocol):
     def differences(self, olds: Sequence[Result], new: Result) -> tuple[Difference, ...]:
         """How `new` differs from some runs of the old version that are all the `same`."""
 
+    def learn_noise(self, one: Result, other: Result) -> None:
+        """These are two runs of the old version on one input. What differs between them may be left out later."""
+
     def reproducers(self, given: Input) -> Iterator[Input]:
         """Ways to write the input down for the user, the most readable first. The last is always faithful."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class ScenarioInputs:
     """Inputs made from the oracle's scenarios. Results are compared byte for byte, under the project's masks."""
 
     baseline: Baseline
+    code: Collection[str] = ()  # files that are the program, and so no input of it
+    # The effects that vary by themselves, such as a log with times in it, or a folder of randomly named files.
+    _noisy: set[tuple[str, str]] = field(default_factory=set)
+    _noisy_folders: set[str] = field(default_factory=set)
 
     def seeds(self) -> list[Input]:
         return [Input.of(each.scenario, self._fixture) for each in self.baseline.expected]
@@ -43,15 +54,40 @@ class ScenarioInputs:
     def _fixture(self, path: str) -> bytes | None:
         return self.baseline.read(path) if self.baseline.project.protects(path) else None
 
-    def mutator(self, dictionary: Dictionary) -> InputMutator:
-        return InputMutator(dictionary, self.seeds())
+    def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
+        mutator = InputMutator(dictionary, self.seeds())
+        return Planner(dictionary, mutator.random, ReadableFiles(self.baseline, self.code)), mutator
 
     def same(self, one: Result, other: Result) -> bool:
-        return self.baseline.session.same(one, other)
+        return one == other or self.baseline.session.same(self._quiet(one), self._quiet(other))
 
     def differences(self, olds: Sequence[Result], new: Result) -> tuple[Difference, ...]:
         masks = self.baseline.project.masks
+        olds, new = list(map(self._quiet, olds)), self._quiet(new)
         return differences(masks.masked(olds[-1]), masks.masked(new)) or masked_differences(masks, olds, new)
+
+    def learn_noise(self, one: Result, other: Result) -> None:
+        masks = self.baseline.project.masks
+        first, second = masks.masked(one).streams(), masks.masked(other).streams()
+        self._noisy.update(key for key in first.keys() & second.keys() if first[key] != second[key])
+        self._noisy_folders.update(map(os.path.dirname, one.files.keys() ^ other.files.keys()))
+
+    def _quiet(self, result: Result) -> Result:
+        if not self._noisy and not self._noisy_folders:
+            return result
+        files = {}
+        for path, stream in result.files.items():
+            if ("file", f"file {path}") not in self._noisy and os.path.dirname(
+                path
+            ) not in self._noisy_folders:
+                files[path] = stream
+        modes = {
+            path: mode
+            for path, mode in result.modes.items()
+            if os.path.dirname(path) not in self._noisy_folders
+        }
+        effects = {key: effect for key, effect in result.effects.items() if key not in self._noisy}
+        return replace(result, files=files, modes=modes, effects=effects)
 
     def reproducers(self, given: Input) -> Iterator[Input]:
         return self_contained(given, self.baseline.read)

@@ -10,13 +10,16 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.protocol import AnalysisContext, FileAnalysis, LanguageAnalysis
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned, compare
+from gatekeeper.languages.python.astdiff.statements import flatten
 from gatekeeper.languages.python.change_probes import probes_for_change
+from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.instrument import build_plan
 from gatekeeper.languages.python.literals import words_near
+from gatekeeper.languages.python.probes import NodeProbes
 from gatekeeper.languages.python.proof import Proof, prove
 from gatekeeper.languages.python.risks.hazards import hazards, only_reroutes
 from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
-from gatekeeper.languages.python.syntax.parsing import tree_of
+from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 
 
 def analyse_python(change: Change, context: AnalysisContext) -> LanguageAnalysis:
@@ -47,11 +50,32 @@ def analyse_python(change: Change, context: AnalysisContext) -> LanguageAnalysis
 
     words = words_near(delta)  # before the trees are instrumented
     probes = probes_for_change(delta, trees, unshown, context.first_probe, context.has_masked_output)
+    if unshown:
+        for side in Side:
+            _guide_through(context.callers(), side, probes[side], sources[side], trees[side])
     plans = {side: build_plan(probes[side], sources[side], trees[side]) for side in Side}
     files = {
         path: FileAnalysis(proof.shown, proof.summary, tuple(gaps[path])) for path, proof in proofs.items()
     }
     return LanguageAnalysis(files, plans, words)
+
+
+def _guide_through(
+    callers: Mapping[str, bytes],
+    side: Side,
+    probes: NodeProbes,
+    sources: dict[str, bytes],
+    trees: dict[str, ast.Module],
+) -> None:
+    """Add the callers to the files of one side, with probes that only guide the search."""
+    for path, data in callers.items():
+        if is_python(path, data) and not syntax_error(data):
+            sources[path] = data
+            trees[path] = tree_of(data)
+            statements = flatten({path: trees[path]}, side)
+            probes.cover([path], statements)
+            for statement in statements:
+                probes.log_comparisons(statement)
 
 
 def _prove(file: FileChange, context: AnalysisContext) -> Proof:

@@ -3,14 +3,16 @@
 import ast
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.languages.python.astdiff.matching import Delta
-from gatekeeper.languages.python.astdiff.shared_expressions import shared_by_side
-from gatekeeper.languages.python.astdiff.statements import BLOCKS, FunctionNode, Statement
-from gatekeeper.languages.python.mutators import mutations_in
+from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
+from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name
+from gatekeeper.languages.python.change_mutants import mutants_to_kill
+from gatekeeper.languages.python.mutators import conditions
+from gatekeeper.languages.python.operations import Operation, operations_in, required_kinds, swaps
 from gatekeeper.languages.python.probes import NodeProbes, can_run
 from gatekeeper.languages.python.risks.bindings import affected_readers
 from gatekeeper.languages.python.risks.hazards import crossed
@@ -24,15 +26,38 @@ def probes_for_change(
     sample_values: bool,
 ) -> dict[Side, NodeProbes]:
     """Files that the static proof has shown get only the probes that guide the search."""
-    sides = {side: NodeProbes(first_probe[side]) for side in Side}
+    sides = {side: NodeProbes(first_probe[side], traces_tests=True) for side in Side}
     for side, probes in sides.items():
         probes.cover(trees[side], delta.side(side))
     touched = [*delta.changed, *delta.moved]
-    shared = shared_by_side(delta.changed)
     for statement in touched:
         probes = sides[statement.side]
         probes.focus |= Coverage.of([probes.probe_of(statement)])
-        if statement.path not in unshown:
+    if not unshown:
+        return sides
+    for side, probes in sides.items():
+        _add_goals(delta, side, unshown, probes)
+        _add_value_goals(delta, side, unshown, probes)
+        for statement in touched:
+            if statement.side is side and not isinstance(statement.node, FunctionNode | ast.ClassDef):
+                probes.trace_values(statement)
+                if sample_values and not statement.counterpart and statement.path in unshown:
+                    probes.sampled.add(id(statement.node))
+        for statement in delta.side(side):
+            probes.log_comparisons(statement)
+            if statement.scope in delta.scopes:
+                probes.guide(statement, {})
+    _watch(delta, sides, unshown)
+    return sides
+
+
+def _add_goals(delta: Delta, side: Side, unshown: Collection[str], probes: NodeProbes) -> None:
+    """What changed must run, go each way and have an effect. What only moved must run."""
+    touched = [*delta.changed, *delta.moved]
+    theirs = [statement for statement in delta.changed if statement.side is not side]
+    shared = SharedExpressions(theirs)
+    for statement in touched:
+        if statement.side is not side or statement.path not in unshown:
             continue
         probes.must_run(statement)
         if statement.counterpart:
@@ -40,17 +65,64 @@ def probes_for_change(
                 probes.must_branch(home)
         else:
             probes.must_branch(statement)
-            probes.add_mutations(mutations_in(statement, shared[statement.side]))
-            if sample_values and not isinstance(statement.node, FunctionNode):
-                probes.sampled.add(id(statement.node))
+            for operand in _operands_of_conditions(statement):
+                if not shared.condition(statement, operand):
+                    probes.must_go_both_ways(statement, operand)
+            for mutant in mutants_to_kill(statement, shared, delta.side(side), theirs):
+                probes.add_mutant(*mutant)
         first = _first_in_body(statement, delta)  # a `def` runs long before anything calls it
         if first and first not in touched:
             probes.must_run(first)
     for reader in sorted(affected_readers(delta) - set(touched), key=lambda statement: statement.order):
-        if reader.path in unshown:
-            sides[reader.side].must_run(reader)
-    _watch(delta, sides, unshown)
-    return sides
+        if reader.side is side and reader.path in unshown:
+            probes.must_run(reader)
+
+
+def _operands_of_conditions(statement: Statement) -> Iterator[ast.expr]:
+    waiting = [test for node in statement.nodes for test in conditions(node) if isinstance(test, ast.BoolOp)]
+    for test in waiting:  # the list grows as we go
+        for operand in test.values:
+            if isinstance(operand, ast.BoolOp):
+                waiting.append(operand)
+            else:
+                yield operand
+
+
+def _add_value_goals(
+    delta: Delta,
+    side: Side,
+    unshown: Collection[str],
+    probes: NodeProbes,
+) -> None:
+    modules: set[str] = set()
+    own: set[str] = set()
+    for statement in (*delta.old, *delta.new):
+        if isinstance(statement.node, ast.Import):
+            modules.update(alias.asname or alias.name.partition(".")[0] for alias in statement.node.names)
+        elif isinstance(statement.node, FunctionNode | ast.ClassDef):
+            own.add(statement.node.name)
+    constants = {each: _named_literals(delta.side(each)) for each in Side}
+    operations: dict[Side, list[Operation]] = {each: [] for each in Side}
+    for statement in delta.changed:
+        operations[statement.side] += operations_in(statement, modules, own, constants[statement.side])
+    swapped = list(swaps(operations[side], operations[side.other])) if side is Side.NEW else []
+    for operation, kinds in required_kinds(operations[side], operations[side.other]):
+        if operation.statement.path in unshown and (
+            kinds or operation.kinds or operation.key or operation.identity == "truth"
+        ):
+            probes.must_meet(
+                operation, kinds, [(other, kind) for each, other, kind in swapped if each is operation]
+            )
+
+
+def _named_literals(statements: Sequence[Statement]) -> dict[str, object]:
+    stores = Counter(name for statement in statements for name in statement.variables(ast.Store))
+    found: dict[str, object] = {}
+    for statement in statements:
+        match statement.node:
+            case ast.Assign([ast.Name(name)], ast.Constant(value)) if stores[name] == 1:
+                found[name] = value
+    return found
 
 
 def _first_in_body(definition: Statement, delta: Delta) -> Statement | None:
@@ -62,18 +134,30 @@ def _first_in_body(definition: Statement, delta: Delta) -> Statement | None:
 
 
 def _watch(delta: Delta, sides: Mapping[Side, NodeProbes], unshown: Collection[str]) -> None:
-    """Near a change, the statements that stay must run as often as before, on the same values."""
+    """Near a change, the statements that stay and have an effect must work on the same values as before.
+
+    So must those with which a function that the change calls alters what outlives the call.
+    """
+    called = {called_name(node) for statement in delta.changed for node in statement.nodes}
     near = []
     for statement in (*delta.old, *delta.new):
-        if statement.scope in delta.scopes and statement.path in unshown and can_run(statement):
-            near.append(statement)
+        if statement.path in unshown and can_run(statement):
+            is_called = statement.function and statement.function.name in called
+            if statement.scope in delta.scopes or (is_called and _changes_outer_state(statement, delta)):
+                near.append(statement)
+    generators = set()
+    for statement in near:
+        if statement.function and any(
+            isinstance(node, ast.Yield | ast.YieldFrom) for node in statement.nodes
+        ):
+            generators.add(statement.function.name)
     counts = Counter((statement.side, statement.key) for statement in near)
     for statement in near:
         node, function = statement.node, statement.function
         watched = sides[statement.side].watched
         if isinstance(node, ast.Return) and function:
             name = statement.names.get(function.name, function.name)
-            if name not in delta.helpers:
+            if name not in delta.helpers and name not in generators:
                 watched[id(node)] = zlib.crc32(name.encode())
         elif counts[Side.OLD, statement.key] == counts[Side.NEW, statement.key] and _is_worth_watching(
             statement
@@ -81,9 +165,29 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes], unshown: Collection[s
             watched[id(node)] = zlib.crc32(" ".join(statement.key).encode())
 
 
+def _changes_outer_state(statement: Statement, delta: Delta) -> bool:
+    """Whether it stores into, or calls a method of, a parameter or a global."""
+    target: ast.expr
+    match statement.node:
+        case ast.Assign([ast.Attribute(target) | ast.Subscript(target)]):
+            pass
+        case ast.AugAssign(ast.Attribute(target) | ast.Subscript(target)) | ast.Expr(
+            ast.Call(ast.Attribute(target))
+        ):
+            pass
+        case _:
+            return False
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    body = [each for each in delta.side(statement.side) if each.function is statement.function]
+    return isinstance(target, ast.Name) and not any(target.id in each.variables(ast.Store) for each in body)
+
+
 def _is_worth_watching(statement: Statement) -> bool:
-    """Not a constant's assignment or a jump, which may move freely; nor a `def`, `with` or `while`."""
-    node = statement.node
-    if not isinstance(node, ast.If | ast.For) and any(hasattr(node, block) for block in BLOCKS):
-        return False
-    return isinstance(node, ast.AugAssign) or bool(statement.variables(ast.Load))
+    """A test or a plain assignment may be skipped for other values than before, by a guard that has moved up."""
+    match statement.node:
+        case ast.Expr() | ast.AugAssign() | ast.Delete() | ast.Raise():
+            return True
+        case ast.Assign(targets):
+            return any(isinstance(target, ast.Attribute | ast.Subscript) for target in targets)
+    return False

@@ -7,45 +7,55 @@ child processes. All mutants are there at once, each behind a switch. runtime/pr
 import ast
 import hashlib
 import marshal
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from gatekeeper.languages.plan import InstrumentedFile, Mutant, ProbePlan
+from gatekeeper.languages.plan import InstrumentedFile, ProbePlan
 from gatekeeper.languages.python.astdiff.statements import BLOCKS, Node, is_bare_constant
 from gatekeeper.languages.python.mutators import Mutation
 from gatekeeper.languages.python.probes import NodeProbes
 from gatekeeper.languages.python.syntax import flat_tree
 
 _RUNTIME = "_gatekeeper_"  # the builtin that runtime/probe.py installs
+_CALL_LOADER = "exec(globals().pop('_gatekeeper_load')(*globals().pop('_gatekeeper_file')), globals())"
+_OWN_IMPORT = re.compile(r"^from (gatekeeper\S*|__future__) import (\([^)]*\)|.*)$", re.MULTILINE)
 
 
 @cache
-def runtime_source(name: str) -> str:
-    return (Path(__file__).with_name("runtime") / f"{name}.py").read_text()
+def runtime_source(*names: str, first: str = "") -> str:
+    """Files of runtime/ as one text. `first` is code to run before any of their imports."""
+    texts = [(Path(__file__).with_name("runtime") / f"{name}.py").read_text() for name in names]
+    joined = _OWN_IMPORT.sub("", "".join(texts))
+    return f"from __future__ import annotations\n{first}{joined}"
 
 
 def build_plan(
     probes: NodeProbes, sources: Mapping[str, bytes], trees: Mapping[str, ast.Module]
 ) -> ProbePlan:
     """This changes the trees in place."""
-    mutants = {
-        probe: Mutant(probes.location(mutation.statement), mutation.message, mutation.is_perturbation)
-        for probe, mutation in probes.mutations.items()
-    }
     instrumenter = _Instrumenter(probes)
     files = {}
     for path, tree in trees.items():
         loaded = probes.loaded[path]
         files[path] = _as_file(sources[path], instrumenter.module(tree, loaded), loaded)
-    return ProbePlan(probes.size, files, tuple(probes.goals), mutants, probes.focus)
+    return ProbePlan(
+        probes.size,
+        files,
+        tuple(probes.goals),
+        probes.mutants,
+        probes.focus,
+        tuple(probes.value_goals),
+        tuple(probes.hazards),
+    )
 
 
 def _as_file(source: bytes, tree: ast.Module, loaded: int) -> InstrumentedFile:
     """The file is runtime/loader.py, with one call that hands it the tree."""
     builder = Path(flat_tree.__file__).read_text()
-    parts = runtime_source("probe"), builder, source, flat_tree.flatten_tree(tree)
+    parts = runtime_source("kinds", "observer", "probe"), builder, source, flat_tree.flatten_tree(tree)
     packed = marshal.dumps(parts, 4)  # a version that every Python reads
     # A traceback quotes this file by the program's own line numbers and columns, so those lines are comments.
     lines = [b"#" * max(1, len(line)) for line in source.splitlines()]
@@ -55,14 +65,21 @@ def _as_file(source: bytes, tree: ast.Module, loaded: int) -> InstrumentedFile:
 
     def text(coverage_map: str, scratch: str) -> bytes:
         arguments = packed, hashlib.sha256(packed).digest(), coverage_map, scratch, loaded
-        call = f"exec(globals().pop('_gatekeeper_load'){arguments!a}, globals())\n"
-        return padding + (runtime_source("loader") + call).encode()
+        # The arguments get a line of their own, since a traceback quotes the line of the call.
+        call = f"_gatekeeper_file = {arguments!a}\n{_CALL_LOADER}\n"
+        return padding + (_loader() + call).encode()
 
     return InstrumentedFile(text, loaded, failed=loaded + 1)
 
 
-def _call(method: str, number: int, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Attribute(ast.Name(_RUNTIME), method), [ast.Constant(number), *args], [])
+@cache
+def _loader() -> str:
+    return (Path(__file__).with_name("runtime") / "loader.py").read_text()
+
+
+def _call(method: str, number: int | None, *args: ast.expr) -> ast.expr:
+    first: list[ast.expr] = [] if number is None else [ast.Constant(number)]
+    return ast.Call(ast.Attribute(ast.Name(_RUNTIME), method), [*first, *args], [])
 
 
 def _set(probe: int) -> ast.stmt:
@@ -91,6 +108,7 @@ class _Instrumenter(ast.NodeTransformer):
         self._to_enter = probes.with_inner_probes | probes.watched.keys() | probes.sampled
         self._watching = 0
         self._sampling = False
+        self._annotations: set[ast.AST | None] = set()  # a library may read these as they are written
 
     def module(self, tree: ast.Module, loaded: int) -> ast.Module:
         start = 0  # a docstring and `__future__` imports must stay first
@@ -150,16 +168,19 @@ class _Instrumenter(ast.NodeTransformer):
         # Of a `return`, only the value is watched, since the variables that it is made from may well be others.
         self._watching = 0 if isinstance(node, ast.Return) else watch
         self._sampling = id(node) in self._probes.sampled
+        self._annotations = {getattr(node, "annotation", None), getattr(node, "returns", None)}
         self.generic_visit(node)
         if self._watching:
-            return [ast.Expr(_call("watch", watch, ast.Constant(True)))]  # counts how often it runs
+            return [ast.Expr(_call("watch", watch, ast.Constant(True)))]  # says that it runs
         if watch and isinstance(node, ast.Return) and node.value:
             node.value = _call("watch", watch, node.value)
         return []
 
     def visit(self, node: ast.AST) -> ast.AST:
-        if isinstance(node, ast.pattern):
+        if isinstance(node, ast.pattern) or node in self._annotations:
             return node
+        if isinstance(node, ast.arg) and node.annotation:
+            self._annotations.add(node.annotation)
         done = self.generic_visit(node)
         if not isinstance(done, ast.expr):
             return done
@@ -172,6 +193,8 @@ class _Instrumenter(ast.NodeTransformer):
                 done = ast.IfExp(_call("is_on", probe), mutation.replacement, done)
             else:
                 done = _call("perturb", probe, done)
+        for method, site in self._probes.wrappers.get(id(node), ()):
+            done = _call(method, site, done)
         if probe := self._probes.operands.get(id(node), 0):
             done = _call("operand", probe, done)
         if member := self._probes.members.get(id(node)):

@@ -3,18 +3,17 @@
 import re
 
 from gatekeeper.core.change import Change
-from gatekeeper.languages.protocol import AnalysisContext, LanguageAnalysis, WarmProcess
+from gatekeeper.languages.protocol import AnalysisContext, LanguageAnalysis, Start, WarmProcess
 from gatekeeper.languages.python.analysis import analyse_python
 from gatekeeper.languages.python.detect import is_python
-from gatekeeper.languages.python.fork_server import ForkServer, launch_of
+from gatekeeper.languages.python.fork_server import ForkServer
+from gatekeeper.languages.python.launch import launch_behind_wrapper, launch_of
 from gatekeeper.languages.python.syntax.parsing import syntax_error
 from gatekeeper.workspace.scratch import Command, Scratch
 
-_TRACEBACK = b"Traceback (most recent call last):"
-# These messages hold private names, line numbers and addresses.
-_OWN_ERROR = re.compile(
-    rb"^(TypeError|NameError|UnboundLocalError|AttributeError|RecursionError): .*\n\Z", re.MULTILINE
-)
+_TRACEBACK = b"Traceback (most recent call last):\n"
+_CHAINED = (b"another exception occurred:\n\n", b"the following exception:\n\n")
+_EXCEPTION = re.compile(rb"(?:  .*\n)*([\w.]+)(?=: |\n)")
 _WARNING = re.compile(rb"^(.*):\d+: (\w*Warning: .*\n)(?:  .*\n)?", re.MULTILINE)
 _ADDRESS = re.compile(rb" at 0x[0-9a-fA-F]{6,}")
 
@@ -30,12 +29,29 @@ class Python:
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         return analyse_python(change, context)
 
-    def start_warm(self, command: Command, scratch: Scratch) -> WarmProcess | None:
-        launch = launch_of(command, scratch)
-        return ForkServer(launch, command, scratch) if launch else None
+    def start_warm(
+        self, command: Command, scratch: Scratch, coverage_map: str, seen: Start | None
+    ) -> WarmProcess | None:
+        launch = launch_behind_wrapper(command, scratch, seen) if seen else launch_of(command, scratch)
+        return ForkServer(launch, command, scratch, coverage_map) if launch else None
 
     def without_own_wording(self, stdout: bytes, stderr: bytes) -> tuple[bytes, bytes]:
-        stderr = _WARNING.sub(rb"\1: \2", stderr)
-        if _TRACEBACK in stderr:
-            stderr = _OWN_ERROR.sub(rb"\1\n", stderr)
-        return _ADDRESS.sub(b" at 0x", stdout), _ADDRESS.sub(b" at 0x", stderr)
+        if b"Warning: " in stderr:
+            stderr = _WARNING.sub(rb"\1: \2", stderr)
+        if b" at 0x" in stdout or b" at 0x" in stderr:
+            stdout, stderr = _ADDRESS.sub(b" at 0x", stdout), _ADDRESS.sub(b" at 0x", stderr)
+        return stdout, _with_exception_type_alone(stderr)
+
+
+def _with_exception_type_alone(stderr: bytes) -> bytes:
+    """A traceback's message holds private names and the interpreter's wording, and its chain is no contract."""
+    before, *tracebacks = stderr.split(_TRACEBACK)
+    kept = [before]
+    for text in tracebacks:
+        if text.endswith(_CHAINED):
+            continue
+        exception = _EXCEPTION.match(text)
+        if exception and text is tracebacks[-1]:
+            text = exception[1].rpartition(b".")[2] + b"\n"  # a class may move to another module
+        kept.append(text)
+    return _TRACEBACK.join(kept)

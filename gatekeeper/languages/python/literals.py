@@ -8,8 +8,13 @@ from random import Random
 
 from gatekeeper.languages.python.astdiff.matching import Delta
 from gatekeeper.languages.python.astdiff.statements import Statement, is_bare_constant
-from gatekeeper.languages.python.regex_samples import samples
+from gatekeeper.languages.regex_samples import looks_like_pattern, samples
 from gatekeeper.languages.words import Words, boundaries
+
+_USE_THE_TIME_ZONE = frozenset(
+    "$now $today $utcnow $localtime $gmtime $mktime $timegm $fromtimestamp $utcfromtimestamp"
+    " $timestamp $astimezone".split()
+)
 
 
 def words_near(delta: Delta) -> Words:
@@ -39,7 +44,8 @@ def literals(statements: Sequence[Statement], everything: Sequence[Statement] = 
                 case ast.Constant(str(text)) if is_bare_constant(statement.node):
                     yield from filter(None, map(str.strip, text.splitlines()))
                 case ast.Constant(str(text)):
-                    yield from samples(text, random)
+                    if looks_like_pattern(text):
+                        yield from samples(text, random)
                     yield text
                 case ast.Constant(bytes(data)):
                     yield data.decode("latin-1")
@@ -66,6 +72,8 @@ def _variables_read(statements: Iterable[Statement]) -> Iterator[str]:
             for text in _strings(statement.nodes):
                 if re.fullmatch(r"[A-Z][A-Z0-9_]+", text):
                     yield text
+        if not statement.counterpart and not _USE_THE_TIME_ZONE.isdisjoint(statement.key):
+            yield "TZ"
 
 
 def _strings(nodes: Iterable[ast.AST | None]) -> Iterator[str]:

@@ -44,6 +44,11 @@ class Mutation:
     replacement: ast.expr | None
     message: str  # what to say if it survives
 
+    @classmethod
+    def replacing(cls, statement: Statement, node: ast.expr, new: ast.expr, message: str) -> "Mutation":
+        """`new` is copied, since it holds parts of a tree that instrumenting changes in place."""
+        return cls(statement, node, copy.deepcopy(new), message)
+
     @property
     def is_perturbation(self) -> bool:
         return self.replacement is None and isinstance(self.node, ast.expr)
@@ -145,7 +150,7 @@ class _Mutator:
                 if type(before) is not type(after) and type(before) in _SYMBOLS:
                     was, now = f"`{_SYMBOLS[type(before)]}`", f"`{_SYMBOLS[type(after)]}` in {was}"
         message = f"nothing tells {was} from {now} on {self.statement.place}"
-        return Mutation(self.statement, node, copy.deepcopy(variant), message)
+        return Mutation.replacing(self.statement, node, variant, message)
 
     def _variants(self, node: ast.expr) -> Iterator[ast.expr]:
         match node:

@@ -52,6 +52,7 @@ def probe_program(sources: Mapping[str, bytes], choose: ChooseMutations = lambda
     statements = [each for each in flatten(trees, Side.NEW) if not is_bare_constant(each.node)]
     probes = NodeProbes()
     probes.cover(trees, statements)
+    mutations = choose(statements)
     branches = {}
     tables: dict[object, dict[str, ast.Dict]] = defaultdict(dict)
     for statement in statements:
@@ -59,10 +60,13 @@ def probe_program(sources: Mapping[str, bytes], choose: ChooseMutations = lambda
         probes.must_branch(statement)
         probes.guide(statement, tables[statement.function])
         branches[statement] = Coverage.of(range(first, probes.size))
+        if not mutations:  # they serve a search for inputs, and only slow the runs of mutants down
+            probes.log_comparisons(statement)
         match statement.node:
             case ast.Assign([ast.Name(name)], ast.Dict() as table) if statement.function:
                 tables[statement.function][name] = table
-    probes.add_mutations(choose(statements))
+    for mutation in mutations:
+        probes.add_mutant(mutation, id(mutation), mutation.message)
     return ProgramProbes(
         build_plan(probes, sources, trees),
         statements,

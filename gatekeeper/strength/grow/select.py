@@ -9,8 +9,8 @@ from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.wording import count
 from gatekeeper.fuzzing.corpus import Trial
-from gatekeeper.fuzzing.harness import KnownResults
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.fuzzing.warm_up import KnownResults
 from gatekeeper.languages.python.whole_program import Mutation
 from gatekeeper.oracle.session import Session
 from gatekeeper.strength.grow.explore import Explorer

@@ -143,6 +143,8 @@ def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
                 or (side is Side.NEW and (not scope or statement.counterpart))
             ):
                 continue
+            if side is Side.NEW and not getattr(statement.parent and statement.parent.node, "bases", None):
+                continue  # a class with no base has nothing to override
             if name in attributes or mentioned(name):
                 what = "is gone" if side == Side.OLD else "may override a method"
                 yield (

@@ -2,9 +2,9 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.reasons import Reason
@@ -13,25 +13,16 @@ from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
 from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name, children
 from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_names
+from gatekeeper.languages.regex_samples import looks_like_pattern
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
 
-_CAN_FAIL = (
-    ast.Call
-    | ast.Await
-    | ast.Raise
-    | ast.Assert
-    | ast.Attribute
-    | ast.Subscript
-    | ast.Compare
-    | ast.BinOp
-    | ast.alias
-    | ast.AugAssign
+_JUMPS = ast.Return | ast.Break | ast.Continue
+_SPEAK = frozenset({"print", "write", "exit", "error", "warn", "warning"})
+_USE_FILES = frozenset(
+    "open write write_text write_bytes read_text read_bytes makedirs mkdir remove unlink rename move copy2".split()
 )
-_LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Assert | ast.Yield | ast.YieldFrom
-_ACTS = _LEAVES | ast.Call | ast.Await | ast.AugAssign | ast.Delete | ast.With | ast.For | ast.While
-_READS_STATE = ast.Attribute | ast.Subscript | ast.Compare | ast.BinOp | ast.BoolOp | ast.If | ast.JoinedStr
-_DEFINES = FunctionNode | ast.ClassDef | ast.Import | ast.ImportFrom
+_OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "BaseException"})
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
@@ -61,67 +52,79 @@ def crossed(statement: Statement) -> list[tuple[Statement, str]]:
 
 
 def _reordered(delta: Delta) -> Found:
+    """Two checks have changed places. That shows only on an input that fails both."""
+    speaking = _functions_that_speak(delta.new)
     siblings: dict[object, list[tuple[Statement, Statement]]] = defaultdict(list)
     for new in delta.new:
-        if old := new.counterpart:
+        if (old := new.counterpart) and _is_a_check(new.node, speaking):
             siblings[new.parent or new.path, new.block, old.parent or old.path, old.block].append((new, old))
     for pairs in siblings.values():
-        if any(first[1].order > second[1].order for first, second in pairwise(pairs)):
-            for (first, was_first), (second, was_second) in combinations(pairs, 2):
-                if was_first.order > was_second.order and not _independent(first, second):
-                    yield first, f"nothing shows that {first.place} may run before {second.place}"
-                    break
+        for (first, was_first), (second, was_second) in combinations(pairs, 2):
+            if was_first.order > was_second.order and not _exclude_each_other(first.node, second.node):
+                yield first, f"nothing shows that {first.place} may run before {second.place}"
+                break
 
 
-def _independent(one: Statement, other: Statement) -> bool:
-    nodes = [s.nodes if isinstance(s.node, FunctionNode) else list(ast.walk(s.node)) for s in (one, other)]
-    if all(isinstance(s.node, _DEFINES) and not getattr(s.node, "decorator_list", 0) for s in (one, other)):
-        return not _clash(*nodes)
-    acts = [any(isinstance(node, _ACTS) or _stores_into(node) for node in each) for each in nodes]
-    reads = [any(isinstance(node, _READS_STATE) for node in each) for each in nodes]
-    quiet = not any(acts) or (False, False) in zip(acts, reads, strict=True)
-    return quiet and not _clash(*nodes)
+def _speaks(node: ast.AST, speaking: Collection[str]) -> bool:
+    return isinstance(node, ast.Raise | ast.Assert) or called_name(node) in speaking
 
 
-def _stores_into(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+def _functions_that_speak(statements: Sequence[Statement]) -> set[str]:
+    """Those that may print, raise or end the program, by name."""
+    speaking = set(_SPEAK)
+    size = 0
+    while size < len(speaking):
+        size = len(speaking)
+        for statement in statements:
+            if statement.function and any(_speaks(node, speaking) for node in statement.nodes):
+                speaking.add(statement.function.name)
+    return speaking
 
 
-def _clash(one: Sequence[ast.AST], other: Sequence[ast.AST]) -> bool:
-    def names(nodes: Sequence[ast.AST], stored: bool) -> set[str]:
-        found = {
-            n.id for n in nodes if isinstance(n, ast.Name) and not (stored and isinstance(n.ctx, ast.Load))
-        }
-        found.update(n.asname or n.name for n in nodes if isinstance(n, ast.alias))
-        return found | {n.name for n in nodes if isinstance(n, FunctionNode | ast.ClassDef)}
+def _is_a_check(node: ast.AST, speaking: set[str]) -> bool:
+    """Whether it may do something that shows, on some inputs and not on others."""
+    if isinstance(node, FunctionNode | ast.ClassDef):
+        return False
+    if isinstance(node, ast.If | ast.Try):
+        return any(isinstance(inner, _JUMPS) or _speaks(inner, speaking) for inner in ast.walk(node))
+    return any(called_name(inner) in speaking - _SPEAK for inner in ast.walk(node))
 
-    return bool(names(one, True) & names(other, False) or names(other, True) & names(one, False))
+
+def _exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
+    match one, other:
+        case (
+            ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(value)]), orelse=[]),
+            ast.If(ast.Compare(other_subject, [ast.Eq()], [ast.Constant(other_value)]), orelse=[]),
+        ):
+            return ast.dump(subject) == ast.dump(other_subject) and value != other_value
+    return False
 
 
 def _across_blocks(delta: Delta) -> Found:
+    """The search makes values wrong and files missing. It does not fill the disk, or interrupt a run."""
     for statement in delta.moved:
-        can_fail = any(isinstance(node, _CAN_FAIL) for node in statement.nodes)
+        uses_files = any(called_name(node) in _USE_FILES for node in statement.nodes)
         way = "into" if statement.side is Side.NEW else "out of"
         for home, block in crossed(statement):
-            match home.node, block:
-                case ast.Try() | ast.TryStar(), "body" if can_fail:
-                    what = "a `try`"
-                case ast.With(items) | ast.AsyncWith(items), _ if any(
-                    called_name(i.context_expr) != "open" for i in items
-                ):
-                    what = "a `with`"
-                case _, "finalbody":
-                    what = "a `finally`"
-                case node, "orelse" if not isinstance(node, ast.If):
-                    what = "the `else` of a loop or a `try`"
-                case _:
-                    continue
+            if block == "finalbody" and called_name(getattr(statement.node, "value", home.node)) != "close":
+                what = "a `finally`"
+            elif block == "body" and uses_files and _catches_os_errors(home.node):
+                what = "a `try`"
+            else:
+                continue
             yield statement, f"{statement.place} moved {way} {what}, which matters only on a rare way out"
             break
 
 
+def _catches_os_errors(node: ast.AST) -> bool:
+    for handler in getattr(node, "handlers", ()):
+        if not handler.type or any(getattr(each, "id", "") in _OS_ERRORS for each in ast.walk(handler.type)):
+            return True
+    return False
+
+
 def _respelt(delta: Delta) -> Found:
-    """One string went, and one like it came. Two patterns may differ on few inputs, though both matter on many."""
+    """One pattern went, and one like it came. The two may differ on few inputs, though both matter on many."""
     old, new = ([each for s in delta.changed if s.side == side for each in _strings(s)] for side in Side)
 
     def lacking(ours: list[_String], theirs: list[_String]) -> dict[str, Statement]:
@@ -136,7 +139,8 @@ def _respelt(delta: Delta) -> Found:
 
     lost = sorted(lacking(old, new))
     for text, statement in lacking(new, old).items():
-        if alike := get_close_matches(text, lost, 1, 0.5):
+        alike = get_close_matches(text, lost, 1, 0.5)
+        if alike and looks_like_pattern(text) and looks_like_pattern(alike[0]):
             was, now = (quote(ast.Constant(each)) for each in (alike[0], text))
             yield statement, f"nothing tells {now} from the old {was} on {statement.place}"
 
@@ -156,10 +160,29 @@ def _strings(statement: Statement) -> Iterator[_String]:
 def _unplantable(delta: Delta) -> Found:
     for statement in delta.changed:
         match statement.node:
-            case ast.Global() | ast.Nonlocal() if not statement.call:
+            case ast.Global(names) | ast.Nonlocal(names) if not statement.call and _is_still_set(
+                names, statement, delta
+            ):
                 yield statement, f"{quote(statement.node)} on {statement.place} changes what those names mean"
-            case ast.ImportFrom("__future__", names) if [alias.name for alias in names] != ["annotations"]:
+            case ast.ImportFrom("__future__", aliases) if [alias.name for alias in aliases] != [
+                "annotations"
+            ]:
                 yield (
                     statement,
                     f"{quote(statement.node)} on {statement.place} changes how the file is compiled",
                 )
+
+
+def _is_still_set(names: Sequence[str], declaration: Statement, delta: Delta) -> bool:
+    """Whether the version without this declaration sets one of its names there, and has an outer one as well."""
+    inside: set[str] = set()
+    outside: set[str] = set()
+    declared: set[str] = set()
+    for each in delta.side(declaration.side.other):
+        if each.scope == declaration.scope:
+            inside |= each.variables(ast.Store)
+            if isinstance(each.node, ast.Global | ast.Nonlocal):
+                declared.update(each.node.names)
+        if not each.function or isinstance(declaration.node, ast.Nonlocal):
+            outside |= each.variables(ast.Store)
+    return not ((inside - declared) & outside).isdisjoint(names)

@@ -24,6 +24,7 @@ from gatekeeper.languages.python.astdiff.statements import (
     own_nodes,
     parts,
 )
+from gatekeeper.languages.python.risks.hazards import only_reroutes
 from gatekeeper.languages.python.risks.idioms import plain, plain_test
 
 _ALIKE = 0.6
@@ -34,6 +35,8 @@ _UNCOMPARED = frozenset({"ctx", "kind", "type_comment", "annotation", "returns"}
 
 def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
     shared = shared_by_side(delta.changed)
+    # In a rewrite, many statements look a little like others, and only two literals are sure to differ.
+    is_rewrite = len(delta.changed) > 2 and not only_reroutes(delta)
     between_files = any(s.counterpart and s.path != s.counterpart.path for s in delta.moved)
     for old, new in _similar(delta.changed):
         if between_files and isinstance(new.node, ast.ImportFrom):  # it follows what has moved
@@ -43,9 +46,17 @@ def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
             _Version(new, shared[Side.NEW], _own_names(delta, new)),
         )
         for was, now in _Comparison(*sides, delta.helpers).slips(old.head, new.head):
+            if is_rewrite and not _are_alike_literals(was, now):
+                continue
             message = f"nothing tells {quote(now)} from the old {quote(was)} on {new.place}"
             yield new.path, Gap(Reason.FAULT_SURVIVED, message, new.line)
             break
+
+
+def _are_alike_literals(was: ast.AST, now: ast.AST) -> bool:
+    return (
+        isinstance(was, ast.Constant) and isinstance(now, ast.Constant) and type(was.value) is type(now.value)
+    )
 
 
 def _similar(changed: Sequence[Statement]) -> Iterator[tuple[Statement, Statement]]:

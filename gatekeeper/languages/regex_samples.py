@@ -3,12 +3,14 @@
 import importlib
 import re
 import warnings
+from itertools import cycle, islice
 from random import Random
 from typing import Any
 
 # The standard library's own parser. It is private, but nothing else reads patterns exactly as `re` does.
 _parser = importlib.import_module("re._parser")
-_LOOKS_LIKE_ONE = re.compile(r"\\[dswbSWnrt.(\[*]|\[.+\]|\(\?|^\^|\$$|\.[*+]")
+_LOOKS_LIKE_ONE = re.compile(r"\\[dswbSWnrt.(\[*]|\[.+\]|\(\?|^\^|\$$|\.[*+]|\{\d*,\d*\}")
+_LONGEST = 400
 _CLASSES = {
     "DIGIT": "0179",
     "SPACE": "  \t\n",
@@ -19,19 +21,23 @@ _CLASSES = {
 }
 
 
-def samples(pattern: str, random: Random, count: int = 4) -> list[str]:
-    if not _LOOKS_LIKE_ONE.search(pattern) or len(pattern) > 4000:
+def looks_like_pattern(text: str) -> bool:
+    return bool(_LOOKS_LIKE_ONE.search(text))
+
+
+def samples(pattern: str, random: Random, count: int = 4, flags: int = 0) -> list[str]:
+    if len(pattern) > 4000:
         return []
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = _parser.parse(pattern)
-    except (re.error, RecursionError, OverflowError):
+            tree = _parser.parse(pattern, flags & re.VERBOSE)
+    except (re.error, RecursionError, OverflowError, ValueError):
         return []
-    return [_sample(tree, random, {}) for _ in range(count)]
+    return list(dict.fromkeys(_sample(tree, random, {}) for _ in range(count)))
 
 
 def _sample(tree: Any, random: Random, groups: dict[int, str]) -> str:
-    return "".join(_piece(str(kind), value, random, groups) for kind, value in tree)[:400]
+    return "".join(_piece(str(kind), value, random, groups) for kind, value in tree)[:_LONGEST]
 
 
 def _piece(kind: str, value: Any, random: Random, groups: dict[int, str]) -> str:
@@ -60,5 +66,7 @@ def _piece(kind: str, value: Any, random: Random, groups: dict[int, str]) -> str
         case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             least, most, inner = value
             times = min(random.randint(least, min(most, least + 2)), 80)
-            return "".join(_sample(inner, random, groups) for _ in range(times))
+            # Three different pieces are enough, and nested repeats would otherwise take very long.
+            pieces = [_sample(inner, random, groups) for _ in range(min(times, 3))]
+            return "".join(islice(cycle(pieces), times))
     return ""

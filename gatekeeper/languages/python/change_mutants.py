@@ -1,0 +1,101 @@
+"""Which mutants of a changed statement must be killed.
+
+They don't ask whether the code is right, which old against new does. They ask whether a difference there could
+have been seen. So a statement needs only one kill, to show that its effect reaches the output. A literal or a
+keyword that only one version has needs a kill of its own.
+"""
+
+import ast
+import re
+from collections.abc import Hashable, Iterator, Sequence
+
+from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote
+from gatekeeper.languages.python.astdiff.statements import Statement, called_name
+from gatekeeper.languages.python.mutators import Mutation, mutations_in
+
+_MOST_A_STATEMENT = 6  # if none of these is killed, further ones seldom are
+# Keywords that change what a call does only on rare input, so that the usual input can't tell that one is gone.
+_RARE_KEYWORDS = frozenset({"newline", "errors", "maxsplit", "flags", "keepends", "follow_symlinks"})
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sdr]|\{\w*(?:![rs])?\}")  # those with no format of their own
+_TAKE_THEIR_OWN_NAME = frozenset({"namedtuple", "NamedTuple", "TypeVar", "NewType", "Enum", "getLogger"})
+
+
+def mutants_to_kill(
+    statement: Statement,
+    shared: SharedExpressions,
+    side: Sequence[Statement],
+    other_side: Sequence[Statement],
+) -> Iterator[tuple[Mutation, Hashable, str]]:
+    """Each with its group, and what to say if the whole group survives.
+
+    `side` are all the statements of its own version, and `other_side` the changed ones of the other.
+    """
+    if _may_do_nothing(statement, side):
+        return
+    place = statement.place
+    message = f"no output depends on {quote(statement.head)} on {place}"
+    for mutation in mutations_in(statement, SharedExpressions(()))[:_MOST_A_STATEMENT]:
+        yield mutation, id(statement), message
+    theirs = [node for each in other_side for node in each.nodes]
+    idle = _idle_literals(statement)
+    for mutation in mutations_in(statement, shared):
+        node = mutation.node
+        if isinstance(node, ast.Constant) and node not in idle and not _is_piece_of(node, theirs):
+            message = f"no output depends on the value {quote(node)} on {place}"
+            yield mutation, id(node), message
+            if isinstance(node.value, str):  # a set of characters, or a pattern, may not mind a longer one
+                yield Mutation.replacing(statement, node, ast.Constant("X"), message), id(node), message
+    their_keywords = {node.arg for node in theirs if isinstance(node, ast.keyword)}
+    for call in (node for node in statement.nodes if isinstance(node, ast.Call)):
+        # Rounding changes many values a little, and few of those changes reach the output.
+        if called_name(call) == "round" and call.args and "round" not in map(called_name, theirs):
+            message = f"no input needed {quote(call)} on {place} to round, which only this version does"
+            yield Mutation.replacing(statement, call, call.args[0], message), id(call), message
+        for keyword in call.keywords:
+            if keyword.arg in _RARE_KEYWORDS - their_keywords:
+                message = f"no input needed {quote(keyword)} on {place}, which only this version has"
+                rest = ast.Call(call.func, call.args, [each for each in call.keywords if each is not keyword])
+                yield Mutation.replacing(statement, call, rest, message), id(keyword), message
+
+
+def _may_do_nothing(statement: Statement, side: Sequence[Statement]) -> bool:
+    """Whether leaving it out is often equivalent. A jump shows in the statements that run after it."""
+    match statement.head:
+        case (
+            ast.Import()
+            | ast.ImportFrom()
+            | ast.Continue()
+            | ast.Break()
+            | ast.Return(None | ast.Constant(None))
+        ):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(attr="close" | "flush"))) | ast.Assign(value=ast.Constant(None)):
+            return True
+        case ast.Expr(ast.Constant()):
+            return True
+        case ast.For():  # what its body does shows whether it matters
+            return True
+        case ast.FunctionDef() | ast.ClassDef() | ast.AnnAssign(value=None) | ast.With():
+            return not any(
+                isinstance(node, ast.keyword) and node.arg in _RARE_KEYWORDS for node in statement.nodes
+            )
+        case ast.Assign([ast.Name(name)]) if statement.function:
+            name = statement.names.get(name, name)
+            return not any(name in each.variables(ast.Load) for each in side if each.path == statement.path)
+    return False
+
+
+def _idle_literals(statement: Statement) -> set[ast.AST]:
+    """Those that only name the thing that they make; and 0, 1, True and False, which most idioms hold."""
+    calls = [node for node in statement.nodes if isinstance(node, ast.Call)]
+    small = {node for node in statement.nodes if isinstance(node, ast.Constant) and node.value in (0, 1)}
+    return small | {call.args[0] for call in calls if call.args and called_name(call) in _TAKE_THEIR_OWN_NAME}
+
+
+def _is_piece_of(literal: ast.Constant, theirs: Sequence[ast.AST]) -> bool:
+    """Text may be cut into other pieces, as from a template to an f-string."""
+    if not isinstance(literal.value, str) or len(literal.value) < 2:
+        return False
+    texts = [node.value for node in theirs if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    pieces = _PLACEHOLDER.split(literal.value)
+    return all(any(piece in text for text in texts) for piece in pieces if piece)
