@@ -17,7 +17,6 @@ from benchmarks.end_to_end import SCRIPTS
 from benchmarks.programs import PROGRAMS, add_programs_option, environment, set_up
 from gatekeeper.core.change import FileChange, Side
 from gatekeeper.evidence.analyse import analyse
-from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.evidence.pair import open_pair
 from gatekeeper.fuzzing.harness import Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
@@ -42,7 +41,7 @@ def measure(name: str, folder: Path) -> bool:
     old = (root / script.target).read_text("utf-8")
     change = (FileChange(script.target, old.encode(), script.step(old).encode()),)
     with open_baseline(Project.find(root), lambda _: None) as baseline:
-        analysis, source = analyse(change, baseline, Mentions(baseline, change)), ScenarioInputs(baseline)
+        analysis, source = analyse(change, baseline), ScenarioInputs(baseline)
         _, mutator = source.makers(Dictionary.of(analysis.words))
         inputs = [mutator.mutate(Parent(seed)) for seed in islice(cycle(source.seeds()), INPUTS)]
         with open_pair(change, baseline, analysis.plans, source) as pair:

@@ -6,19 +6,24 @@ python -m benchmarks.proof [--seed N] [--programs NAME...]
 from __future__ import annotations
 
 import argparse
-import re
+import subprocess
+import sys
 import time
 from collections import Counter
-from functools import partial
+from collections.abc import Sequence
 from statistics import median
 
 from benchmarks import corpus
 from benchmarks.programs import PROGRAMS, add_programs_option
+from gatekeeper.core.change import FileChange, Side
+from gatekeeper.languages.protocol import Surroundings
 from gatekeeper.languages.python.proof import prove
 
 
-def holds(text: str, words: str) -> bool:
-    return words in text and bool(re.search(rf"\b{re.escape(words)}\b", text))
+def run_python(_: Side, script: str, arguments: Sequence[str]) -> bool:
+    return not subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, check=False
+    ).returncode
 
 
 def main() -> int:
@@ -32,12 +37,13 @@ def main() -> int:
     for program in (PROGRAMS[name] for name in options.programs):
         sdist = program.sdist()
         files = (path for path in (sdist / program.package).rglob("*.py") if path.parent.name != "test")
-        texts = {str(path.relative_to(sdist)): path.read_text("utf-8") for path in files}
+        texts = {str(path.relative_to(sdist)): path.read_bytes() for path in files}
         for patch in corpus.load(program, options.seed):
             new = (corpus.folder_of(options.seed) / f"{patch.id}.new").read_bytes()
-            others = "\n".join(text for path, text in texts.items() if path != patch.path)
             started = time.process_time()
-            proof = prove(texts[patch.path].encode(), new, partial(holds, others))
+            proof = prove(
+                (FileChange(patch.path, texts[patch.path], new),), Surroundings(texts, run_python=run_python)
+            )
             seconds.append(time.process_time() - started)
             total[patch.kind] += 1
             shown[patch.kind] += proof.shown

@@ -4,6 +4,8 @@ name: Gatekeeper
 on:
   pull_request:
     types: [opened, reopened, synchronize, edited, labeled, unlabeled]
+  issue_comment: # for `/gatekeeper waive`
+    types: [created]
   merge_group: # a merge queue waits for the status too
 
 permissions:
@@ -12,13 +14,17 @@ permissions:
   statuses: write
 
 # One run at a time for a pull request, so that two can't both make the comment. A newer run cancels one that is
-# waiting, so the run that grants a waiver is in a group of its own.
+# waiting, so a run that grants a waiver, or is for any other comment, is in a group of its own.
 concurrency: >-
   gatekeeper-${{ github.event.action == 'labeled' && github.event.label.name == 'allow-unproven' && github.run_id
+  || github.event_name == 'issue_comment' && github.run_id
   || github.event.pull_request.number || github.ref }}
 
 jobs:
   judge:
+    if: >-
+      github.event_name != 'issue_comment'
+      || github.event.issue.pull_request && startsWith(github.event.comment.body, '/gatekeeper waive')
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

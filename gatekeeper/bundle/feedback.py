@@ -41,7 +41,8 @@ def _drift(verdict: Verdict) -> str:
 
 def _unproven(verdict: Verdict, has_hidden: bool) -> str:
     files = verdict.evidence.files if verdict.evidence and not has_hidden else ()  # their runs are in it too
-    lines = sorted({gap.line for file in files for gap in file.gaps if gap.line and gap.side == "new"})
+    gaps = [gap for file in files for gap in file.gaps if gap.side == "new"]
+    lines = sorted({line for gap in gaps for line in (gap.line, *gap.lines) if line})
     where = f" at line {listed([str(line) for line in lines])} of the edited file" if lines else ""
     return (
         f"the scenarios could not have noticed a mistake{where}. "

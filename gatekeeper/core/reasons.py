@@ -41,6 +41,7 @@ class Reason(StrEnum):
     SHOWN = "shown", "the static proof accepts the patch; from `show`, the receipt was printed", Status.OK
     TESTED = "tested", "the changed lines ran, and every planted fault in them was detected", Status.OK
     ALLOWED_UNPROVEN = "allowed-unproven", "accepted on identical output alone, as you allowed", Status.OK
+    WAIVED = "waived", "each gap was waived, with a reason", Status.OK
     NO_CHANGE = "no-change", "nothing differs from the base (0), or the patch changes nothing (4)", Status.OK, Status.REFUSED
 
     # Another command succeeds.

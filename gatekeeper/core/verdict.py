@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.status import Status as Status
@@ -31,6 +32,12 @@ class Drift:
 
 
 @dataclass(frozen=True)
+class GapWaiver:
+    reason: str
+    by: str | None = None  # on a pull request, who gave it
+
+
+@dataclass(frozen=True)
 class Gap:
     """A place where the oracle could not have seen a mistake."""
 
@@ -38,6 +45,27 @@ class Gap:
     message: str
     line: int | None = None
     side: str = "new"  # which version of the file `line` counts in
+    lines: tuple[int, ...] = ()  # set if it is about several
+    id: str = ""  # the same for as long as the code of its function is, or else of its file
+    function: str | None = None
+    advice: str = ""
+    waiver: GapWaiver | None = None
+
+
+class PartState(StrEnum):
+    SHOWN = "shown"
+    TESTED = "tested"
+    NOT_JUDGED = "not-judged"
+    GAP = "gap"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A function, another definition, some statements or a whole file that a change touches."""
+
+    name: str
+    state: PartState
+    detail: str = ""  # what was shown; or why it was not, or was not judged
 
 
 @dataclass(frozen=True)
@@ -54,6 +82,15 @@ class FileEvidence:
     faults: int = 0
     faults_noticed: int = 0
     gaps: tuple[Gap, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def open_gaps(self) -> tuple[Gap, ...]:
+        return tuple(gap for gap in self.gaps if not gap.waiver)
+
+    @property
+    def is_judged(self) -> bool:
+        return not any(part.state is PartState.NOT_JUDGED for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -64,6 +101,7 @@ class Evidence:
     checks: int
     inputs: int
     files: tuple[FileEvidence, ...]
+    tests_set_aside: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from gatekeeper.drafters.draft import Draft
 from gatekeeper.drafters.extract import extract
 from gatekeeper.drafters.naming import name_for
 from gatekeeper.evidence.reached_lines import reached_lines
+from gatekeeper.languages.protocol import Surroundings
 from gatekeeper.languages.python.functions import functions_in
 from gatekeeper.languages.python.proof import prove
 from gatekeeper.oracle.baseline import Baseline
@@ -50,7 +51,7 @@ class Blocks:
 
 def is_shown(change: FileChange) -> bool:
     """A forecast, for ranking. The gate asks again, knowing the project's other files."""
-    return prove(change.old or b"", change.new or b"", lambda text: False).shown
+    return prove((change,), Surroundings()).shown
 
 
 def nothing_left(task: Task, advice: str) -> Verdict:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.reasons import Reason
@@ -14,17 +15,27 @@ from gatekeeper.languages.plan import CoverageGoal, unmet_goals, unmet_value_goa
 _NEW_FIRST = (Side.NEW, Side.OLD)  # the order of gaps
 
 
-def assess(path: str, analysis: StaticAnalysis, result: FuzzResult) -> FileEvidence:
-    if gap := _why_not_loaded(path, analysis, result):  # step 4
-        return FileEvidence(path, gaps=(gap,))
+def assess(path: str, analysis: StaticAnalysis, result: FuzzResult, may_be_unloaded: bool) -> FileEvidence:
+    """With `may_be_unloaded`, a file that is wholly shown need not be one that some input loads."""
     file = analysis.files[path]
+    gap = _why_not_loaded(path, analysis, result)  # step 4
+    is_excused = may_be_unloaded and file.is_shown and gap and gap.reason is Reason.NOT_RUN
+    if gap and not (is_excused and _is_anything_loaded(analysis, result) and file.loads()):
+        return FileEvidence(path, gaps=(gap,), parts=file.parts)
     gaps = [*_cut_short(result, file.is_shown), *file.gaps]  # step 5
     if file.is_shown:  # step 6
-        return FileEvidence(path, True, file.summary, gaps=tuple(gaps))
+        return FileEvidence(
+            path, not gap, None if file.gaps else file.summary, gaps=tuple(gaps), parts=file.parts
+        )
     if result.stopped is StopReason.NOT_ALLOWED:
         message = f"no static proof ({file.summary}); with no sandbox, derived inputs and planted faults did not run"
-        return FileEvidence(path, True, gaps=(Gap(Reason.NO_SANDBOX, message),))
-    return _tested(path, analysis, result, gaps)
+        return FileEvidence(path, True, gaps=(Gap(Reason.NO_SANDBOX, message), *file.gaps), parts=file.parts)
+    return replace(_tested(path, analysis, result, gaps), parts=file.parts)
+
+
+def _is_anything_loaded(analysis: StaticAnalysis, result: FuzzResult) -> bool:
+    """If not, the scenarios may well be running an installed copy of the project."""
+    return any(file.loaded in result.coverage[Side.NEW] for file in analysis.plans[Side.NEW].files.values())
 
 
 def _why_not_loaded(path: str, analysis: StaticAnalysis, result: FuzzResult) -> Gap | None:
@@ -51,6 +62,7 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         goals += [goal for goal in plan.goals if goal.location.path == path]
         missed_goals = unmet_goals(plan, result.coverage[side], result.settled_sites[side])
         unmet += [goal for goal in missed_goals if goal.location.path == path]
+    gaps += _hazards_met(path, analysis, result)
     # Of a statement that never ran, there is nothing more to say.
     never_ran = {goal.location for goal in unmet if not goal.is_branch}
     for goal in unmet:
@@ -75,10 +87,8 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         for missed in unmet_value_goals(plan, result.coverage[side], result.settled_sites[side]):
             if missed.location.path == path:
                 gaps.append(Gap(Reason.VALUE_NOT_SEEN, missed.message, missed.location.line, side))
-        for hazard in plan.hazards:
-            if hazard.location.path == path and hazard.probe in result.coverage[side]:
-                gaps.append(Gap(Reason.STATE_DIFFERS, hazard.message, hazard.location.line, side))
-    gaps += _unseen_values(result)
+    if goals:
+        gaps += _unseen_values(result)
 
     statements = [goal for goal in goals if goal.is_counted and not goal.is_branch]
     branches = [goal for goal in goals if goal.is_counted and goal.is_branch]
@@ -93,6 +103,13 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         faults_noticed=killed,
         gaps=tuple(gaps),
     )
+
+
+def _hazards_met(path: str, analysis: StaticAnalysis, result: FuzzResult) -> Iterator[Gap]:
+    for side in _NEW_FIRST:
+        for hazard in analysis.plans[side].hazards:
+            if hazard.location.path == path and hazard.probe in result.coverage[side]:
+                yield Gap(Reason.STATE_DIFFERS, hazard.message, hazard.location.line, side)
 
 
 def _unseen_values(result: FuzzResult) -> Iterator[Gap]:

@@ -35,6 +35,7 @@ _TRIES_A_ROUND = 127
 _MOST_NOT_CONFIRMED = 8  # each costs cold runs
 _MOST_UNSTEADY = 100  # and more than have agreed
 _MOST_LOOKS_UNDER_MASKS = 40  # output with the time in it differs on every input
+_PATIENCE = 1500  # inputs
 _MOST_LEADS = 8
 _QUIET_SECONDS = 5
 
@@ -74,7 +75,7 @@ class DifferentialFuzzer:
         self._counterexample: Drift | None = None
         self._inner_difference: Input | None = None
         self._other_processes: Input | None = None
-        self._tried = self._agreed = self._reaching = self._looks_under_masks = 0
+        self._tried = self._agreed = self._reaching = self._last_gain = self._looks_under_masks = 0
         self._batch = 1
         self._is_cut_short = False
 
@@ -100,6 +101,8 @@ class DifferentialFuzzer:
                 if not self._stop_reason() and self._agrees(corpus, trial):
                     self._compare_states(corpus, trial)
             learn_flags(self._dictionary, seeds, pair.harnesses[Side.OLD])
+            if not is_shown:
+                self._try_found_texts(corpus, trials, least // 2)
             is_finished = self._explore(corpus, least, least if is_shown else _MOST_FACTOR * least)
             self._is_cut_short = not is_finished and not self._stop_reason()
             self._kill_mutants(corpus)
@@ -142,6 +145,10 @@ class DifferentialFuzzer:
     def _may_go_on(self) -> bool:
         return self._in_time() and not self._stop_reason()
 
+    def _is_stalled(self) -> bool:
+        """No input has reached the change, and none has found anything new for long. More would be no better."""
+        return not self._reaching and self._tried - self._last_gain > _PATIENCE
+
     def _kill_mutants(self, corpus: Corpus) -> None:
         def try_to_kill(mutation_run: MutationRun) -> None:
             mutation_run.try_to_kill(corpus.trials, _TRIES_A_ROUND, self._may_go_on)
@@ -178,6 +185,10 @@ class DifferentialFuzzer:
             values = self._values_at.get((side, str(way.site)))
             if (side, str(way.site)) in swept or (values and values <= choices):
                 settled.add(way.site)
+        at_import = self._pair.harnesses[side].at_import
+        settled.update(
+            goal.site for goal in plan.value_goals if goal.type_probe in at_import
+        )  # before any input
         for goal in plan.value_goals:
             values = self._values_at.get((side, str(goal.site)))
             if (side, str(goal.site)) in swept or (values and values <= literals):
@@ -186,25 +197,51 @@ class DifferentialFuzzer:
 
     def _explore(self, corpus: Corpus, reaching: int, tried: int) -> bool:
         """Go on until so many inputs have reached the change, or have been tried. False if it is cut short."""
-        has_focus = any(harness.plan.focus for harness in self._pair.harnesses.values())
         while self._reaching < reaching and self._tried < tried:
             if not self._may_go_on():
                 return False
+            if self._is_stalled():
+                break
             self._observe(corpus, corpus.take_unobserved())
             inputs = corpus.next_inputs(self._batch)
             if not inputs:
                 break
-            self._tried += len(inputs)
-            for trial in self._pair.run_many([Request(given) for given in inputs]):
+            self._try(corpus, inputs)
+        return True
+
+    def _try_found_texts(self, corpus: Corpus, seeds: Sequence[Trial], most: int) -> None:
+        """A program that reads a language, such as SQL, has far better inputs in its tests than we can make."""
+        ranked = sorted(seeds, key=lambda trial: (corpus.nearness(trial), len(trial.coverage)), reverse=True)
+        readers = [trial.given for trial in ranked if trial.given.first_text]
+        if not readers or not self._may_go_on():
+            return
+        known = len(corpus.novel)
+        texts = self._pair.source.texts(self._dictionary)
+        self._try(corpus, corpus.unmet(map(readers[0].with_first_text, texts), most))
+        # A text may show its worth only with another scenario's flags.
+        telling = [trial.given.first_text for trial in corpus.novel[known:]]
+        offered = (reader.with_first_text(text) for text in [*telling, *texts] for reader in readers[1:])
+        self._try(corpus, corpus.unmet(offered, most // 2))
+
+    def _try(self, corpus: Corpus, inputs: Sequence[Input]) -> None:
+        has_focus = any(harness.plan.focus for harness in self._pair.harnesses.values())
+        for at in range(0, len(inputs), self._batch):
+            if at and not self._may_go_on():
+                return
+            batch = inputs[at : at + self._batch]
+            self._tried += len(batch)
+            known = len(corpus.novel)
+            for trial in self._pair.run_many([Request(given) for given in batch]):
                 if not self._stop_reason() and self._agrees(corpus, trial):
                     self._agreed += 1
                     self._reaching += bool(corpus.nearness(trial)) or not has_focus
                     corpus.add(trial)
                     self._compare_states(corpus, trial)
+            if len(corpus.novel) > known:
+                self._last_gain = self._tried
             if time.monotonic() - self._spoke > _QUIET_SECONDS:
                 self._spoke = time.monotonic()
                 self._pair.session.progress(f"{self._agreed} derived inputs agree so far")
-        return True
 
     def _observe(self, corpus: Corpus, inputs: Sequence[Input]) -> None:
         for trial in self._pair.run_many([Request(given, observe=True) for given in inputs]):

@@ -15,15 +15,25 @@ from gatekeeper.core.limits import REPLY_BYTES
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import ReviewResult
-from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import GapWaiver, GatekeeperError, Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
-from gatekeeper.forge.events import WAIVER, MergeGroup, Pull, read_merge_group, read_pull_event, well_formed
+from gatekeeper.forge.events import (
+    WAIVER,
+    MergeGroup,
+    Pull,
+    WaiveComment,
+    read_merge_group,
+    read_pull_event,
+    read_waive_comment,
+    well_formed,
+)
 from gatekeeper.workflows.review import review
 from gatekeeper.workspace.git import Repo
 
 _BASE = "refs/gatekeeper/base"
 _MOST_FILES = 3000  # GitHub lists no more, so a change to a workflow could hide behind them
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _NO_TOKEN = "GITHUB_TOKEN is not set, so no comment or status was left."
 _USER_PART = re.compile(r"://[^/\s]*@")  # of a URL; git quotes a token that stands as the user's name
 
@@ -61,16 +71,21 @@ def judge(job: Job, start: Path, progress: Progress, allow_unproven: bool) -> Re
             "Run this on pull_request, and post with `gatekeeper ci --post` on workflow_run."
         )
         raise GatekeeperError(Status.USAGE, Reason.UNSAFE_EVENT, message)
-    event = group = None
+    event = group = comment = None
     with well_formed("the event"):
         if "pull_request" in job.event:
             event = read_pull_event(job.event)
         elif "merge_group" in job.event:
             group = read_merge_group(job.event)
+        elif "comment" in job.event and "issue" in job.event:
+            comment = read_waive_comment(job.event)
     run = _Run(job, start, progress, allow_unproven)
     if group:
         with closing(Client(job.forge, group.repo)) as client:
             return run.judge_queued(client, group)
+    if comment:
+        with closing(Client(job.forge, comment.repo)) as client:
+            return run.judge_again(client, comment)
     if not event:
         message = f"a {job.event_name} event has no pull request to judge."
         return ReviewResult(Verdict(Status.OK, Reason.NO_REQUEST, message))
@@ -114,6 +129,21 @@ class _Run:
             return _unposted(result, error.verdict)
         return result
 
+    def judge_again(self, client: Client, comment: WaiveComment) -> ReviewResult:
+        """After a comment that waives a gap. Such a job has the repo's secrets, so it runs no code of a fork."""
+        pull = client.pull(comment.number)
+        if not pull.is_open:
+            return ReviewResult(bot.SUPERSEDED)
+        if not client.can_write(comment.author):
+            return ReviewResult(bot.no_access(comment.author, comment.repo))
+        if not pull.from_fork:
+            return self.judge_pull(client, pull, None)
+        message = (
+            "the waiver is noted. For a fork, it takes effect when the pull request's own job is run again."
+        )
+        bot.answer(client, pull.number, f"for comment {comment.id}", f"Gatekeeper: {message}\n")
+        return ReviewResult(Verdict(Status.OK, Reason.POSTED, message))
+
     def judge_queued(self, client: Client, group: MergeGroup) -> ReviewResult:
         """The queue's commit is judged against its parent, so by the oracle that the pull request will land on."""
         link = self.job.link
@@ -144,7 +174,10 @@ class _Run:
             waived_by = _waiver(client, pull, labeller)
             base = self._fetch(base_ref, ends.base, ends.head)
             allow_unproven = self.allow_unproven or bool(waived_by)
-            return review(self.start, base, ends.head, self.progress, allow_unproven), waived_by
+            waivers = _gap_waivers(client, pull)
+            return review(
+                self.start, base, ends.head, self.progress, allow_unproven, waivers=waivers
+            ), waived_by
         except GatekeeperError as error:
             return ReviewResult(error.verdict), waived_by
         except Exception as error:  # noqa: BLE001
@@ -224,6 +257,19 @@ def _waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
         raise
 
 
+def _gap_waivers(client: Client, pull: Pull) -> dict[str, GapWaiver]:
+    if not client.forge.token:
+        return {}
+    try:
+        return bot.gap_waivers(client, pull.number)
+    except GatekeeperError as error:
+        if error.verdict.reason != Reason.FORGE_DENIED or not pull.from_fork:
+            return {}  # its gaps then stay open, and posting the verdict says what is amiss
+    with suppress(GatekeeperError):  # a fork's token may not ask who can write; the job that posts does
+        return bot.gap_waivers(client, pull.number, lambda comment: comment.association in _INSIDERS)
+    return {}
+
+
 def _objection(client: Client, pull: Pull, result: ReviewResult) -> Verdict | None:
     """What to post instead, if the result of a fork's job does not stand.
 
@@ -245,6 +291,12 @@ def _objection(client: Client, pull: Pull, result: ReviewResult) -> Verdict | No
         )
     if who and not client.forge.is_gitea and not client.can_write(who):
         message = f'{who} may not waive this. A maintainer can take off and put back the label "{WAIVER}".'
+        return Verdict(Status.FAILED, Reason.STALE_VERDICT, message)
+    waived = {gap.id for file in result.verdict.files for gap in file.gaps if gap.waiver}
+    if waived and not waived <= bot.gap_waivers(client, pull.number).keys():
+        message = (
+            "a gap was waived by a comment that is gone, or by someone who may not write. Run the job again."
+        )
         return Verdict(Status.FAILED, Reason.STALE_VERDICT, message)
     return None
 

@@ -1,12 +1,14 @@
 """What the bot does before and after a pull request is judged, in CI and in the service alike."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import ReviewResult
-from gatekeeper.core.verdict import Status, Verdict
-from gatekeeper.forge.client import Client
-from gatekeeper.forge.events import MARK, WAIVER, Pull
+from gatekeeper.core.verdict import GapWaiver, Status, Verdict
+from gatekeeper.forge.client import Client, Comment
+from gatekeeper.forge.events import MARK, WAIVER, Pull, waivers_in
 from gatekeeper.report.markdown import as_markdown
 from gatekeeper.report.text import conclusion
 
@@ -25,6 +27,12 @@ SUPERSEDED = Verdict(
 )
 
 
+def no_access(author: str, repo: str) -> Verdict:
+    return Verdict(
+        Status.REFUSED, Reason.NO_ACCESS, f"{author} may not write to {repo}. Ask someone who may."
+    )
+
+
 def waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
     """The maintainer who has waived `unproven` for this very head, if one has."""
     if WAIVER not in pull.labels:
@@ -38,12 +46,28 @@ def waiver(client: Client, pull: Pull, labeller: str | None) -> str | None:
     return recorded.removeprefix(_BY) if recorded else None
 
 
+def gap_waivers(
+    client: Client, number: int, may_waive: Callable[[Comment], bool] | None = None
+) -> dict[str, GapWaiver]:
+    """What the comments of people with write access waive. A gap's id changes with its code, which ends its waiver."""
+    can_write = cache(client.can_write)
+    found: dict[str, GapWaiver] = {}
+    for comment in client.comments(number):
+        reasons = waivers_in(comment.text)
+        if reasons and (may_waive(comment) if may_waive else can_write(comment.author)):
+            found |= {gap: GapWaiver(reason, comment.author) for gap, reason in reasons.items()}
+    return found
+
+
 def for_pull(result: ReviewResult, pull: Pull, waived_by: str | None = None) -> ReviewResult:
     """The gate's result, with what it means for this pull request."""
     verdict = result.verdict
     if verdict.status is Status.UNPROVEN:
         how = "take off and put back" if WAIVER in pull.labels else "add"
-        hint = f'To waive this for the present head, a maintainer can {how} the label "{WAIVER}".'
+        hint = (
+            "To waive one gap, a maintainer can comment: /gatekeeper waive ID REASON. "
+            f'To waive all for the present head, they can {how} the label "{WAIVER}".'
+        )
         verdict = replace(verdict, hint=hint)
     elif verdict.reason == Reason.ALLOWED_UNPROVEN and waived_by:
         verdict = verdict.with_text(f" Waived by {waived_by}, for this head only.")
@@ -126,7 +150,9 @@ def _is_overtaken(client: Client, pull: Pull, now: Pull, result: ReviewResult) -
         return is_withdrawn or not pull.marked or now.base_branch != pull.base_branch
     if verdict.status is Status.UNPROVEN and not result.waived_by:
         # The run that grants a waiver does not wait for the others, and may have ended first.
-        return bool(waiver(client, now, None))
+        open_gaps = {gap.id for file in verdict.files for gap in file.open_gaps}
+        is_each_waived = bool(open_gaps) and open_gaps <= gap_waivers(client, now.number).keys()
+        return bool(waiver(client, now, None)) or (is_each_waived and not now.from_fork)
     return False
 
 

@@ -42,6 +42,14 @@ class Forge:
         return env
 
 
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    text: str
+    association: str  # of its author with the repo, such as "MEMBER"; only GitHub says
+
+
 class Client:
     """For one repo. Close it after use."""
 
@@ -113,15 +121,27 @@ class Client:
             body["target_url"] = link
         self._api.call("POST", f"{self._repo}/statuses/{commit}", body)
 
+    def comments(self, number: int) -> list[Comment]:
+        with self._reading_answer():
+            # Gitea sends all comments on every page.
+            found = self._pages(f"issues/{number}/comments", paged=not self.forge.is_gitea)
+            return [
+                Comment(
+                    int(each["id"]),
+                    each["user"]["login"],
+                    each["body"] or "",
+                    each.get("author_association", ""),
+                )
+                for each in found
+            ]
+
     def keep_comment(self, number: int, marker: str, text: str, create: bool = True) -> None:
         """Replace our comment that has this marker, or else make one."""
         body = {"body": f"<!-- {marker} -->\n{text}"}
         with self._reading_answer():
-            # Gitea sends all comments on every page.
-            comments = self._pages(f"issues/{number}/comments", paged=not self.forge.is_gitea)
-            marked = [each for each in comments if (each["body"] or "").startswith(f"<!-- {marker} -->")]
-            if ours := next((each for each in marked if each["user"]["login"] in self._our_names), None):
-                self._api.call("PATCH", f"{self._repo}/issues/comments/{int(ours['id'])}", body)
+            marked = [each for each in self.comments(number) if each.text.startswith(f"<!-- {marker} -->")]
+            if ours := next((each for each in marked if each.author in self._our_names), None):
+                self._api.call("PATCH", f"{self._repo}/issues/comments/{ours.id}", body)
             elif create:
                 self._api.call("POST", f"{self._repo}/issues/{number}/comments", body, once=True)
 

@@ -15,6 +15,8 @@ MARK = "refactor"
 WAIVER = "allow-unproven"
 
 _COMMAND = re.compile(r"/gatekeeper[ \t]+propose[ \t]+(`[^`]+`|\S+)(.*)")
+_WAIVE = re.compile(r"^/gatekeeper[ \t]+waive[ \t]+`?([0-9a-f]{16})`?:?[ \t]+(\S.*)$", re.MULTILINE)
+_LONGEST_REASON = 500
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/.+/pr-([0-9]+)-[0-9a-f]+")
 # GitHub's names, then Gitea's.
@@ -70,6 +72,30 @@ class ProposeComment:
     on_pull: bool
     target: str
     goal: str | None
+
+
+@dataclass(frozen=True)
+class WaiveComment:
+    repo: str
+    number: int
+    id: int
+    author: str
+
+
+def waivers_in(comment: str) -> dict[str, str]:
+    """The reasons, by the gaps' ids. A comment must start with the command, so that quoting one waives nothing."""
+    text = comment.strip().replace("\r", "")
+    found = _WAIVE.findall(text) if _WAIVE.match(text) else ()
+    return {gap: reason.strip()[:_LONGEST_REASON] for gap, reason in found}
+
+
+def read_waive_comment(data: Any) -> WaiveComment | None:
+    """None unless a new comment on a pull request waives a gap."""
+    comment, issue = data["comment"], data["issue"]
+    if data["action"] != "created" or not issue.get("pull_request") or not waivers_in(comment["body"]):
+        return None
+    repo = data["repository"]["full_name"].strip()
+    return WaiveComment(repo, int(issue["number"]), int(comment["id"]), comment["user"]["login"].strip())
 
 
 def is_signed(body: bytes, headers: Mapping[str, str], secret: str | None) -> bool:

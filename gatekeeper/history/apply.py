@@ -34,11 +34,12 @@ def apply(
 
 
 def trailers(judgement: Judgement) -> dict[str, object]:
-    has_gaps = any(file.gaps for file in judgement.verdict.files)
+    gaps = [gap for file in judgement.verdict.files for gap in file.gaps]
     return {
         "Drafter": judgement.drafter,
         "Receipt": judgement.receipt,
-        "Unproven": "allowed" if has_gaps else None,
+        "Unproven": "allowed" if any(not gap.waiver for gap in gaps) else None,
+        "Waived": " ".join(gap.id for gap in gaps if gap.waiver) or None,
     }
 
 

@@ -1,11 +1,11 @@
 """What the gate needs of a programming language. A new one implements `Language`, and is listed in table.py."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 from gatekeeper.core.change import Change, Side
-from gatekeeper.core.verdict import Gap
+from gatekeeper.core.verdict import Gap, Part
 from gatekeeper.languages.plan import ProbePlan
 from gatekeeper.languages.words import Words
 from gatekeeper.workspace.effects import FileState, Written
@@ -15,22 +15,57 @@ from gatekeeper.workspace.stream import Mask
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """The project around the changed files. By default there is nothing else."""
+
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # its Python files, tests too
+    is_program: Callable[[str], bool] = lambda path: True  # as against a test or a doc
+    holders: Callable[[str], Collection[str]] = lambda word: ()  # the files of any kind that hold a word
+    is_public: Callable[[str], bool | None] = lambda path: (
+        None
+    )  # what the config says of a module, if anything
+    # Whether a script of ours succeeds, on the project's interpreter and in the sandbox.
+    run_python: Callable[[Side, str, Sequence[str]], bool] = lambda side, script, arguments: False
+    oldest_python: tuple[int, int] = (3, 0)  # that the project says it supports
+
+
+@dataclass(frozen=True)
 class AnalysisContext:
     """What a language may know of the project beyond the changed files."""
 
+    surroundings: Surroundings
     # Whether a file other than the given ones holds a word.
     is_mentioned_outside: Callable[[Collection[str], str], bool]
     # Unchanged files that lead to the changed ones. Probes there guide the search.
     callers: Callable[[], Mapping[str, bytes]]
+    entries: Mapping[
+        str, bytes
+    ]  # the first few of those: if one loads, the scenarios do run the scratch tree
     first_probe: Mapping[Side, int]  # lower numbers belong to other languages' files
     has_masked_output: bool  # if so, the changed statements' values are sampled, to see whether they vary
+
+
+class Home(NamedTuple):
+    """The definition that a line belongs to."""
+
+    name: str | None
+    code: str  # stands for both its versions
+
+
+@dataclass(frozen=True)
+class AdaptedTest:
+    source: bytes
+    dropped: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class FileAnalysis:
     is_shown: bool  # whether a static proof shows that its behaviour is the same
     summary: str  # what was shown, or else the first obstacle
-    gaps: tuple[Gap, ...] = ()  # those that no input can close
+    gaps: tuple[Gap, ...]  # those that no input can close
+    parts: tuple[Part, ...]  # one that is not shown counts as tested, until it has a gap
+    home_of: Callable[[Side, int], Home]
+    loads: Callable[[], bool]  # tries whether the new version does, for a shown file that no input loaded
 
 
 @dataclass(frozen=True)
@@ -38,6 +73,8 @@ class LanguageAnalysis:
     files: Mapping[str, FileAnalysis]
     plans: Mapping[Side, ProbePlan]
     words: Words
+    # From a test file of the base, by path and content, to one that fits the names that are shown to be gone.
+    adapt_test: Callable[[str, bytes], AdaptedTest | None]
 
 
 class WarmProcessFailed(Exception):

@@ -13,7 +13,6 @@ from gatekeeper.oracle.checking import (
     FIX_THE_CAUSE,
     explain,
     failed_baseline_checks,
-    failed_checks,
     quoted_names,
     run_baseline,
     stale_gold_verdict,
@@ -70,7 +69,7 @@ class Baseline:
         self.session.workspace.rebase(self.overlay(change))
 
     def drift_of(self, change: Change) -> tuple[Drift, ...]:
-        """Run the oracle on the patched tree: against gold, raw against the baseline, and then the checks."""
+        """Run the scenarios on the patched tree: against gold, and raw against the baseline."""
         overlay = self.overlay(change)
         self.session.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
         results = self.session.run([each.scenario for each in self.expected], overlay)
@@ -79,9 +78,7 @@ class Baseline:
             for each, result in zip(self.expected, results, strict=True)
             if (found := each.differences(result))
         )
-        return (
-            drift or self._masked_drift(results) or failed_checks(self.session, self.project.checks, overlay)
-        )
+        return drift or self._masked_drift(results)
 
     def _masked_drift(self, results: Sequence[Result]) -> tuple[Drift, ...]:
         masks = self.project.masks

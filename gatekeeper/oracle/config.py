@@ -43,6 +43,7 @@ class Config:
     network: bool = False
     allow_unproven: tuple[str, ...] = ()
     ignore_files: tuple[str, ...] = ()
+    public_api: tuple[str, ...] | None = None
     allowed_secrets: frozenset[str] = frozenset()
     triggers: tuple[Trigger, ...] = ()
     exit_codes: ExitCodes | None = None
@@ -80,6 +81,7 @@ class _ConfigFile(Table, frozen=True):
     network: Flag = False
     allow_unproven: Words = ()
     ignore_files: Words = ()
+    public_api: Words | None = None
     allow_secret: Any = ()
     trigger: Any = ()
     exit_codes: Any = None
@@ -112,6 +114,7 @@ def parse_config(text: str) -> Config:
         network=file.network,
         allow_unproven=file.allow_unproven,
         ignore_files=file.ignore_files,
+        public_api=file.public_api,
         allowed_secrets=frozenset(secret.fingerprint.strip() for secret in secrets),
         triggers=read_triggers(file.trigger, CONFIG),
         exit_codes=read_exit_codes(file.exit_codes, CONFIG),

@@ -112,8 +112,19 @@ class Project:
 
     @cached_property
     def _protection(self) -> Protection:
+        return self._protection_under(self.config)
+
+    @cached_property
+    def _protection_of_inputs(self) -> Protection:
+        return self._protection_under(replace(self.config, checks=()))
+
+    def _protection_under(self, config: Config) -> Protection:
         altered = {self.from_root(path) for path, content in self.earlier.items() if content}
-        return Protection(self.root, self.scenarios, self.config, altered)
+        return Protection(self.root, self.scenarios, config, altered)
+
+    def is_input(self, path: str) -> bool:
+        """Whether it is protected for another reason than that it stands behind a check."""
+        return bool(self._protection_of_inputs.why(path))
 
     def protects(self, path: str) -> str | None:
         """Why a patch may not change `path`, if it may not."""

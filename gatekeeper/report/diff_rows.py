@@ -66,13 +66,15 @@ def _mark(line: Line, evidence: FileEvidence | None, status: Status) -> Mark:
     """A line's own gaps, or else what is known of its file's change as a whole."""
     gaps = evidence.gaps if evidence else ()
     numbers = {"old": line.source_line_no, "new": line.target_line_no}
-    own = [gap.message for gap in gaps if gap.line is not None and gap.line == numbers.get(gap.side)]
+    own = [gap.message for gap in gaps if gap.line and numbers.get(gap.side) in (gap.line, *gap.lines)]
     if own:
         return Mark("gap", "\n".join(own))
     if line.is_context:
         return Mark()
     if not evidence:
         return Mark("bad", "behaviour drifts") if status is Status.DRIFT else Mark(text="not checked")
+    if not evidence.is_judged:
+        return Mark(text="not judged")
     for gap in gaps:
         if gap.line is None:
             return Mark("gap", f"unproven: {gap.reason}")

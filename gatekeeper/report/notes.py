@@ -30,7 +30,9 @@ def as_notes(result: ReviewResult) -> list[Note]:
     notes = []
     for file in verdict.files:
         for gap in file.gaps:
-            notes.append(note(gap.reason, gap.message, file.path, gap.line if gap.side == "new" else None))
+            what_next = f"Waived: {gap.waiver.reason}" if gap.waiver else gap.advice
+            message = f"{gap.message}. {what_next} (gap {gap.id})" if gap.id else gap.message
+            notes.append(note(gap.reason, message, file.path, gap.line if gap.side == "new" else None))
     return notes
 
 

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 
 from gatekeeper.core.encoding import decode_lossless
-from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Verdict
+from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, PartState, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import Redactor
 
 _DRIFTS_IN_FULL = 5  # one mistake often fails every scenario, and their diffs would fill the screen
 _GAPS_SHOWN = 8  # for one file, so that the verdict stays in sight
+_PARTS_SHOWN = 6
+_NAMES_SHOWN = 12
 
 
 def as_lines(verdict: Verdict, listing: Iterable[str] = ()) -> list[str]:
@@ -72,11 +75,46 @@ def _evidence_lines(evidence: Evidence) -> Iterator[str]:
         agreed.append(count(evidence.inputs, "derived input"))
     yield f"same result: {listed(agreed)}"
     for file in evidence.files:
-        yield f"{file.path}: {'; '.join(_file_facts(file))}"
-        for gap in file.gaps[:_GAPS_SHOWN]:
-            yield f"  {gap.message}"
-        if len(file.gaps) > _GAPS_SHOWN:
-            yield f"  and {len(file.gaps) - _GAPS_SHOWN} more (--json lists all)"
+        if file.is_judged:
+            yield f"{file.path}: {'; '.join(_file_facts(file))}"
+            yield from _part_lines(file)
+    if not_judged := [file.path for file in evidence.files if not file.is_judged]:
+        yield f"not judged, since the program does not use them: {listed(not_judged, _NAMES_SHOWN)}"
+    if evidence.tests_set_aside:
+        yield f"set aside, since they name what is shown to be gone: {listed(evidence.tests_set_aside, _NAMES_SHOWN)}"
+
+
+def _part_lines(file: FileEvidence) -> Iterator[str]:
+    """The gaps by function, then what was tested, and last what was shown, if not all of the file was."""
+    shown_gaps = file.gaps[:_GAPS_SHOWN]
+    obstacles = {part.name: part.detail for part in file.parts if part.state is PartState.GAP and part.detail}
+    for function, gaps in groupby(shown_gaps, lambda gap: gap.function):
+        if function:
+            yield (
+                f"  {function}: not shown ({obstacles[function]})"
+                if function in obstacles
+                else f"  {function}:"
+            )
+        advised = set()
+        for gap in gaps:
+            indent = "    " if function else "  "
+            yield f"{indent}gap {gap.id}: {gap.message}" if gap.id else f"{indent}{gap.message}"
+            if gap.waiver:
+                yield f"{indent}  waived{f' by {gap.waiver.by}' if gap.waiver.by else ''}: {gap.waiver.reason}"
+            elif gap.advice and gap.advice not in advised:
+                advised.add(gap.advice)
+                yield f"{indent}  {gap.advice}"
+    if len(file.gaps) > _GAPS_SHOWN:
+        yield f"  and {count(len(file.gaps) - _GAPS_SHOWN, 'more gap')} (--json lists all)"
+    if file.proof:
+        return
+    tested = [part for part in file.parts if part.state is PartState.TESTED]
+    for part in tested[:_PARTS_SHOWN]:
+        yield f"  {part.name}: tested; not shown ({part.detail})"
+    if len(tested) > _PARTS_SHOWN:
+        yield f"  tested too: {listed([part.name for part in tested[_PARTS_SHOWN:]], _NAMES_SHOWN)}"
+    if shown := [part.name for part in file.parts if part.state is PartState.SHOWN]:
+        yield f"  shown: {listed(shown, _NAMES_SHOWN)}"
 
 
 def _file_facts(file: FileEvidence) -> Iterator[str]:
@@ -85,7 +123,9 @@ def _file_facts(file: FileEvidence) -> Iterator[str]:
     elif not file.proof:
         yield "the patched copy was not seen to run"
     if file.proof:
-        yield f"shown: {file.proof}"
+        steps = file.proof.split("; ")
+        more = f"; and {count(len(steps) - _PARTS_SHOWN, 'more step')}" if len(steps) > _PARTS_SHOWN else ""
+        yield f"shown: {'; '.join(steps[:_PARTS_SHOWN])}{more}"
     if file.statements:
         yield f"{file.statements_run} of {count(file.statements, 'changed statement')} ran"
     if file.branches:

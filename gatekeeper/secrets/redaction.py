@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gatekeeper.core.encoding import decode_lossless
-from gatekeeper.core.verdict import Difference, Drift, Evidence, Verdict
+from gatekeeper.core.verdict import Difference, Drift, Evidence, Gap, Verdict
 from gatekeeper.secrets.allowing import not_allowed
 from gatekeeper.secrets.bare import PRIVATE_KEY, is_random, without_private_keys
 from gatekeeper.secrets.own import own_secrets, secrets_near
@@ -103,9 +103,13 @@ class Redactor:
     def _evidence(self, evidence: Evidence) -> Evidence:
         files = []
         for file in evidence.files:
-            gaps = tuple(replace(gap, message=self.text(gap.message)) for gap in file.gaps)
-            files.append(replace(file, gaps=gaps))
+            parts = tuple(replace(part, detail=self.data(part.detail)) for part in file.parts)
+            files.append(replace(file, gaps=tuple(map(self._gap, file.gaps)), parts=parts))
         return replace(evidence, files=tuple(files))
+
+    def _gap(self, gap: Gap) -> Gap:
+        waiver = gap.waiver and replace(gap.waiver, reason=self.text(gap.waiver.reason))
+        return replace(gap, message=self.text(gap.message), waiver=waiver)
 
 
 def redacted(verdict: Verdict) -> Verdict:

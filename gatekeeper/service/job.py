@@ -71,17 +71,24 @@ class Job:
         order = self._order
         if isinstance(order, Review):
             pull = self._forge.pull(order.number)
-            if not order.queue_base and (not pull.is_open or pull.head != order.head):
+            head = order.head or pull.head
+            if order.commenter and not self._forge.can_write(order.commenter):
+                return {"verdict": as_data(bot.no_access(order.commenter, order.repo))}
+            if not order.queue_base and (not pull.is_open or pull.head != head):
                 return {"verdict": as_data(bot.SUPERSEDED)}
             if not pull.marked:
                 return {"pull": asdict(pull), "verdict": as_data(bot.NOT_MARKED)}
-            bot.announce(self._forge, order.head, self._link)
-            return {"pull": asdict(pull), "waived_by": bot.waiver(self._forge, pull, order.labeller)}
+            bot.announce(self._forge, head, self._link)
+            waivers = bot.gap_waivers(self._forge, pull.number)
+            return {
+                "pull": asdict(pull),
+                "waived_by": bot.waiver(self._forge, pull, order.labeller),
+                "waivers": {gap: asdict(waiver) for gap, waiver in waivers.items()},
+            }
         if not isinstance(order, CommentCommand):
             return {}
         if not self._forge.can_write(order.author):
-            message = f"{order.author} may not write to {order.repo}. Ask someone who may."
-            return {"verdict": as_data(Verdict(Status.REFUSED, Reason.NO_ACCESS, message))}
+            return {"verdict": as_data(bot.no_access(order.author, order.repo))}
         if not order.on_pull:
             return {"branch": self._forge.default_branch()}
         pull = self._forge.pull(order.number)
@@ -108,9 +115,11 @@ class Job:
                 base, _ = clone.pin(
                     f"refs/heads/{address['pull']['base_branch']}", f"refs/pull/{order.number}/head"
                 )
-            clone.require(order.head)
-            merge_base = commits.merge_base(clone.repo, base, order.head)
-            work = Work(merge_base, order.head, as_request=True, allow_unproven=bool(address["waived_by"]))
+            head = order.head or address["pull"]["head"]
+            clone.require(head)
+            merge_base = commits.merge_base(clone.repo, base, head)
+            is_waived, waivers = bool(address["waived_by"]), address.get("waivers", {})
+            work = Work(merge_base, head, as_request=True, allow_unproven=is_waived, waivers=waivers)
         elif isinstance(order, Propose):
             work = Work(clone.pin(order.ref)[0], **order.model_dump(exclude={"kind", "repo", "ref"}))
         else:
@@ -157,7 +166,7 @@ class Job:
     def _publish(
         self, order: Review, pull: Pull, result: ReviewResult, waived_by: str | None
     ) -> ReviewResult:
-        result = bot.for_pull(result, replace(pull, head=order.head), waived_by)
+        result = bot.for_pull(result, replace(pull, head=order.head or pull.head), waived_by)
         if order.queue_base:
             bot.publish_queued(self._forge, pull, order.head, result, self._link)
         elif not bot.publish(self._forge, pull, result, self._link):

@@ -5,13 +5,13 @@ import json
 import os
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.results import ProposeResult
-from gatekeeper.core.verdict import GatekeeperError
+from gatekeeper.core.verdict import GapWaiver, GatekeeperError
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
 from gatekeeper.secrets.own import own_secrets
@@ -34,6 +34,9 @@ class Work:
     goal: str | None = None
     function: str | None = None
     attempts: int = 3
+    waivers: Mapping[str, Mapping[str, str]] = field(
+        default_factory=dict
+    )  # a GapWaiver's fields, by the gap's id
 
 
 class _Worker:
@@ -68,7 +71,10 @@ def main() -> None:
     allowed: frozenset[str] = frozenset()
     try:
         if work.head and work.as_request:
-            result = review(start, work.base, work.head, worker.progress, work.allow_unproven, confinement)
+            waivers = {gap: GapWaiver(**fields) for gap, fields in work.waivers.items()}
+            result = review(
+                start, work.base, work.head, worker.progress, work.allow_unproven, confinement, waivers
+            )
         elif work.head:
             result = verify_range(
                 start, work.base, work.head, worker.progress, work.allow_unproven, confinement

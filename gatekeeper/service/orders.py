@@ -51,8 +51,11 @@ class Review(_Order):
 
     kind: Literal["review"]
     number: int
-    head: str
+    head: str = Field(
+        description="Empty after a comment that waives a gap: then it is the head of that moment."
+    )
     labeller: str | None
+    commenter: str | None = Field(default=None, description="Who wrote that comment.")
     queue_base: str | None = Field(
         default=None, description="In a merge queue, the commit that `head` is built on."
     )
@@ -61,6 +64,8 @@ class Review(_Order):
     def title(self) -> str:
         if self.queue_base:
             return f"review #{self.number} in the merge queue, at {self.head[:10]}"
+        if self.commenter:
+            return f"review #{self.number} after a waiver"
         return f"review #{self.number} at {self.head[:10]}"
 
 

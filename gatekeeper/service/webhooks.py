@@ -3,7 +3,13 @@
 import json
 from urllib.parse import parse_qs
 
-from gatekeeper.forge.events import read_comment, read_merge_group, read_pull_event, well_formed
+from gatekeeper.forge.events import (
+    read_comment,
+    read_merge_group,
+    read_pull_event,
+    read_waive_comment,
+    well_formed,
+)
 from gatekeeper.service.orders import CommentCommand, Review
 
 _KeyedOrder = tuple[Review | CommentCommand, str]
@@ -32,6 +38,16 @@ def _from_pull(data: object) -> _KeyedOrder | None:
 
 
 def _from_comment(data: object) -> _KeyedOrder | None:
+    if waiver := read_waive_comment(data):
+        review = Review(
+            kind="review",
+            repo=waiver.repo,
+            number=waiver.number,
+            head="",
+            labeller=None,
+            commenter=waiver.author,
+        )
+        return review, f"comment {waiver.repo} {waiver.id}"
     comment = read_comment(data)
     if not comment:
         return None

@@ -1,5 +1,6 @@
 """Judging a pull request: its commits against the merge base, by the base's oracle."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,9 +8,9 @@ from gatekeeper import gate
 from gatekeeper.core.change import Change
 from gatekeeper.core.encoding import for_display
 from gatekeeper.core.progress import Progress
-from gatekeeper.core.reasons import Reason
 from gatekeeper.core.results import ReviewResult
-from gatekeeper.core.verdict import Status, Verdict
+from gatekeeper.core.verdict import GapWaiver, Status, Verdict
+from gatekeeper.evidence.not_judged import may_go_unjudged
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.commit_range import CommitRange, as_change, open_range
 from gatekeeper.workspace import commits
@@ -25,17 +26,18 @@ def review(
     progress: Progress,
     allow_unproven: bool = False,
     confinement: Confinement | None = None,
+    waivers: Mapping[str, GapWaiver] | None = None,
 ) -> ReviewResult:
     """`head` is a commit's whole id."""
     with open_range(start, base, head, progress, confinement) as judged:
         project = judged.baseline.project
         # The gate's hint names a flag, which the author of a pull request can't pass.
-        verdict = replace(gate.judge(judged.change, judged.baseline, allow_unproven), hint="")
+        verdict = replace(gate.judge(judged.change, judged.baseline, allow_unproven, waivers), hint="")
         first = None
         if refusal := _refuse_protected(project, judged.change):
             verdict = verdict.overruled_by(refusal)
         elif verdict.status is Status.DRIFT:
-            first = _first_to_drift(judged, head, derived=verdict.reason == Reason.COUNTEREXAMPLE)
+            first = _first_to_drift(judged, head, needs_gate=verdict.drift[0].kind != "scenario")
     subject = ""
     if first:
         subject = for_display(project.repo.run("log", "-1", "--format=%s", first)).strip()
@@ -50,7 +52,7 @@ def review(
 
 
 def _refuse_protected(project: Project, change: Change) -> Verdict | None:
-    paths = [file.path for file in change]
+    paths = [file.path for file in change if not may_go_unjudged(project, file.path)]
     if all(map(project.protects, paths)):
         advice = (
             "This is not a refactor: take the mark off its title and labels, and have a person review it."
@@ -60,10 +62,10 @@ def _refuse_protected(project: Project, change: Change) -> Verdict | None:
     return project.refuse_protected(paths, advice)
 
 
-def _first_to_drift(judged: CommitRange, head: str, derived: bool) -> str | None:
+def _first_to_drift(judged: CommitRange, head: str, needs_gate: bool) -> str | None:
     """Oldest first, and not by bisecting: a later commit may fix what an earlier one broke.
 
-    With `derived`, only a derived input shows the drift, so each commit needs the whole gate.
+    With `needs_gate`, no scenario shows the drift, so each commit needs the whole gate.
     """
     baseline = judged.baseline
     span = f"{judged.merge_base}..{head}"
@@ -73,7 +75,7 @@ def _first_to_drift(judged: CommitRange, head: str, derived: bool) -> str | None
         if not change:
             continue
         baseline.session.progress(f"trying commit {commit[:10]}")
-        drift = gate.judge(change, baseline).drift if derived else baseline.drift_of(change)
+        drift = gate.judge(change, baseline).drift if needs_gate else baseline.drift_of(change)
         if drift:
             return commit
     return head if len(earlier) <= COMMITS_TRIED else None

@@ -2,20 +2,21 @@
 
 import hashlib
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from gatekeeper import gate
 from gatekeeper.core import limits
-from gatekeeper.core.change import FileChange
+from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.encoding import decode_lossless
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.receipt import Receipt
 from gatekeeper.core.results import Judgement, StepResult
-from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GapWaiver, GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import listed
 from gatekeeper.history.receipts import keep
-from gatekeeper.oracle.baseline import open_baseline
+from gatekeeper.oracle.baseline import Baseline, open_baseline
 from gatekeeper.oracle.project import Project
 from gatekeeper.patch.reply import Refusal, named_paths, read_reply
 from gatekeeper.workflows.commit_range import open_range
@@ -49,6 +50,7 @@ def verify_reply(
     progress: Progress,
     allow_unproven: bool = False,
     drafter: str | None = None,
+    waivers: Mapping[str, GapWaiver] | None = None,
 ) -> tuple[StepResult, FileChange | None]:
     """The result, and the change if it is accepted. `drafter` says who wrote it, where that is known."""
     started = time.monotonic()
@@ -60,7 +62,7 @@ def verify_reply(
         if isinstance(change, Refusal):
             verdict = _refused(change).verdict
         else:
-            verdict = gate.judge((change,), baseline, allow_unproven)
+            verdict = _judge((change,), baseline, allow_unproven, waivers or {})
     receipt = Receipt(
         Judgement(verdict, target=target, drafter=drafter),
         "verify",
@@ -99,14 +101,27 @@ def verify_range(
     progress: Progress,
     allow_unproven: bool = False,
     confinement: Confinement | None = None,
+    waivers: Mapping[str, GapWaiver] | None = None,
 ) -> Judgement:
     """Judge the commits from the merge base to `head`, or with no `head`, the working tree."""
     started = time.monotonic()
     with open_range(start, base, head, progress, confinement) as judged:
-        verdict = gate.judge(judged.change, judged.baseline, allow_unproven)
+        verdict = _judge(judged.change, judged.baseline, allow_unproven, waivers or {})
     seconds = round(time.monotonic() - started, 3)
     receipt = Receipt(Judgement(verdict), "verify", None, seconds, baseline=judged.merge_base)
     return keep(judged.baseline.project, receipt)
+
+
+def _judge(
+    change: Change, baseline: Baseline, allow_unproven: bool, waivers: Mapping[str, GapWaiver]
+) -> Verdict:
+    verdict = gate.judge(change, baseline, allow_unproven, waivers)
+    known = {gap.id for file in verdict.files for gap in file.gaps}
+    if verdict.evidence and (unused := [each for each in waivers if each not in known]):
+        return verdict.with_warnings(
+            f"no gap has the id {listed(unused)}. It is closed, or its code has changed."
+        )
+    return verdict
 
 
 def _refused(refusal: Refusal, advice: str = "Fix the patch, or ask for another.") -> GatekeeperError:

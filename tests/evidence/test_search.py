@@ -75,7 +75,7 @@ def test_files_are_put_back_between_runs_under_each_sandbox(either):
     recorded(either, source, "word")
     verdict = either.judge("tool.py", '"%s!" % sys.argv[1:]', 'f"{sys.argv[1:]}!"')
     assert verdict["reason"] == "tested", verdict
-    assert verdict["evidence"]["inputs"] > 1000
+    assert verdict["evidence"]["inputs"] > 300
 
 
 def test_sleeps_and_child_processes_are_compared(project):

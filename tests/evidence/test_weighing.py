@@ -221,7 +221,7 @@ def test_an_if_that_becomes_an_elif_is_not_taken_on_trust(project):
     project.write("tool.py", source)
     project.record([{"name": f"n{n}", "argv": ["python", "tool.py", str(n)]} for n in (1, 2, 4)])
     verdict = project.judge("tool.py", "    if n * n == 15", "    elif n * n == 15")
-    assert "state-differs" in {gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]}
+    assert "nothing shows that the tests on line 3 and line 5 are never both true" in gaps(verdict)
 
 
 def test_a_plugin_that_no_scenario_loads_is_found_by_its_name(project):

@@ -335,3 +335,36 @@ def test_a_token_in_the_url_of_origin_is_not_posted(job, hub):
     ran = job.run()
     assert hub.url in ran.out
     assert token not in ran.out + ran.err + json.dumps([hub.comments, hub.statuses])
+
+
+def gap_ids(verdict):
+    return [gap["id"] for file in verdict["evidence"]["files"] for gap in file["gaps"]]
+
+
+def test_a_comment_waives_a_gap_until_its_code_changes(job, hub):
+    head = job.push(tiny.UNPROVEN)
+    ids = gap_ids(job.run("--json").json)
+    assert f"gap {ids[0]}" in hub.comments[0]["body"]
+    assert (
+        job.run("--json", event=hub.waive("triager", ids), name="issue_comment").json["reason"] == "no-access"
+    )
+    assert job.run().code == 5
+    assert job.run("--json", event=hub.waive("keeper", ids), name="issue_comment").json["reason"] == "waived"
+    assert (hub.state(head), "waived by keeper: read by eye" in hub.comments[0]["body"]) == ("success", True)
+    job.push("# a later push\n" + tiny.UNPROVEN)
+    assert job.run().code == 0
+    job.push(tiny.UNPROVEN_AGAIN)
+    assert job.run().code == 5
+
+
+def test_a_comment_runs_no_code_of_a_fork_and_its_waiver_is_checked_before_it_is_posted(job, hub):
+    head = job.push(tiny.UNPROVEN, fork=True)
+    ids = gap_ids(job.run("--json").json)
+    hub.denied = ["/permission"]
+    hub.waive("triager", ids)
+    assert job.run("--output", job.temp / "verdict.json").code == 0
+    hub.denied = []
+    assert (job.post(head).code, hub.state(head)) == (0, "error")
+    noted = job.run("--json", event=hub.waive("keeper", ids), name="issue_comment").json
+    assert (noted["reason"], noted["evidence"]) == ("posted", None)
+    assert (job.post(head).code, hub.state(head)) == (0, "success")

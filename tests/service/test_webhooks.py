@@ -1,6 +1,7 @@
 """Merge queues and odd branch names, from GitHub's webhook to its status."""
 
 import json
+import re
 
 from gatekeeper.service.orders import ORDER
 from tests.service.serving import signed
@@ -45,3 +46,15 @@ def test_odd_branch_names_work_in_a_webhook_and_in_the_api(project, api, hub):  
 def test_a_review_that_was_stored_without_a_queue_is_still_read():
     stored = {"repo": "a/b", "kind": "review", "number": 7, "head": "a" * 40, "labeller": None}
     assert ORDER.validate_python(stored).title == "review #7 at aaaaaaaaaa"
+
+
+def test_a_comment_that_waives_a_gap_has_the_request_judged_again(project, api, hub):  # noqa: F811
+    head = hub.pull["head"]["sha"] = tiny.commit_on(project, "topic", tiny.UNPROVEN)
+    project.git("update-ref", "refs/pull/7/head", head)
+    reason_for(api, hub.event())
+    ids = re.findall(r"gap (\w{16})", hub.comments[0]["body"])
+    assert reason_for(api, hub.waive("triager", ids), "issue_comment") == "no-access"
+    assert (reason_for(api, hub.waive("keeper", ids), "issue_comment"), hub.state(head)) == (
+        "waived",
+        "success",
+    )

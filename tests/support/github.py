@@ -79,6 +79,24 @@ class GitHub(ThreadingHTTPServer):
         group = {"head_ref": branch, "head_sha": head, "base_sha": base}
         return {"action": action, "merge_group": group, "repository": {"full_name": REPO}}
 
+    def waive(self, login, ids, association="MEMBER"):
+        """Leave the comment, and give its event."""
+        body = "\r\n".join(f"/gatekeeper waive {each} read by eye" for each in ids)
+        comment = {
+            "id": len(self.comments),
+            "user": {"login": login},
+            "body": body,
+            "author_association": association,
+        }
+        self.comments.append(comment)
+        issue = {"number": 7, "pull_request": {"url": ""}}
+        return {
+            "action": "created",
+            "comment": comment,
+            "issue": issue,
+            "repository": {"full_name": REPO},
+        }
+
     def state(self, commit):
         return next(each["state"] for each in self.statuses[commit] if each["context"] == "gatekeeper")
 

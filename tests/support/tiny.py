@@ -18,6 +18,7 @@ print(price(len(sys.argv)))
 RIGHT = SOURCE.replace("total", "cost")
 WRONG = SOURCE.replace("* 3", "* 4")
 UNPROVEN = SOURCE.replace("upper", "lower")
+UNPROVEN_AGAIN = SOURCE.replace("upper", "title")
 # Git allows each of these. The last three also name a file, a tag of the tests, and HEAD.
 ODD_BRANCHES = ["größe/日本\u3000", "#1+50%25@x", "it's\"$(x)`;&{a}", "shop.py", "v1", "@"]
 SCENARIOS = [{"name": "two", "argv": ["python", "shop.py", "a"]}]

@@ -6,6 +6,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.cli.common import finish, json_option, progress
 from gatekeeper.core import limits
+from gatekeeper.core.verdict import GapWaiver
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.target import check_target
 
@@ -18,6 +19,8 @@ from gatekeeper.workflows.target import check_target
 @click.option("--head", metavar="REF", help="With --base, judge up to REF and not the working tree.")
 @options.landing
 @options.allow_unproven
+@click.option("--waive", metavar="ID", multiple=True, help="Accept the gap with this id. Needs --reason.")
+@click.option("--reason", metavar="TEXT", multiple=True, help="Why: one for all of --waive, or one for each.")
 @options.budget
 @json_option
 def command(
@@ -29,6 +32,8 @@ def command(
     apply: bool,
     commit: bool,
     allow_unproven: bool,
+    waive: tuple[str, ...],
+    reason: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Judge a patch, a model's whole reply, or commits.
@@ -46,10 +51,13 @@ def command(
         raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")
     if (head is not None and base is None) or (target is not None and not file):
         raise click.UsageError("--head goes with --base, and --target with FILE.")
+    waivers = _waivers(waive, reason)
     if base is not None:
         if apply or commit:
             raise click.UsageError("--base judges what is already there, so there is nothing to apply.")
-        finish(verify.verify_range(Path.cwd(), base, head, progress, allow_unproven), as_json)
+        finish(
+            verify.verify_range(Path.cwd(), base, head, progress, allow_unproven, waivers=waivers), as_json
+        )
     project = Project.find(Path.cwd())
     drafter = None
     if file:
@@ -62,6 +70,16 @@ def command(
     check_target(project, target)
     landing = Landing(TreeState.of(project), commit) if apply or commit else None
     warnings = require_committable(project, [target]) if commit else ()
-    result, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter)
+    result, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter, waivers)
     result = result.with_verdict(result.verdict.with_warnings(*warnings))
     finish(conclude(project, result, change, landing), as_json)
+
+
+def _waivers(ids: tuple[str, ...], reasons: tuple[str, ...]) -> dict[str, GapWaiver]:
+    if len(reasons) == 1 and ids:
+        reasons *= len(ids)
+    if len(reasons) != len(ids) or not all(reason.strip() for reason in reasons):
+        raise click.UsageError("--waive ID goes with --reason TEXT: one reason for all, or one for each.")
+    return {
+        each.strip().lower(): GapWaiver(reason.strip()) for each, reason in zip(ids, reasons, strict=True)
+    }

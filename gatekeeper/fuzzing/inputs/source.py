@@ -1,12 +1,15 @@
 """Where the first inputs come from, and how results on such inputs are compared."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Protocol
 
 from gatekeeper.core.verdict import Difference
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
+from gatekeeper.fuzzing.inputs.found_texts import found_texts
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
 from gatekeeper.fuzzing.inputs.planner import Planner
@@ -14,7 +17,10 @@ from gatekeeper.fuzzing.inputs.readable_files import ReadableFiles
 from gatekeeper.fuzzing.inputs.reproducer import self_contained
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.compare import differences, masked_differences
+from gatekeeper.oracle.hidden import files_not_hidden
 from gatekeeper.oracle.result import Result
+
+_MAY_HOLD_TEXTS = re.compile("test|ample|fixture")
 
 
 class InputSource(Protocol):
@@ -24,6 +30,9 @@ class InputSource(Protocol):
 
     def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
         """What makes further inputs: those that are worth trying for certain, and random ones."""
+
+    def texts(self, dictionary: Dictionary) -> list[bytes]:
+        """What the project has that may stand in for an input's text, the nearest to the change first."""
 
     def same(self, one: Result, other: Result) -> bool:
         """Whether they are equal, but for what may vary from run to run."""
@@ -57,6 +66,24 @@ class ScenarioInputs:
     def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
         mutator = InputMutator(dictionary, self.seeds())
         return Planner(dictionary, mutator.random, ReadableFiles(self.baseline, self.code)), mutator
+
+    def texts(self, dictionary: Dictionary) -> list[bytes]:
+        project, snapshot = self.baseline.project, self.baseline.session.snapshot
+        root = os.path.join(project.from_top("."), "").removeprefix("./")
+        files = [path.removeprefix(root) for path in snapshot.manifest if path.startswith(root)]
+        files = [path for path in sorted(files) if _MAY_HOLD_TEXTS.search(path) and self.baseline.read(path)]
+        found = found_texts(
+            Path(snapshot.path, root), files_not_hidden(project.root, project.scenarios, files)
+        )
+        words = [word.encode() for word in dictionary.tiers[0][:30] if len(word) > 2 and word.isascii()]
+
+        def distance(each: tuple[str, bytes]) -> tuple[bool, bool]:
+            path, text = each
+            is_its_test = any(module.strip("_") in os.path.basename(path) for module in dictionary.modules)
+            return not is_its_test, not any(word in text for word in words)
+
+        near = sorted(found, key=distance)
+        return list(dict.fromkeys(text for pair in zip(near, found, strict=True) for _, text in pair))
 
     def same(self, one: Result, other: Result) -> bool:
         return one == other or self.baseline.session.same(self._quiet(one), self._quiet(other))

@@ -2,23 +2,27 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from gatekeeper.core.change import Change, FileChange, Side
 from gatekeeper.core.limits import CHANGED_STATEMENTS
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import Gap
+from gatekeeper.core.verdict import Gap, Part, PartState
 from gatekeeper.languages.protocol import AnalysisContext, FileAnalysis, LanguageAnalysis
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned, compare
 from gatekeeper.languages.python.astdiff.statements import flatten
 from gatekeeper.languages.python.change_probes import probes_for_change
 from gatekeeper.languages.python.detect import is_python
+from gatekeeper.languages.python.homes import Homes
 from gatekeeper.languages.python.instrument import build_plan
 from gatekeeper.languages.python.literals import words_near
 from gatekeeper.languages.python.probes import NodeProbes
-from gatekeeper.languages.python.proof import Proof, prove
+from gatekeeper.languages.python.proof import LAYOUT_ONLY, Proof, prove, summarise
 from gatekeeper.languages.python.risks.hazards import hazards, only_reroutes
+from gatekeeper.languages.python.risks.recursion import longer_recursions
 from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
+from gatekeeper.languages.python.stale_tests import adapt_test
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 
 
@@ -31,33 +35,52 @@ def analyse_python(change: Change, context: AnalysisContext) -> LanguageAnalysis
             if data is not None:
                 sources[side][file.path] = data
                 trees[side][file.path] = tree_of(data)
-    proofs = {file.path: _prove(file, context) for file in change}
-    elsewhere = partial(context.is_mentioned_outside, proofs.keys())
-    delta = compare(trees[Side.OLD], trees[Side.NEW], elsewhere)
+    proof = prove(change, context.surroundings)
+    elsewhere = partial(context.is_mentioned_outside, [file.path for file in change])
+    whole = compare(trees[Side.OLD], trees[Side.NEW], elsewhere)
+    delta = replace(
+        whole, is_open=lambda statement: proof.is_open(statement.path, statement.side, statement.line)
+    )
 
-    gaps: dict[str, list[Gap]] = {path: [] for path in proofs}
-    unshown = [path for path, proof in proofs.items() if not proof.shown]
-    size = sum(statement.path in unshown for statement in delta.changed)
-    if size > CHANGED_STATEMENTS:
-        message = f"{size} statements changed, and at most {CHANGED_STATEMENTS} can be weighed"
-        for path in unshown:
+    gaps: dict[str, list[Gap]] = {file.path: [] for file in change}
+    for doubt in proof.doubts:
+        gaps[doubt.path].append(Gap(Reason.UNSEEN_EDIT, doubt.message, doubt.line, doubt.side))
+    for statement, message in longer_recursions(whole):
+        gaps[statement.path].append(Gap(Reason.UNSEEN_EDIT, message, statement.line))
+    if len(delta.changed) > CHANGED_STATEMENTS:
+        message = f"{len(delta.changed)} statements changed, and at most {CHANGED_STATEMENTS} can be weighed"
+        for path in proof.open_paths:
             gaps[path].append(Gap(Reason.TOO_LARGE, message))
-        unshown = []
-    elif unshown:
-        for path, gap in _risks(delta, proofs, elsewhere):
-            if path in unshown:
-                gaps[path].append(gap)
+        delta = replace(whole, is_open=lambda _: False)
+    elif proof.open_paths:
+        for path, gap in _risks(delta, proof, elsewhere):
+            gaps[path].append(gap)
 
-    words = words_near(delta)  # before the trees are instrumented
-    probes = probes_for_change(delta, trees, unshown, context.first_probe, context.has_masked_output)
-    if unshown:
-        for side in Side:
-            _guide_through(context.callers(), side, probes[side], sources[side], trees[side])
+    words = words_near(delta if delta.scopes else whole)  # before the trees are instrumented
+    probes = probes_for_change(whole, delta, trees, proof.rebound, context)
+    for side in Side:
+        others = context.callers() if proof.open_paths else context.entries
+        _guide_through(others, side, probes[side], sources[side], trees[side])
     plans = {side: build_plan(probes[side], sources[side], trees[side]) for side in Side}
-    files = {
-        path: FileAnalysis(proof.shown, proof.summary, tuple(gaps[path])) for path, proof in proofs.items()
-    }
-    return LanguageAnalysis(files, plans, words)
+    files = {file.path: _of_file(file, proof, gaps[file.path]) for file in change}
+    return LanguageAnalysis(files, plans, words, partial(adapt_test, proof))
+
+
+def _of_file(file: FileChange, proof: Proof, gaps: list[Gap]) -> FileAnalysis:
+    own = [part for part in proof.parts if part.touches(file.path)]
+    parts = {}
+    for name in dict.fromkeys(part.name for part in own):
+        same = [part for part in own if part.name == name]
+        obstacle = next((part.obstacle for part in same if part.obstacle), None)
+        steps = summarise([step for part in same for step in part.steps])
+        parts[name] = Part(name, PartState.TESTED if obstacle else PartState.SHOWN, obstacle or steps)
+    obstacles = [part.detail for part in parts.values() if part.state is PartState.TESTED]
+    summary = obstacles[0] if obstacles else summarise([step for part in own for step in part.steps])
+
+    def loads() -> bool:
+        return file.new is None or summary == LAYOUT_ONLY or proof.imports(file.path)
+
+    return FileAnalysis(not obstacles, summary, tuple(gaps), tuple(parts.values()), Homes(file).of, loads)
 
 
 def _guide_through(
@@ -78,16 +101,11 @@ def _guide_through(
                 probes.log_comparisons(statement)
 
 
-def _prove(file: FileChange, context: AnalysisContext) -> Proof:
-    if file.old is None or file.new is None:
-        return Proof(False, "the file is added or deleted")
-    return prove(file.old, file.new, partial(context.is_mentioned_outside, [file.path]))
-
-
-def _risks(delta: Delta, proofs: Mapping[str, Proof], elsewhere: Mentioned) -> Iterator[tuple[str, Gap]]:
+def _risks(delta: Delta, proof: Proof, elsewhere: Mentioned) -> Iterator[tuple[str, Gap]]:
     yield from single_token_edits(delta)
     yield from hazards(delta, elsewhere)
     # Two variables may be equal on every input that we try, so a mix-up is not left to the inputs.
-    for path, proof in proofs.items():
-        if proof.other_values and only_reroutes(delta):
-            yield path, Gap(Reason.UNSEEN_EDIT, f"it only moves or renames, yet {proof.summary}")
+    for part in proof.parts:
+        if part.other_values and only_reroutes(delta):
+            line = part.regions[-1].first
+            yield part.path, Gap(Reason.UNSEEN_EDIT, f"it only moves or renames, yet {part.obstacle}", line)

@@ -7,7 +7,7 @@ keyword that only one version has needs a kill of its own.
 
 import ast
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote
 from gatekeeper.languages.python.astdiff.statements import Statement, called_name
@@ -30,11 +30,20 @@ def mutants_to_kill(
 
     `side` are all the statements of its own version, and `other_side` the changed ones of the other.
     """
+    for call in (
+        node for node in statement.nodes if isinstance(node, ast.Call) and called_name(node) == "suppress"
+    ):
+        message = f"no input raised what {quote(call)} on {statement.place} suppresses"
+        yield Mutation.replacing(statement, call, ast.Call(call.func, [], []), message), id(call), message
     if _may_do_nothing(statement, side):
         return
     place = statement.place
     message = f"no output depends on {quote(statement.head)} on {place}"
-    for mutation in mutations_in(statement, SharedExpressions(()))[:_MOST_A_STATEMENT]:
+    mutations = mutations_in(statement, SharedExpressions(()))
+    if isinstance(statement.head, ast.Assign) and any(each.is_perturbation for each in mutations):
+        # Leaving a variable unset ends in a crash, which says nothing of whether its value matters.
+        mutations = [each for each in mutations if each.node is not statement.node]
+    for mutation in mutations[:_MOST_A_STATEMENT]:
         yield mutation, id(statement), message
     theirs = [node for each in other_side for node in each.nodes]
     idle = _idle_literals(statement)
@@ -85,6 +94,21 @@ def _may_do_nothing(statement: Statement, side: Sequence[Statement]) -> bool:
     return False
 
 
+def only_sets(node: ast.AST, is_private_to_version: Callable[[str], bool]) -> bool:
+    """Whether it does nothing but set attributes that the other version lacks.
+
+    Whatever reads those has changed too, and has goals of its own.
+    """
+    match node:
+        case ast.Assign([ast.Attribute(_, name)], value):
+            return is_private_to_version(name) and not any(
+                isinstance(each, ast.Call) for each in ast.walk(value)
+            )
+        case ast.If(body=body, orelse=[]):
+            return all(only_sets(inner, is_private_to_version) for inner in body)
+    return False
+
+
 def _idle_literals(statement: Statement) -> set[ast.AST]:
     """Those that only name the thing that they make; and 0, 1, True and False, which most idioms hold."""
     calls = [node for node in statement.nodes if isinstance(node, ast.Call)]
@@ -97,5 +121,6 @@ def _is_piece_of(literal: ast.Constant, theirs: Sequence[ast.AST]) -> bool:
     if not isinstance(literal.value, str) or len(literal.value) < 2:
         return False
     texts = [node.value for node in theirs if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    texts += [node.attr for node in theirs if isinstance(node, ast.Attribute)]  # as for `getattr`
     pieces = _PLACEHOLDER.split(literal.value)
     return all(any(piece in text for text in texts) for piece in pieces if piece)

@@ -3,14 +3,16 @@
 import ast
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
+from gatekeeper.languages.protocol import AnalysisContext
 from gatekeeper.languages.python.astdiff.matching import Delta
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
-from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name
-from gatekeeper.languages.python.change_mutants import mutants_to_kill
+from gatekeeper.languages.python.astdiff.statements import NAME, FunctionNode, Statement, called_name
+from gatekeeper.languages.python.change_mutants import mutants_to_kill, only_sets
 from gatekeeper.languages.python.mutators import conditions
 from gatekeeper.languages.python.operations import Operation, operations_in, required_kinds, swaps
 from gatekeeper.languages.python.probes import NodeProbes, can_run
@@ -19,63 +21,97 @@ from gatekeeper.languages.python.risks.hazards import crossed
 
 
 def probes_for_change(
+    whole: Delta,
     delta: Delta,
     trees: Mapping[Side, Mapping[str, ast.Module]],
-    unshown: Collection[str],
-    first_probe: Mapping[Side, int],
-    sample_values: bool,
+    rebound: Mapping[str, Collection[str]],
+    context: AnalysisContext,
 ) -> dict[Side, NodeProbes]:
-    """Files that the static proof has shown get only the probes that guide the search."""
-    sides = {side: NodeProbes(first_probe[side], traces_tests=True) for side in Side}
+    """`delta` is what the static proof has left open of `whole`. The rest gets only probes that guide the search.
+
+    `rebound` are the globals that mean something else than before, by file.
+    """
+    sides = {side: NodeProbes(context.first_probe[side], traces_tests=True) for side in Side}
     for side, probes in sides.items():
         probes.cover(trees[side], delta.side(side))
     touched = [*delta.changed, *delta.moved]
-    for statement in touched:
+    readers = _readers(delta, rebound)
+    for statement in [*touched, *readers] or [*whole.changed, *whole.moved]:
         probes = sides[statement.side]
         probes.focus |= Coverage.of([probes.probe_of(statement)])
-    if not unshown:
+    if not touched and not readers:
         return sides
     for side, probes in sides.items():
-        _add_goals(delta, side, unshown, probes)
-        _add_value_goals(delta, side, unshown, probes)
+        _add_goals(delta, side, probes, partial(_is_gone, delta, context))
+        for reader in readers:
+            if reader.side is side:
+                probes.must_run(reader)
+        _add_value_goals(delta, side, probes)
         for statement in touched:
             if statement.side is side and not isinstance(statement.node, FunctionNode | ast.ClassDef):
                 probes.trace_values(statement)
-                if sample_values and not statement.counterpart and statement.path in unshown:
+                if context.has_masked_output and not statement.counterpart:
                     probes.sampled.add(id(statement.node))
         for statement in delta.side(side):
             probes.log_comparisons(statement)
             if statement.scope in delta.scopes:
                 probes.guide(statement, {})
-    _watch(delta, sides, unshown)
+    _watch(delta, sides)
     return sides
 
 
-def _add_goals(delta: Delta, side: Side, unshown: Collection[str], probes: NodeProbes) -> None:
+def _is_gone(delta: Delta, context: AnalysisContext, attribute: str) -> bool:
+    """Whether nothing in the new version could read it, by its name or among all of an object's."""
+    paths = {statement.path for statement in delta.new}
+    for word in (attribute, "vars", "__dict__", "pickle"):
+        is_here = any(
+            NAME + word in statement.written or ascii(word) in statement.written for statement in delta.new
+        )
+        if is_here or context.is_mentioned_outside(paths, word):
+            return False
+    return True
+
+
+def _readers(delta: Delta, rebound: Mapping[str, Collection[str]]) -> list[Statement]:
+    """Statements that are as they were, but read a name that is now set in another way."""
+    found = affected_readers(delta)
+    for statement in (*delta.new, *delta.old):
+        names = {
+            node.id
+            for node in statement.nodes
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+        }
+        if delta.is_open(statement) and not names.isdisjoint(rebound.get(statement.path, ())):
+            found.add(statement)
+    return sorted(
+        found - {*delta.changed, *delta.moved}, key=lambda statement: (statement.side, statement.order)
+    )
+
+
+def _add_goals(delta: Delta, side: Side, probes: NodeProbes, is_gone: Callable[[str], bool]) -> None:
     """What changed must run, go each way and have an effect. What only moved must run."""
     touched = [*delta.changed, *delta.moved]
     theirs = [statement for statement in delta.changed if statement.side is not side]
     shared = SharedExpressions(theirs)
     for statement in touched:
-        if statement.side is not side or statement.path not in unshown:
+        if statement.side is not side:
             continue
         probes.must_run(statement)
         if statement.counterpart:
             for home, _ in crossed(statement):
                 probes.must_branch(home)
+                probes.must_branch(statement)
         else:
             probes.must_branch(statement)
             for operand in _operands_of_conditions(statement):
                 if not shared.condition(statement, operand):
                     probes.must_go_both_ways(statement, operand)
-            for mutant in mutants_to_kill(statement, shared, delta.side(side), theirs):
-                probes.add_mutant(*mutant)
+            if side is Side.NEW or not only_sets(statement.node, is_gone):
+                for mutant in mutants_to_kill(statement, shared, delta.side(side), theirs):
+                    probes.add_mutant(*mutant)
         first = _first_in_body(statement, delta)  # a `def` runs long before anything calls it
         if first and first not in touched:
             probes.must_run(first)
-    for reader in sorted(affected_readers(delta) - set(touched), key=lambda statement: statement.order):
-        if reader.side is side and reader.path in unshown:
-            probes.must_run(reader)
 
 
 def _operands_of_conditions(statement: Statement) -> Iterator[ast.expr]:
@@ -88,12 +124,7 @@ def _operands_of_conditions(statement: Statement) -> Iterator[ast.expr]:
                 yield operand
 
 
-def _add_value_goals(
-    delta: Delta,
-    side: Side,
-    unshown: Collection[str],
-    probes: NodeProbes,
-) -> None:
+def _add_value_goals(delta: Delta, side: Side, probes: NodeProbes) -> None:
     modules: set[str] = set()
     own: set[str] = set()
     for statement in (*delta.old, *delta.new):
@@ -107,9 +138,7 @@ def _add_value_goals(
         operations[statement.side] += operations_in(statement, modules, own, constants[statement.side])
     swapped = list(swaps(operations[side], operations[side.other])) if side is Side.NEW else []
     for operation, kinds in required_kinds(operations[side], operations[side.other]):
-        if operation.statement.path in unshown and (
-            kinds or operation.kinds or operation.key or operation.identity == "truth"
-        ):
+        if kinds or operation.kinds or operation.key or operation.identity == "truth":
             probes.must_meet(
                 operation, kinds, [(other, kind) for each, other, kind in swapped if each is operation]
             )
@@ -133,7 +162,7 @@ def _first_in_body(definition: Statement, delta: Delta) -> Statement | None:
     return None
 
 
-def _watch(delta: Delta, sides: Mapping[Side, NodeProbes], unshown: Collection[str]) -> None:
+def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
     """Near a change, the statements that stay and have an effect must work on the same values as before.
 
     So must those with which a function that the change calls alters what outlives the call.
@@ -141,9 +170,11 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes], unshown: Collection[s
     called = {called_name(node) for statement in delta.changed for node in statement.nodes}
     near = []
     for statement in (*delta.old, *delta.new):
-        if statement.path in unshown and can_run(statement):
+        if can_run(statement):
             is_called = statement.function and statement.function.name in called
-            if statement.scope in delta.scopes or (is_called and _changes_outer_state(statement, delta)):
+            if (statement.scope in delta.scopes and delta.is_open(statement)) or (
+                is_called and _changes_outer_state(statement, delta)
+            ):
                 near.append(statement)
     generators = set()
     for statement in near:

@@ -216,9 +216,11 @@ def swaps(ours: Sequence[Operation], theirs: Sequence[Operation]) -> Iterator[tu
     our_names, their_names = ({called_name(operation.node) for operation in each} for each in (ours, theirs))
     lost_tests = _tested_for_none(theirs) - _tested_for_none(ours)
     for operation in ours:
-        if operation.identity == "truth" and operation.statement.key_of(operation.node) in lost_tests:
-            if not _falls_back_on_nothing(operation):
-                yield from ((operation, "is None", kind) for kind in _FALSY)
+        replaces_a_test = (
+            operation.identity == "truth" and operation.statement.key_of(operation.node) in lost_tests
+        )
+        if replaces_a_test and not _falls_back_on_nothing(operation):
+            yield from ((operation, "is None", kind) for kind in _FALSY)
         name = called_name(operation.node)
         if name in their_names:
             continue
@@ -231,12 +233,12 @@ def swaps(ours: Sequence[Operation], theirs: Sequence[Operation]) -> Iterator[tu
 
 def _falls_back_on_nothing(operation: Operation) -> bool:
     """As in `name or ""`, which gives an empty name back as it is."""
+    values = []
     for node in operation.statement.nodes:
         match node:
             case ast.BoolOp(ast.Or(), [value, ast.Constant("" | 0) | ast.List([]) | ast.Dict([])]):
-                if value is operation.node:
-                    return True
-    return False
+                values.append(value)
+    return operation.node in values
 
 
 def _tested_for_none(operations: Sequence[Operation]) -> set[Hashable]:

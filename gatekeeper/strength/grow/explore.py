@@ -10,12 +10,12 @@ from gatekeeper.discovery.inventory import all_files
 from gatekeeper.fuzzing.corpus import Corpus, Trial, learn_flags
 from gatekeeper.fuzzing.inputs.argument_edits import each_flag
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
+from gatekeeper.fuzzing.inputs.found_texts import found_texts
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
 from gatekeeper.fuzzing.inputs.planner import Planner
 from gatekeeper.languages.python.whole_program import Statement
 from gatekeeper.oracle.hidden import files_not_hidden
-from gatekeeper.strength.grow.texts import found_texts
 from gatekeeper.strength.grow.trials import MOST_INPUT, gain, greedy_cover, is_readable, watching_files
 from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.strength.self_reading import naming_source, reads_source

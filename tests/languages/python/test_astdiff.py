@@ -4,6 +4,7 @@ import textwrap
 import pytest
 
 from gatekeeper.core.change import Side
+from gatekeeper.languages.protocol import AnalysisContext, Surroundings
 from gatekeeper.languages.python.astdiff.matching import compare
 from gatekeeper.languages.python.change_probes import probes_for_change
 from gatekeeper.languages.python.risks.hazards import hazards
@@ -18,7 +19,8 @@ def read(old, new):
     trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
     delta = compare(trees["old"], trees["new"], lambda word: False)
     doubts = [gap.message for _, gap in (*single_token_edits(delta), *hazards(delta, lambda word: False))]
-    return doubts, probes_for_change(delta, trees, ["m.py"], dict.fromkeys(Side, 1), False)
+    context = AnalysisContext(Surroundings(), lambda *_: False, dict, {}, dict.fromkeys(Side, 1), False)
+    return doubts, probes_for_change(delta, delta, trees, {}, context)
 
 
 @pytest.mark.parametrize(
@@ -32,15 +34,17 @@ def read(old, new):
         ("if a and b:\n  g()", "if a:\n  g()"),
         ("x = a + 1; y = b; return x", "x = a + 1; y = b; return y"),
         ("x = 1; g(x); return x", "y = 1; g(y); return x"),
-        ("a.write(1); b.write(2)", "b.write(2); a.write(1)"),
+        ("if a:\n  g()\nif b:\n  h()", "if a:\n  g()\nelif b:\n  h()"),
         ("if a:\n  return 1\nif b:\n  return 2", "if b:\n  return 2\nif a:\n  return 1"),
-        ("try:\n  g(); " + "  h()\nexcept E:\n  pass", "try:\n  g()\nexcept E:\n  pass\nh()"),
+        (
+            "try:\n  g(); " + "  open(a)\nexcept OSError:\n  pass",
+            "try:\n  g()\nexcept OSError:\n  pass\nopen(a)",
+        ),
         ("try:\n  g()\nexcept KeyError:\n  h()", "try:\n  g()\nexcept Exception:\n  h()"),
-        ("global n; n = a", "n = a"),
+        ("n = 0\ndef g():\n  nonlocal n\n  n = a", "n = 0\ndef g():\n  n = a"),
         ("return ' {0,3}' + a + '[ t]'", "return ' {0,4}' + a + '[ tn]'"),
         ("return '^[a-z]+' + a + '[ t]*'", "return f'^[a-y]+{a}[ t]*'"),
         ("unused, y = g(); return b, y", "b, y = g(); return b, y"),
-        ("g(a)", "with suppress(E):\n  g(a)"),
         ("try:\n  g()\nfinally:\n  h(); " + "  k()", "try:\n  g()\nfinally:\n  h()\nk()"),
         ("return re.match('[a-z]+', a)", "word = re.compile('[a-y]+'); return word.match(a)"),
         ("return g(a, 80)", "width = 79; return g(a, width)"),

@@ -31,15 +31,25 @@ class Delta:
     old: Sequence[Statement]
     new: Sequence[Statement]
     helpers: frozenset[str]  # functions that only one side has
+    # What the static proof has shown is not open, and counts as neither changed nor moved.
+    is_open: Callable[[Statement], bool] = lambda statement: True
 
     @cached_property
     def changed(self) -> list[Statement]:
-        return [statement for statement in (*self.new, *self.old) if not statement.counterpart]
+        return [
+            statement
+            for statement in (*self.new, *self.old)
+            if not statement.counterpart and self.is_open(statement)
+        ]
 
     @cached_property
     def moved(self) -> list[Statement]:
         """Statements of either side that are the same but for where they stand or a renamed name."""
-        return [s for s in (*self.new, *self.old) if s.counterpart and _has_moved(s, s.counterpart)]
+        return [
+            s
+            for s in (*self.new, *self.old)
+            if s.counterpart and _has_moved(s, s.counterpart) and self.is_open(s)
+        ]
 
     @cached_property
     def scopes(self) -> set[tuple[str, ...]]:

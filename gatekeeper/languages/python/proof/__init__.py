@@ -1,92 +1,99 @@
-"""Show, without running anything, that two versions of a module do the same.
+"""Show, without running the program, which parts of a change do the same as before. docs/proof.md explains it.
 
-Private names are renamed back (`renames`), new functions are inlined at their calls (`helpers`), both
-versions become flow graphs (`statements`, `expressions`), and the graphs are walked side by side
-(`lockstep`). docs/proof.md lists what is assumed.
+What does nothing is taken out (`inert`), references are followed through the project (`symbols`), moves and renames
+are paired (`layout`), and both versions are spelt alike (`linking`). What still differs (`units`) is dead code
+(`dead_code`), or is compared as flow graphs (`flow`), or is left to be tested.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+import sys
+from dataclasses import replace
 
-from gatekeeper.languages.python.proof import deferred, helpers, renames, statements
-from gatekeeper.languages.python.proof.graph import Version
-from gatekeeper.languages.python.proof.lockstep import Lockstep
-from gatekeeper.languages.python.proof.module import Module, OtherValues, ProofFailed, outer_statements
-from gatekeeper.languages.python.proof.visibility import Visibility
+from gatekeeper.core.change import Change, Side
+from gatekeeper.languages.protocol import Surroundings
+from gatekeeper.languages.python.proof import doubts, libraries
+from gatekeeper.languages.python.proof.effects import is_safe_to_import
+from gatekeeper.languages.python.proof.index import Index
+from gatekeeper.languages.python.proof.inert import without_inert
+from gatekeeper.languages.python.proof.module import Module, ProofFailed
+from gatekeeper.languages.python.proof.parts import (
+    INERT_ONLY,
+    LAYOUT_ONLY,
+    Proof,
+    ProofPart,
+    Region,
+    summarise,
+)
+from gatekeeper.languages.python.proof.reach import Reach
+from gatekeeper.languages.python.proof.readers import Readers
+from gatekeeper.languages.python.proof.symbols import Symbols, defined_name
+from gatekeeper.languages.python.proof.units import TOP_LEVEL
+from gatekeeper.languages.python.proof.whole_change import WholeChange
 
-__all__ = ["Proof", "prove"]
+__all__ = ["LAYOUT_ONLY", "TOP_LEVEL", "Proof", "ProofPart", "defined_name", "prove", "summarise"]
+
+_WHOLE_FILE = "the whole file"
 
 
-@dataclass(frozen=True)
-class Proof:
-    """`summary` names the steps that were shown, or else the first obstacle."""
-
-    shown: bool
-    summary: str
-    other_values: bool = False  # the obstacle is the same operation on values that may differ
-
-
-def prove(old: bytes, new: bytes, mentioned: Callable[[str], bool]) -> Proof:
-    """Try to show that `new` behaves as `old` does. Not shown does not mean different.
-
-    `mentioned(text)` says whether another file of the project holds `text` as whole words. It is asked
-    for names, and for phrases such as `class Base`.
-    """
+def prove(change: Change, surroundings: Surroundings) -> Proof:
+    """`change` is to Python files alone."""
     try:
-        return Proof(True, "; ".join(_steps(old, new, cache(mentioned))))
-    except ProofFailed as obstacle:
-        return Proof(False, str(obstacle), isinstance(obstacle, OtherValues))
-    except RecursionError:
-        return Proof(False, "the code is nested too deeply")
+        return _prove(change, surroundings)
+    except (ProofFailed, RecursionError) as error:
+        obstacle = str(error) if isinstance(error, ProofFailed) else "the code is nested too deeply"
+        parts = []
+        for file in change:
+            regions = tuple(Region(file.path, side, 0, sys.maxsize) for side in Side)
+            parts.append(ProofPart(file.path, _WHOLE_FILE, (), obstacle, regions))
+        return Proof(tuple(parts))
 
 
-def _steps(old_bytes: bytes, new_bytes: bytes, mentioned: Callable[[str], bool]) -> list[str]:
-    old = Module.parse(old_bytes)
-    new = Module.parse(new_bytes)
-    if old.launch_comments != new.launch_comments:
-        raise ProofFailed("the #! line or the script metadata changed")
-    visibility = Visibility(old, new, mentioned)
-    visibility.require_no_self_reading()
-    old_text = {node: ast.dump(node) for node in old.tree.body}
-    new_text = {node: ast.dump(node) for node in new.tree.body}
-    if list(old_text.values()) == list(new_text.values()):
-        return ["comments and layout only"]
-    visibility.require_no_frame_reading()
+def _prove(change: Change, surroundings: Surroundings) -> Proof:
+    parsed: dict[bytes, Module | None] = {}
+    paths = [file.path for file in change]
+    written: dict[Side, Reach] = {}
+    for side in Side:
+        sources = {**surroundings.sources, **{file.path: file.on(side) for file in change}}
+        for file in change:
+            if (data := file.on(side)) is not None and data not in parsed:
+                parsed[data] = Module.parse(data)
+        index = Index(
+            {path: data for path, data in sources.items() if data is not None},
+            surroundings.is_program,
+            parsed,
+        )
+        written[side] = Reach(Symbols(index), surroundings, paths)
+    found = [doubt for file in change for doubt in doubts.of_file(written, file.path)]
+    edited = [file.path for file in change if not _has_the_same_tree(written, file.path)]
 
-    renamed = renames.find(old, new, visibility)
-    if renamed:
-        old = renames.apply(old, renamed)
-        visibility = Visibility(old, new, mentioned)
-        old_text = {}
-    added = helpers.find(old, new, visibility)
-    for_annotations = helpers.typing_imports(old, new)
-    new_text = {node: text for node, text in new_text.items() if not isinstance(node, ast.ImportFrom)}
-    old_text = _outer_text(old, old_text)
-    new_text = _outer_text(new, new_text)
-    common = set(old_text.values()) & set(new_text.values())
+    readers = {side: Readers(reach.symbols) for side, reach in written.items()}
+    plain = {}
+    for side, reach in written.items():
+        modules = {}
+        for path in edited:
+            if path in reach.index.sources:
+                modules[path] = without_inert(reach.symbols, readers[side], path, surroundings.oldest_python)
+        plain[side] = Reach(Symbols(reach.index.with_modules(modules)), surroundings, paths)
+    proof = WholeChange(plain, edited).prove()
 
-    for source, texts in ((old, old_text), (new, new_text)):
-        deferred.require_steady_names(source, [node for node, text in texts.items() if text not in common])
+    parts = list(proof.parts)
+    touched = {part.path for part in parts} | {region.path for part in parts for region in part.regions}
+    for file in change:
+        if file.path not in touched:
+            parts.append(
+                ProofPart(file.path, _WHOLE_FILE, (INERT_ONLY if file.path in edited else LAYOUT_ONLY,))
+            )
+    new = plain[Side.NEW].symbols
 
-    before = Version(old, {node: text for node, text in old_text.items() if text in common})
-    after = Version(new, {node: text for node, text in new_text.items() if text in common}, added)
-    after.skipped.update([helper.node for helper in added.values()], for_annotations)
-    lockstep = Lockstep(visibility)
-    lockstep.compare_modules(statements.lower_module(before), statements.lower_module(after))
-    if unused := [name for name in added if name not in after.callers]:
-        raise ProofFailed(f"the new function {unused[0]} is never called")
-    steps = [f"rename of {was} to {now}" for was, now in renamed.items()]
-    steps += [f"extract of {name} from {', '.join(callers)}" for name, callers in after.callers.items()]
-    return [*steps, *lockstep.notes] or ["the same operations in the same order"]
+    def imports(path: str) -> bool:
+        return is_safe_to_import(new, path) and libraries.imports(surroundings, new.index, path)
+
+    return replace(proof, parts=tuple(parts), doubts=(*found, *proof.doubts), imports=imports)
 
 
-def _outer_text(source: Module, known: dict[ast.stmt, str]) -> dict[ast.stmt, str]:
-    """Each statement's text with its class's name: two classes may well hold the same method."""
-    return {
-        node: f"{getattr(source.scope_of(node), 'name', '')} {known.get(node) or ast.dump(node)}"
-        for node in outer_statements(source.tree)
-    }
+def _has_the_same_tree(reach: dict[Side, Reach], path: str) -> bool:
+    old, new = (reach[side].index for side in Side)
+    is_in_both = path in old.sources and path in new.sources
+    return is_in_both and ast.dump(old.module(path).tree) == ast.dump(new.module(path).tree)

@@ -10,10 +10,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from gatekeeper.languages.python.syntax.nodes import TYPE_PARAMETERS
-from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
+from gatekeeper.languages.python.syntax.parsing import parse
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+LINKED = "."  # starts and parts a name that linking.py has written out in full, such as `.os.path.join`
 
 # Where each kind of node keeps the identifier that it binds or uses.
 NAME_FIELD: dict[type[ast.AST], str] = {
@@ -51,13 +53,16 @@ class Module:
         self.parent: dict[ast.AST, ast.AST] = {}
         self.uses: dict[str, list[ast.AST]] = {}
         self.strings: list[ast.Constant] = []
+        self.imports: list[ast.Import | ast.ImportFrom] = []
+        self.classes: list[ast.ClassDef] = []
         self._index()
 
     @classmethod
     def parse(cls, data: bytes) -> Module:
-        if syntax_error(data):
+        tree = parse(data)
+        if not tree:
             raise ProofFailed("it does not compile")
-        return cls(tree_of(data), b"\n".join(_LAUNCH_COMMENTS.findall(data)))
+        return cls(tree, b"\n".join(_LAUNCH_COMMENTS.findall(data)))
 
     def _index(self) -> None:
         pending: list[tuple[ast.AST, str]] = [(self.tree, "")]
@@ -73,9 +78,18 @@ class Module:
                 self.uses.setdefault(name, []).append(node)
             if isinstance(node, ast.Name):
                 continue
+            self._note_statement(node)
             for child in reversed(list(ast.iter_child_nodes(node))):
                 self.parent[child] = node
                 pending.append((child, inner if isinstance(child, ast.stmt) else owner))
+
+    def _note_statement(self, node: ast.AST) -> None:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            self.imports.append(node)
+        elif isinstance(node, ast.ClassDef):
+            self.classes.append(node)
+        elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and not node.simple:
+            raise ProofFailed(f"line {node.lineno} annotates a name in brackets, which may not bind it")
 
     def _note_constant(self, node: ast.Constant) -> None:
         node.kind = None  # u"" is ""
@@ -99,9 +113,12 @@ class Module:
         return dict(found)
 
     @cached_property
-    def lazy_annotations(self) -> bool:
-        parents = (self.parent[node] for node in self.uses.get("annotations", ()))
-        return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in parents)
+    def exported(self) -> frozenset[str] | None:
+        """What `__all__` lists. None if there is none, or if it is computed."""
+        match [self.parent[node] for node in self.uses.get("__all__", ())]:
+            case [ast.Assign(value=ast.List(items) | ast.Tuple(items))] if all(map(literal, items)):
+                return frozenset(str(getattr(item, "value", "")) for item in items)
+        return None
 
     @cached_property
     def frame_readers(self) -> set[str]:
@@ -153,6 +170,8 @@ def _mangle(node: ast.AST, owner: str) -> None:
 
 
 def _identifiers(node: ast.AST) -> Iterable[str]:
+    if isinstance(node, ast.Name) and LINKED in node.id:
+        return dict.fromkeys(node.id.split(LINKED)[1:])
     if field := NAME_FIELD.get(type(node)):
         return filter(None, [getattr(node, field)])
     match node:
@@ -160,6 +179,8 @@ def _identifiers(node: ast.AST) -> Iterable[str]:
             return names
         case ast.keyword(arg=str(name)):
             return [name]
+        case ast.ImportFrom(str(name)):
+            return name.split(".")
         case ast.alias(name, asname):
             return filter(None, [*name.split("."), asname])
     return ()
@@ -198,20 +219,9 @@ def bindings(roots: Iterable[ast.AST]) -> dict[str, list[ast.AST]]:
     """The names that a body binds, and where."""
     found: dict[str, list[ast.AST]] = {}
     for node in own_nodes(roots):
-        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and not node.simple:
-            raise ProofFailed(f"line {node.lineno} annotates a name in brackets, which may not bind it")
         if not isinstance(node, ast.arg) and (name := bound_name(node)):
             found.setdefault(name, []).append(node)
     return found
-
-
-def outer_statements(node: ast.AST) -> Iterator[ast.stmt]:
-    """Every statement that is in no function."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.stmt):
-            yield child
-        if not isinstance(child, FunctionNode | ast.expr):
-            yield from outer_statements(child)
 
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
@@ -223,7 +233,7 @@ def last_name(node: ast.AST | None) -> str:
     """`c` for `c`, `a.b.c`, `a.c(...)` and `c[...]`."""
     match node:
         case ast.Name(name) | ast.Attribute(attr=name):
-            return name
+            return name.rpartition(LINKED)[2]
         case ast.Call(inner) | ast.Subscript(inner):
             return last_name(inner)
     return ""
@@ -237,6 +247,11 @@ def literal(node: ast.AST | None) -> ast.Constant | None:
         case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
             return ast.Constant(-number)
     return None
+
+
+def is_literal(value: ast.expr) -> bool:
+    """A constant, or a tuple of them."""
+    return all(map(is_literal, value.elts)) if isinstance(value, ast.Tuple) else bool(literal(value))
 
 
 def is_private(name: str) -> bool:

@@ -50,6 +50,8 @@ def affected_readers(delta: Delta) -> set[Statement]:
     counts = Counter((s.side, s.scope, name) for s in delta.changed for name in _binds(s))
     found: set[Statement] = set()
     for binder in (*delta.changed, *delta.moved):
+        if not binder.function and isinstance(binder.node, ast.Import | ast.ImportFrom):
+            continue  # the proof follows imports, and says which names now mean something else
         for name in _binds(binder):
             if binder.counterpart and (
                 binder.call or binder.counterpart.call or binder.written != binder.counterpart.written
@@ -121,31 +123,28 @@ def _written_back(call: Statement, delta: Delta) -> set[str]:
     return _binds(call) - mixed_up
 
 
-def reachable_names(delta: Delta, mentioned: Mentioned) -> Found:
-    """A module or class loses a name that is still used, or a class gains a method that may override one."""
-    bound = {
-        side: {(s.path, s.scope, name): s for s in delta.side(side) if not s.function for name in _binds(s)}
-        for side in Side
-    }
-    used = {
-        (statement.path, node.name if isinstance(node, ast.alias) else node.attr)
-        for statement in delta.new
-        for node in statement.nodes
-        if isinstance(node, ast.Attribute | ast.alias) and statement.counterpart
-    }
-    attributes = {name for _, name in used}
-    for side, other in ((Side.OLD, Side.NEW), (Side.NEW, Side.OLD)):
-        for (path, scope, name), statement in bound[side].items():
-            is_import = isinstance(statement.node, ast.Import | ast.ImportFrom)
-            if (
-                (path, scope, name) in bound[other]
-                or is_import
-                or (side is Side.NEW and (not scope or statement.counterpart))
+def reachable_members(delta: Delta, mentioned: Mentioned) -> Found:
+    """A class loses a name that is still used, or gains a method that may override one."""
+    bound: dict[Side, dict[tuple[tuple[str, ...], str], Statement]] = {side: {} for side in Side}
+    for statement in (*delta.old, *delta.new):
+        if statement.scope and not statement.function:
+            bound[statement.side] |= {(statement.scope, name): statement for name in _binds(statement)}
+    attributes: set[str] = set()
+    for statement in delta.new:
+        if statement.counterpart:
+            attributes.update(node.attr for node in statement.nodes if isinstance(node, ast.Attribute))
+    for side in Side:
+        for (scope, name), statement in bound[side].items():
+            is_new_class = not any(each == scope for each, _ in bound[side.other])
+            if (scope, name) in bound[side.other] or (
+                is_new_class and any(each == name for _, each in bound[side.other])
             ):
                 continue
-            if side is Side.NEW and not getattr(statement.parent and statement.parent.node, "bases", None):
-                continue  # a class with no base has nothing to override
-            if name in attributes or mentioned(name):
+            has_base = getattr(statement.parent and statement.parent.node, "bases", None)
+            is_field = isinstance(statement.node, ast.AnnAssign)
+            if side is Side.NEW and (statement.counterpart or is_new_class or is_field or not has_base):
+                continue
+            if not name.endswith("__") and (name in attributes or mentioned(name)):
                 what = "is gone" if side == Side.OLD else "may override a method"
                 yield (
                     statement,

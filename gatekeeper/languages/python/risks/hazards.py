@@ -12,7 +12,7 @@ from gatekeeper.core.verdict import Gap
 from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
 from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name, children
-from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_names
+from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_members
 from gatekeeper.languages.regex_samples import looks_like_pattern
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
@@ -26,9 +26,10 @@ _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "B
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
-    rules = _reordered, _across_blocks, _respelt, _unplantable, lost_writes
-    for statement, message in chain(*(rule(delta) for rule in rules), reachable_names(delta, mentioned)):
-        yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)
+    rules = _reordered, _chained, _across_blocks, _respelt, _unplantable, lost_writes
+    for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
+        if delta.is_open(statement):
+            yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)
 
 
 def only_reroutes(delta: Delta) -> bool:
@@ -65,6 +66,40 @@ def _reordered(delta: Delta) -> Found:
                 break
 
 
+def _chained(delta: Delta) -> Found:
+    """An `if` has become an `elif`, or the reverse. That shows only on an input for which both tests are true."""
+    for statement in delta.moved:
+        other, home = statement.counterpart, statement.parent
+        if (
+            not other
+            or not home
+            or not isinstance(statement.node, ast.If)
+            or not isinstance(home.node, ast.If)
+        ):
+            continue
+        was_beside = (
+            home.counterpart
+            and home.counterpart.parent is other.parent
+            and home.counterpart.order < other.order
+        )
+        if (
+            statement.block == "orelse"
+            and was_beside
+            and _may_go_on(home.node.body)
+            and not _exclude_each_other(home.node, statement.node)
+        ):
+            yield (
+                statement,
+                f"nothing shows that the tests on {home.place} and {statement.place} are never both true",
+            )
+
+
+def _may_go_on(body: Sequence[ast.stmt]) -> bool:
+    last = body[-1]
+    ends_the_run = isinstance(last, ast.Expr) and called_name(last.value) in ("exit", "error", "die", "fail")
+    return not isinstance(last, _JUMPS | ast.Raise) and not ends_the_run
+
+
 def _speaks(node: ast.AST, speaking: Collection[str]) -> bool:
     return isinstance(node, ast.Raise | ast.Assert) or called_name(node) in speaking
 
@@ -93,8 +128,8 @@ def _is_a_check(node: ast.AST, speaking: set[str]) -> bool:
 def _exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
     match one, other:
         case (
-            ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(value)]), orelse=[]),
-            ast.If(ast.Compare(other_subject, [ast.Eq()], [ast.Constant(other_value)]), orelse=[]),
+            ast.If(ast.Compare(subject, [ast.Eq()], [ast.Constant(value)])),
+            ast.If(ast.Compare(other_subject, [ast.Eq()], [ast.Constant(other_value)])),
         ):
             return ast.dump(subject) == ast.dump(other_subject) and value != other_value
     return False
@@ -185,4 +220,11 @@ def _is_still_set(names: Sequence[str], declaration: Statement, delta: Delta) ->
                 declared.update(each.node.names)
         if not each.function or isinstance(declaration.node, ast.Nonlocal):
             outside |= each.variables(ast.Store)
+    # A global may be bound by nothing but such functions.
+    outside |= {
+        name
+        for each in delta.side(declaration.side.other)
+        if isinstance(each.node, ast.Global)
+        for name in each.node.names
+    }
     return not ((inside - declared) & outside).isdisjoint(names)

@@ -1,21 +1,18 @@
 """Each case is a module with `<<old|new>>` marks where its two versions differ."""
 # ruff: noqa: E501
 
-import re
 import textwrap
 
 import pytest
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.languages.protocol import Surroundings
 from gatekeeper.languages.python.proof import prove
-
-MARK = re.compile(r"<<(.*?)\|(.*?)>>", re.DOTALL)
+from tests.support.proving import prove_files
 
 
 def attempt(case, elsewhere=""):
-    text = textwrap.dedent(case).lstrip("\n")
-    old, new = (MARK.sub(side, text).encode() for side in (r"\1", r"\2"))
-    compile(old, "old", "exec"), compile(new, "new", "exec")
-    return prove(old, new, lambda word: bool(re.search(rf"\b{re.escape(word)}\b", elsewhere)))
+    return prove_files({"m.py": case, "other.py": elsewhere})
 
 
 SHOWN = {
@@ -156,8 +153,7 @@ def method(name, bases="", rest=""):
 
 NOT_SHOWN = {
     "shebang": "#!/usr/bin/<<python3|python3 -O>>\n",
-    "docstring": "def f():\n    '<<a|b>>'\n    return 1",
-    "docstring displaced": "<<|def _h(): return 1>>\n'doc'\ndef f(): return <<1|_h()>>",
+    "docstring displaced": "<<|def _h(): return 1>>\n'doc'\ndef f(): return <<1|_h()>>\nprint(__doc__)",
     "coding line": "# coding: <<utf-8|latin-1>>\nx = 'é'",
     "own source": "# <<a|b>>\nprint(open(__file__).read())",
     "equal constants": "def f(): return <<1|True>>",
@@ -167,11 +163,10 @@ NOT_SHOWN = {
     "rename hides a global": "def f():\n    <<x|len>> = 1\n    return len(<<x|len>>)",
     "rename merges": "def f(a):\n    y = a()\n    <<x|y>> = a()\n    return <<x|y>>, y",
     "rename of the maybe unbound": "def f(a):\n    if a: <<x|y>> = 1\n    return <<x|y>>",
-    "public parameter": "def f(<<x|y>>): return <<x|y>>",
+    "public parameter": "__all__ = ['f']\ndef f(<<x|y>>): return <<x|y>>",
     "keyword call": "def _f(<<x|y>>): return <<x|y>>\n_f(x=1)",
     "parameter of a function that is passed on": "def _f(<<x|y>>): return <<x|y>>\ng(_f)",
     "parameter of a kept lambda": "g = lambda <<x|y>>: <<x|y>>",
-    "public global": "<<a|b>> = 1",
     "name in a string": "<<_a|_b>> = 1\n__all__ = ['_a']",
     "globals": "<<_a|_b>> = 1\nprint(globals())",
     "name of a function": "def <<_a|_b>>(s): pass\nparser.add_argument('n', type=<<_a|_b>>)",
@@ -222,7 +217,6 @@ NOT_SHOWN = {
     ),
     "defined too late": "def f(): return <<1|_h()>>\nX = f()\n<<|def _h(): return 1>>",
     "run by its decorator": "def run(g): g()\n@run\ndef f(): return <<1|_h()>>\n<<|def _h(): return 1>>",
-    "never called": "<<|def _h(): pass>>",
     "recursive": extract("return 1", "return _h()", "def _h(): return _h()"),
     "mangling": "<<|def _h(s): return s.__a>>\nclass C:\n    def m(self): return <<self.__a|_h(self)>>",
     "super": "<<|def _h(self): return super().m()>>\nclass C(B):\n    def m(self): return <<super().m()|_h(self)>>",
@@ -275,11 +269,11 @@ def test_another_file_can_reach_a_name(case, elsewhere):
 
 
 def test_a_base_class_must_be_the_projects_own():
-    case = method("_x", "Base", "from lib import Base")
+    case = method("_x", "Base", "from other import Base")
     assert attempt(case, "class Base: pass").shown
     assert not attempt(case, "from lib import Base").shown
 
 
-@pytest.mark.parametrize("new", [b"def f(:", b"\0", b"\xff", b"break", b"x = " + b"1+" * 5000 + b"1"])
+@pytest.mark.parametrize("new", [b"def f(:", b"\0", b"\xff", b"x = " + b"1+" * 5000 + b"1"])
 def test_bad_source_is_not_shown(new):
-    assert not prove(b"x = 1", new, lambda word: False).shown
+    assert not prove((FileChange("m.py", b"x = 1", new),), Surroundings()).shown

@@ -8,6 +8,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gatekeeper.core.change import FileChange
+from gatekeeper.languages.protocol import Surroundings
 from gatekeeper.languages.python.proof import prove
 
 NAMES = "abcd"
@@ -178,7 +180,7 @@ def trial(rng, edit):
         codes = [compile(text, "<generated>", "exec") for text in (old, new)]
     except SyntaxError:
         return "invalid"
-    proof = prove(old.encode(), new.encode(), lambda word: False)
+    proof = prove((FileChange("m.py", old.encode(), new.encode()),), Surroundings())
     alike = all(run(codes[0], seed) == run(codes[1], seed) for seed in range(30))
     assert alike or not proof.shown, f"{proof.summary}\n{old}\n{new}"
     return "shown" if proof.shown else "alike" if alike else "differs"

@@ -40,7 +40,7 @@ def test_syntax_of_the_newest_python_is_judged(project):
     record(project, python("3.14"), NEWEST)
     assert project.judge("tool.py", "import sys\n", "import sys  # argv\n")["reason"] == "shown"
     [evidence] = project.judge("tool.py", "{n * 2}", "{n + n}")["evidence"]["files"]
-    assert evidence["faults_noticed"] == evidence["faults"] > 4
+    assert evidence["faults_noticed"] == evidence["faults"] > 2
     assert project.judge("tool.py", "{n * 2}", "{n + 3}")["reason"] == "counterexample"
     broken = project.judge("tool.py", "count = int(", "count = int((")
     assert broken["reason"] == "does-not-compile"

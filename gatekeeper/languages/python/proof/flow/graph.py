@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from gatekeeper.languages.python.proof.helpers import Helper
+from gatekeeper.languages.python.proof.flow.helpers import Helper
 from gatekeeper.languages.python.proof.module import Module, ProofFailed
 
 MAX_STEPS = 100_000  # helpers that call helpers, and `finally` in `finally`, multiply
@@ -70,9 +70,8 @@ class Version:
     """One side of the comparison."""
 
     source: Module
-    unchanged: dict[ast.stmt, str]  # statements outside functions that both sides hold
+    makes_resource: Callable[[str], bool]  # whether a function or class of the project, by its name, does
     helpers: dict[str, Helper] = field(default_factory=dict)
-    skipped: set[ast.stmt] = field(default_factory=set)
     callers: dict[str, dict[str, None]] = field(default_factory=dict)  # of each helper, in order
     steps: int = 0
 

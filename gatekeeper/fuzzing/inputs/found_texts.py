@@ -9,7 +9,8 @@ from pathlib import Path
 from random import Random
 
 from gatekeeper.core.reading import head
-from gatekeeper.discovery.inventory import is_sample, is_set_aside
+from gatekeeper.discovery.inventory import is_sample
+from gatekeeper.discovery.roles import Role, role_of
 from gatekeeper.languages.python.syntax.parsing import parse
 
 _MOST_FILES = 300
@@ -24,7 +25,7 @@ def found_texts(root: Path, files: Sequence[str]) -> list[tuple[str, bytes]]:
     The files take turns, so that a large one can't crowd out the rest. The order is random, but fixed.
     """
     random = Random(0)
-    sources = [path for path in files if is_sample(path) or (is_set_aside(path) and path.endswith(".py"))]
+    sources = [path for path in files if is_sample(path) or role_of(path) is Role.TEST]
     by_file = []
     for path in random.sample(sources, min(len(sources), _MOST_FILES)):
         pieces = dict.fromkeys(filter(_is_fit, _pieces(path, head(root / path, 1 << 18))))

@@ -9,12 +9,11 @@ from __future__ import annotations
 import ast
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from gatekeeper.languages.python.proof.graph import MAX_STEPS, UNBOUND, Constant, Graph, Kind, Step
-from gatekeeper.languages.python.proof.module import FunctionNode, OtherValues, ProofFailed
-from gatekeeper.languages.python.proof.value_numbering import Pair, ValueNumbering
-from gatekeeper.languages.python.proof.visibility import Visibility, keyword_names
+from gatekeeper.languages.python.proof.flow.graph import MAX_STEPS, UNBOUND, Constant, Graph, Kind, Step
+from gatekeeper.languages.python.proof.flow.value_numbering import Pair, ValueNumbering
+from gatekeeper.languages.python.proof.module import FunctionNode, OtherValues, ProofFailed, parameters
 
 MAX_VISITS = 200_000  # ends the walk of a function with very many paths; the proof then fails
 Point = tuple[Step, Step, frozenset[Pair]]
@@ -23,13 +22,14 @@ Point = tuple[Step, Step, frozenset[Pair]]
 class Lockstep:
     """`notes` says what differed, harmlessly, in each function."""
 
-    def __init__(self, visibility: Visibility) -> None:
-        self.visibility = visibility
+    def __init__(self, require_positional: Callable[[FunctionNode, set[str]], None]) -> None:
+        """`require_positional` raises unless no caller of a function can pass one of these keywords."""
+        self._require_positional = require_positional
         self.notes: dict[str, None] = {}
         self._visits = 0
         self._compared: set[object] = set()
 
-    def compare_modules(self, old: Graph, new: Graph) -> None:
+    def compare(self, old: Graph, new: Graph) -> None:
         self._compare(old, new, ValueNumbering(), frozenset())
 
     def _compare(self, old: Graph, new: Graph, known: ValueNumbering, outer: frozenset[Pair]) -> None:
@@ -123,10 +123,10 @@ class Lockstep:
             return
         if old.name != new.name and not (old.nameless and new.nameless):
             raise ProofFailed(f"{old.name} is now {new.name}, and others can see that name")
-        names = zip(keyword_names(old.node.args), keyword_names(new.node.args), strict=True)
+        names = zip(_keyword_names(old.node.args), _keyword_names(new.node.args), strict=True)
         changed = {name for was, now in names if was != now for name in (was, now) if name}
         if changed and isinstance(new.node, FunctionNode):
-            self.visibility.require_positional(new.node, changed)
+            self._require_positional(new.node, changed)
         elif changed and not (old.eager and new.eager):
             raise ProofFailed(f"a keyword call could reach a renamed parameter on line {new.node.lineno}")
 
@@ -138,6 +138,12 @@ class Lockstep:
             came = [name for name in after if name not in before]
             for was, now in zip(went, came, strict=False):
                 self.notes[f"rename of {was} to {now} in {new.name}"] = None
+
+
+def _keyword_names(arguments: ast.arguments) -> list[str | None]:
+    """For each parameter, the keyword that reaches it."""
+    named = [*arguments.args, *arguments.kwonlyargs]
+    return [parameter.arg if parameter in named else None for parameter in parameters(arguments)]
 
 
 def _advance(step: Step, known: ValueNumbering) -> Step:
@@ -167,7 +173,7 @@ def _require_match(old: Step, new: Step, known: ValueNumbering, graph: Graph) ->
     where = f"line {new.line}" if new.line else graph.name
     if _shape(old) != _shape(new):
         for step in (new, old):
-            if step.kind is Kind.READ:
+            if step.kind is Kind.READ and step.inputs[0] in known.unsure:
                 raise ProofFailed(f"{getattr(step.inputs[0], 'name', '')} may be unbound near {where}")
         raise ProofFailed(f"{where} does something other than before")
     if not all(map(known.same, old.inputs, new.inputs)):

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gatekeeper.languages.python.proof import expressions, statements, variables
-from gatekeeper.languages.python.proof.graph import Kind, LoweringContext, Return, Scope, Step
-from gatekeeper.languages.python.proof.helpers import Helper
+from gatekeeper.languages.python.proof.flow import expressions, lifetimes, statements, variables
+from gatekeeper.languages.python.proof.flow.graph import Kind, LoweringContext, Return, Scope, Step
+from gatekeeper.languages.python.proof.flow.helpers import Helper
 from gatekeeper.languages.python.proof.module import FunctionNode, ProofFailed, last_name
 
 
@@ -27,7 +27,7 @@ def helper_call(node: ast.expr, at: LoweringContext) -> HelperCall | None:
     if isinstance(helper.node, ast.AsyncFunctionDef) != isinstance(node, ast.Await):
         return None
     match call.func:
-        case ast.Name() if helper.owner is None:
+        case ast.Name(name) if helper.owner is None and name == helper.node.name:
             return HelperCall(helper, call, None)
         case ast.Attribute(ast.Name(name) as receiver) if helper.owner:
             kind = _receiver_kind(name, helper.owner, at)
@@ -55,10 +55,13 @@ def inline(
 
     given = [*filter(None, [call.receiver]), *call.node.args, *(named.value for named in call.node.keywords)]
     names = helper.bind(call.node, receiver=call.receiver is not None)
+    defaults = [(parameter, value) for parameter, value in helper.defaults.items() if parameter not in names]
     arguments = {
         parameter: expressions.value(argument, at)
-        for parameter, argument in [*helper.defaults.items(), *zip(names, given, strict=True)]
+        for parameter, argument in [*defaults, *zip(names, given, strict=True)]
     }
+    for argument in given:
+        lifetimes.mark_argument(argument, at)
     scope = variables.new_scope(graph, helper.node, helper.node.body, None, helper.owner)
     for variable in scope.variables.values():
         variable.inlined = True

@@ -7,8 +7,8 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gatekeeper.languages.python.proof import blocks, closures, expressions, lifetimes, variables
-from gatekeeper.languages.python.proof.graph import (
+from gatekeeper.languages.python.proof.flow import blocks, closures, expressions, lifetimes, variables
+from gatekeeper.languages.python.proof.flow.graph import (
     Graph,
     Held,
     LoopTargets,
@@ -20,26 +20,29 @@ from gatekeeper.languages.python.proof.graph import (
 from gatekeeper.languages.python.proof.module import NAME_FIELD, FunctionNode, ProofFailed, bound_name
 
 
-def lower_module(version: Version) -> Graph:
+def lower(version: Version, nodes: Sequence[ast.stmt]) -> Graph:
+    """Some statements of the module, or of one of its classes."""
     tree = version.source.tree
-    graph = Graph(version, tree, "the module")
-    at = closures.start(graph, Scope("module", tree, {}))
-    at.act(("docstring", ast.get_docstring(tree, False)))
-    body([*tree.body, ast.Return(None)], at)
+    graph = Graph(version, ast.Module(list(nodes), []), "the module")
+    scope = Scope("module", tree, {})
+    owner = version.source.parent[nodes[0]]
+    if isinstance(owner, ast.ClassDef):
+        scope = variables.new_scope(graph, owner, owner.body, scope, owner)
+    body([*nodes, ast.Return(None)], closures.start(graph, scope))
     return graph
 
 
 def body(nodes: Sequence[ast.stmt], at: LoweringContext) -> None:
     graph = at.graph
     for node in nodes:
-        if isinstance(node, ast.Global) and at.scope.kind == "class":  # it bears on unchanged statements
+        if (
+            isinstance(node, ast.Global) and at.scope.kind == "class"
+        ):  # it bears on the other statements there
             at.act(ast.dump(node))
-        if node in graph.version.skipped or isinstance(node, ast.Pass | ast.Global | ast.Nonlocal):
+        if isinstance(node, ast.Pass | ast.Global | ast.Nonlocal):
             continue
         graph.line, in_use = getattr(node, "lineno", graph.line), graph.in_use
-        if node in graph.version.unchanged and at.loop is None:
-            at.act(graph.version.unchanged[node])
-        elif not _control(node, at):
+        if not _control(node, at):
             _simple(node, at)
         graph.in_use = in_use
 
@@ -194,9 +197,7 @@ def _annotated_assignment(node: ast.AnnAssign, at: LoweringContext) -> None:
     elif not isinstance(node.target, ast.Name):
         expressions.location(node.target, at)
     if at.scope.kind != "function":  # where annotations are evaluated and kept
-        lazy = at.graph.version.source.lazy_annotations
-        inputs = [] if lazy else [expressions.value(node.annotation, at)]
-        at.act(("annotate", ast.dump(node.target), node.simple, ast.dump(node.annotation)), *inputs)
+        at.act(("annotate", ast.dump(node.target), node.simple), expressions.value(node.annotation, at))
 
 
 def _augmented_assignment(node: ast.AugAssign, at: LoweringContext) -> None:

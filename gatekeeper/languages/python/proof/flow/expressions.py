@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Sequence
 
-from gatekeeper.languages.python.proof import closures, inlining, variables
-from gatekeeper.languages.python.proof.graph import Constant, Held, LoweringContext, Operand, Step
+from gatekeeper.languages.python.proof.flow import closures, inlining, variables
+from gatekeeper.languages.python.proof.flow.graph import Constant, Held, LoweringContext, Operand, Step
 from gatekeeper.languages.python.proof.module import Comprehension, last_name, literal
 
 _PEEKS = frozenset({"locals", "eval", "exec", "breakpoint"})
@@ -207,9 +207,11 @@ def _note_peek(node: ast.expr, at: LoweringContext) -> None:
     match node:
         case ast.Name(name) if name in _PEEKS:
             at.graph.peeks = name
-        case ast.Name(name) | ast.Attribute(attr=name) if (
-            name in _STACK_READERS or name in at.graph.version.source.frame_readers
-        ):
+        case ast.Name() | ast.Attribute() if (name := last_name(node)) in _STACK_READERS:
+            at.graph.peeks = name
+        case ast.Name() | ast.Attribute() if (
+            name := last_name(node)
+        ) in at.graph.version.source.frame_readers:
             at.graph.peeks = name
         case ast.Call(ast.Name("vars" | "dir" as name), [] | [ast.Starred()]):
             at.graph.peeks = name

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Sequence
 
-from gatekeeper.languages.python.proof import expressions, statements, variables
-from gatekeeper.languages.python.proof.graph import (
+from gatekeeper.languages.python.proof.flow import expressions, statements, variables
+from gatekeeper.languages.python.proof.flow.graph import (
     Graph,
     Held,
     Kind,
@@ -47,9 +47,7 @@ def function(node: FunctionNode | ast.Lambda, at: LoweringContext) -> Operand:
     source = at.graph.version.source
     arguments = node.args
     annotations = [getattr(node, "returns", None), *(found.annotation for found in parameters(arguments))]
-    evaluated = [*arguments.defaults, *arguments.kw_defaults]
-    if not source.lazy_annotations:
-        evaluated += annotations
+    evaluated = [*arguments.defaults, *arguments.kw_defaults, *annotations]
     inputs = [expressions.value(part, at) for part in evaluated if part]
 
     body: list[ast.stmt] = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
@@ -63,7 +61,6 @@ def function(node: FunctionNode | ast.Lambda, at: LoweringContext) -> Operand:
     graph.parameters = [scope.variables[parameter.arg] for parameter in parameters(arguments)]
     statements.body([*body, ast.Return(None)], start(graph, scope))
     label = (
-        None if isinstance(node, ast.Lambda) else ast.get_docstring(node, False),
         generator,
         (len(arguments.posonlyargs), len(arguments.args), len(arguments.defaults)),
         (bool(arguments.vararg), bool(arguments.kwarg), *map(bool, arguments.kw_defaults)),
@@ -77,7 +74,7 @@ def class_(node: ast.ClassDef, at: LoweringContext) -> Operand:
     graph = _graph(node, at, eager=False)
     scope = variables.new_scope(graph, node, node.body, at.scope, node)
     statements.body([*node.body, ast.Return(None)], start(graph, scope))
-    return _make(graph, (node.name, ast.get_docstring(node, False)), [bases], at)
+    return _make(graph, node.name, [bases], at)
 
 
 def comprehension(node: Comprehension, at: LoweringContext) -> Operand:

@@ -6,7 +6,7 @@ import ast
 import builtins
 from collections.abc import Sequence
 
-from gatekeeper.languages.python.proof.graph import (
+from gatekeeper.languages.python.proof.flow.graph import (
     UNBOUND,
     Constant,
     Graph,
@@ -18,12 +18,14 @@ from gatekeeper.languages.python.proof.graph import (
     Variable,
 )
 from gatekeeper.languages.python.proof.module import (
+    LINKED,
     FunctionNode,
     ProofFailed,
     bindings,
     own_nodes,
     parameters,
 )
+from gatekeeper.languages.python.proof.symbols import UNBOUND as UNBOUND_NAME
 
 
 def new_scope(
@@ -91,6 +93,8 @@ def _local(name: str, at: LoweringContext) -> Variable | None:
 def _is_settled(name: str, at: LoweringContext) -> bool:
     """Whether a global is surely bound, and for good, so that it does not matter when it is read."""
     source = at.graph.version.source
+    if name.startswith(LINKED):
+        return not name.startswith(f"{LINKED}{UNBOUND_NAME}")
     if "*" in source.uses or "NameError" in source.uses or name.startswith("__"):
         return False
     match source.globals.get(name):

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatekeeper.strength.grow.texts import found_texts
+from gatekeeper.fuzzing.inputs.found_texts import found_texts
 
 
 def texts_of(root, files):

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from gatekeeper.languages.python.proof import expressions, statements, variables
-from gatekeeper.languages.python.proof.graph import Held, LoweringContext, Operand, Step
+from gatekeeper.languages.python.proof.flow import expressions, statements, variables
+from gatekeeper.languages.python.proof.flow.graph import Held, LoweringContext, Operand, Step
 from gatekeeper.languages.python.proof.module import last_name
 
 # Any other context manager is taken to be able to swallow an exception.

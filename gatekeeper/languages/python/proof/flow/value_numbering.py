@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from gatekeeper.languages.python.proof.graph import UNBOUND, Constant, Operand, Variable
+from gatekeeper.languages.python.proof.flow.graph import UNBOUND, Constant, Operand, Variable
 
 Pair = tuple[Variable, Variable]
 

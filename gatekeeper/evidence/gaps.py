@@ -1,0 +1,90 @@
+"""Making gaps fit to be settled by a reviewer: grouped by function, each with an id and something to do."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from gatekeeper.core.change import FileChange, Side
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.verdict import Evidence, FileEvidence, Gap, GapWaiver, Part, PartState
+from gatekeeper.core.wording import listed
+from gatekeeper.languages.protocol import Home
+from gatekeeper.workspace.sandbox import NO_SANDBOX
+
+_ID_DIGITS = 16  # a waiver outlives a push, so it must be too costly to find other code with the same id
+_ADVICE = {
+    Reason.NOT_RUN: "Add a scenario that uses it; if one does, it is loading another copy of the file.",
+    Reason.NOT_COVERED: "Add a scenario that gets there. If nothing can, waive this.",
+    Reason.BRANCH_NOT_TAKEN: "Add a scenario that takes that way. If nothing can, waive this.",
+    Reason.FAULT_SURVIVED: "Add a scenario whose output depends on it. If none can, waive this.",
+    Reason.VALUE_NOT_SEEN: "Add a scenario that brings such a value there. If none can, waive this.",
+    Reason.STATE_DIFFERS: "Undo that edit, or check by reading that no output can depend on it, and waive this.",
+    Reason.UNSEEN_EDIT: "No scenario can settle this. Undo that edit, or check it by reading and waive this.",
+    Reason.MASKED: "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
+    Reason.NO_SANDBOX: NO_SANDBOX,
+    Reason.NOT_PYTHON: "Coverage and mutation checks support only Python. Check it by reading, and waive this.",
+    Reason.OUT_OF_TIME: "Raise --budget, or make the scenarios quicker or the step smaller.",
+    Reason.TOO_LARGE: "Split it into smaller steps.",
+    Reason.UNSTEADY: "Make the program give the same result each time, or mask what varies.",
+}
+
+
+def settleable(
+    evidence: FileEvidence, file: FileChange, home_of: Callable[[Side, int], Home] | None
+) -> FileEvidence:
+    """The gaps come with the likeliest mistake first, and their functions keep that order."""
+    whole_file = Home(None, repr((file.old, file.new, file.old_mode, file.new_mode)))
+    by_home: dict[Home, list[Gap]] = {}
+    for gap in evidence.gaps:
+        home = home_of(Side(gap.side), gap.line) if home_of and gap.line else whole_file
+        by_home.setdefault(home, []).append(gap)
+    gaps = []
+    for home, its_gaps in by_home.items():
+        seen: Counter[str] = Counter()
+        for gap in _with_lines_merged(its_gaps):
+            # Line numbers and counts are left out, since edits elsewhere change them.
+            what = f"{gap.reason} {gap.side} {re.sub('[0-9]+', '', gap.message)}"
+            seen[what] += 1
+            text = ascii((file.path, home, what, seen[what], len(gap.lines)))
+            identity = hashlib.sha256(text.encode()).hexdigest()[:_ID_DIGITS]
+            gaps.append(replace(gap, id=identity, function=home.name, advice=_ADVICE.get(gap.reason, "")))
+    return replace(evidence, gaps=tuple(gaps), parts=_with_gaps(evidence.parts, gaps))
+
+
+def _with_lines_merged(gaps: Sequence[Gap]) -> Iterable[Gap]:
+    """Statements of one function that never ran are one gap, since one scenario most often runs them all."""
+    for gap in gaps:
+        alike = [
+            each for each in gaps if each.reason == gap.reason == Reason.NOT_COVERED and each.side == gap.side
+        ]
+        lines = sorted({each.line or 0 for each in alike})
+        if len(lines) < 2 and (not alike or gap is alike[0]):
+            yield gap
+        elif gap is alike[0]:
+            version = "" if gap.side == Side.NEW else " of the old file"
+            message = f"lines {listed([str(line) for line in lines], 8)}{version} never ran"
+            yield replace(gap, message=message, line=lines[0], lines=tuple(lines))
+
+
+def _with_gaps(parts: Sequence[Part], gaps: Sequence[Gap]) -> tuple[Part, ...]:
+    """A gap that belongs to no function leaves nothing in the file tested."""
+    names = {gap.function for gap in gaps}
+    marked = []
+    for part in parts:
+        is_affected = part.state is PartState.TESTED and (part.name in names or None in names)
+        marked.append(replace(part, state=PartState.GAP) if is_affected else part)
+    known = {part.name for part in marked if part.state is PartState.GAP}
+    for name in dict.fromkeys(gap.function for gap in gaps):
+        if name not in known and (name or not known):
+            marked.append(Part(name or "the whole file", PartState.GAP))
+    return tuple(marked)
+
+
+def with_waivers(evidence: Evidence, waivers: Mapping[str, GapWaiver]) -> Evidence:
+    def waived(gap: Gap) -> Gap:
+        return gap if gap.reason == Reason.NOT_INSTRUMENTED else replace(gap, waiver=waivers.get(gap.id))
+
+    files = [replace(file, gaps=tuple(map(waived, file.gaps))) for file in evidence.files]
+    return replace(evidence, files=tuple(files))
