@@ -1,0 +1,1 @@
+"""Model-style clean-ups of real libraries, which have a test suite and no command line."""
