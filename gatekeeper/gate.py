@@ -25,6 +25,7 @@ _DRIFT = "the patch changes behaviour. Fix it, or drop it."
 _COUNTEREXAMPLE = (
     "the scenarios agree, but another input shows a change. Add it as a scenario, and fix the patch."
 )
+_BY_A_CALL = "the tests pass, but a caller can see a change. Fix the patch, and keep the test above."
 _NOT_INSTRUMENTED = (
     "the search for a counterexample could not run on {files}. That is a failure of Gatekeeper's, so it can't be "
     "waived. If the file has an expression or an `elif` chain of over a thousand parts, split that up; if not, "
@@ -74,6 +75,8 @@ def _steps(
         return replace(_decide(evidence, allowed), evidence=evidence)
     if found[0].kind == "derived":
         return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, _COUNTEREXAMPLE, drift=found)
+    if found[0].kind == "call":
+        return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, _BY_A_CALL, drift=found)
     return Verdict(Status.DRIFT, Reason.DRIFT, _DRIFT, drift=found)
 
 
@@ -96,6 +99,7 @@ def _refusal_if_unfit(file: FileChange, baseline: Baseline) -> Verdict | None:
 
 def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
     """`allowed` are globs for the files that may be accepted on identical bytes alone."""
+    agreed = "the bytes match" if evidence.scenarios else "the tests pass"
     unproven = [file for file in evidence.files if file.open_gaps]
     if failed := [file.path for file in unproven if file.gaps[0].reason == Reason.NOT_INSTRUMENTED]:
         return Verdict(Status.FAILED, Reason.NOT_INSTRUMENTED, _NOT_INSTRUMENTED.format(files=listed(failed)))
@@ -103,7 +107,7 @@ def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
     if blocking:
         first = blocking[0].open_gaps[0]
         files = listed([file.path for file in blocking])
-        message = f"the bytes match, but a mistake in {files} could have gone unseen. {first.advice}"
+        message = f"{agreed}, but a mistake in {files} could have gone unseen. {first.advice}"
         return Verdict(Status.UNPROVEN, first.reason, message, hint=_HOW_TO_WAIVE)
     if unproven:
         files = listed([file.path for file in unproven])
@@ -114,10 +118,10 @@ def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
         )
     if waived := sum(len(file.gaps) for file in evidence.files):
         return Verdict(
-            Status.OK, Reason.WAIVED, f"the bytes match, and {count(waived, 'gap is', 'gaps are')} waived."
+            Status.OK, Reason.WAIVED, f"{agreed}, and {count(waived, 'gap is', 'gaps are')} waived."
         )
     if all(file.proof for file in evidence.files):
-        return Verdict(Status.OK, Reason.SHOWN, "the bytes match, and the change is shown to be safe.")
+        return Verdict(Status.OK, Reason.SHOWN, f"{agreed}, and the change is shown to be safe.")
     return Verdict(
-        Status.OK, Reason.TESTED, "the bytes match, and the change was tested well enough to show a mistake."
+        Status.OK, Reason.TESTED, f"{agreed}, and the change was tested well enough to show a mistake."
     )

@@ -8,7 +8,13 @@ from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.core.wording import listed
 
 LONGEST = 600  # characters; keeps feedback from crowding the source out of a prompt
-_CHANNELS = {"exit_code": "exit status", "file": "written files"}
+_CHANNELS = {
+    "exit_code": "exit status",
+    "file": "written files",
+    "test": "the outcome of a test",
+    "call": "what a caller sees",
+    "api": "its name or parameters",
+}
 
 
 def feedback(verdict: Verdict, has_hidden: bool) -> str:
@@ -33,7 +39,9 @@ def _drift(verdict: Verdict) -> str:
     told = []
     for drift in verdict.drift:
         if not drift.hidden:
-            subject = "an input derived from scenario" if drift.kind == "derived" else drift.kind
+            subject = {"derived": "an input derived from scenario", "call": "a call of"}.get(
+                drift.kind, drift.kind
+            )
             channels = dict.fromkeys(_CHANNELS.get(each.channel, each.channel) for each in drift.differences)
             told.append(f'{subject} "{drift.name}" differs in {listed(list(channels))}')
     return "the program's behaviour changed" + (f": {'; '.join(told[:5])}." if told else ".")

@@ -10,7 +10,7 @@ from gatekeeper.bundle.excerpt import excerpt
 from gatekeeper.bundle.goal import fingerprints_in
 from gatekeeper.bundle.scope import scope
 from gatekeeper.bundle.task import Form, Task
-from gatekeeper.bundle.templates import fill, overrides
+from gatekeeper.bundle.templates import OVERRIDES, fill, overrides
 from gatekeeper.core import limits
 from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
@@ -37,6 +37,8 @@ class Bundler:
         self._project = project
         self._max_bytes = max_bytes
         self._templates = overrides(project)
+        is_for_program = project.scenarios or f"{OVERRIDES}/edit.txt" in self._templates
+        self._template = "edit" if is_for_program else "library"
         self._own = secrets_of_repo(project.repo, project.root, is_trusted=not project.confinement)
         self._scenarios = [scenario.as_json() for scenario in project.scenarios if not scenario.hidden]
         if (script := project.read(CLASSIC_SCRIPT)) is not None:
@@ -58,14 +60,14 @@ class Bundler:
             "scenarios": _code_block(
                 "\n".join(json.dumps(each, ensure_ascii=False) for each in self._scenarios)
             ),
-            "reach": scope(task, functions, reached),
+            "reach": scope(task, functions, reached, "scenarios" if self._project.scenarios else "tests"),
             "task": asked + (f"\nWork on the function {task.function}." if task.function else ""),
             "form": fill(form.value, self._templates, target=task.target),
             "feedback": self._feedback(why),
         }
 
         def around(code: str) -> str:
-            return fill("edit", self._templates, source=_code_block(code), **values) + "\n"
+            return fill(self._template, self._templates, source=_code_block(code), **values) + "\n"
 
         prompt = around(source.text)
         if _size(prompt) > self._max_bytes:

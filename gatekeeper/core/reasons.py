@@ -145,14 +145,16 @@ class Reason(StrEnum):
     NO_ACCESS = "no-access", "the author of the comment may not write to the repo", Status.REFUSED
 
     # Gaps in the evidence. An unproven verdict has the reason of its first gap.
-    NOT_RUN = "not-run", "no scenario or derived input loads the file, or it loads another copy", Status.UNPROVEN
+    NOT_RUN = "not-run", "no scenario, test or derived input loads the file, or it loads another copy", Status.UNPROVEN
     NOT_COVERED = "not-covered", "no input ran a changed line", Status.UNPROVEN
     BRANCH_NOT_TAKEN = "branch-not-taken", "no input took a changed branch", Status.UNPROVEN
     FAULT_SURVIVED = "fault-survived", "no input detected a planted fault", Status.UNPROVEN
     VALUE_NOT_SEEN = "value-not-seen", "an operation that only one version has never met a kind of value on which such operations differ", Status.UNPROVEN
-    STATE_DIFFERS = "state-differs", "variables near the change hold other values, and no output depends on them", Status.UNPROVEN
+    STATE_DIFFERS = "state-differs", "variables near the change hold other values, and no output depends on them; or only a call outside the contract shows a difference", Status.UNPROVEN
     MASKED = "masked", "the changed code handles values that vary, and a mask hides the output that varies", Status.UNPROVEN
     UNSEEN_EDIT = "unseen-edit", "the edit is of a kind whose mistakes the inputs may not show", Status.UNPROVEN
+    NOT_CAPTURED = "not-captured", "only tests reach the changed code, and their calls can't be captured and varied", Status.UNPROVEN
+    NOT_COMPARED = "not-compared", "a call that reaches the change gives a value that can't be compared", Status.UNPROVEN
     NOT_PYTHON = "not-python", "the file is in another language, or no installed Python can parse it", Status.UNPROVEN
     OUT_OF_TIME = "out-of-time", "the search for a counterexample reached its time limit", Status.UNPROVEN
     UNSTEADY = "unsteady", "differences kept appearing that fresh runs did not confirm", Status.UNPROVEN
@@ -173,7 +175,7 @@ class Reason(StrEnum):
     PUSH_FAILED = "push-failed", "the service's `git push` failed", Status.ENDPOINT
 
     # The oracle can't judge.
-    NO_SCENARIOS = "no-scenarios", "the project has no scenarios", Status.NO_ORACLE
+    NO_SCENARIOS = "no-scenarios", "the project has no scenarios and no tests, or the command needs scenarios", Status.NO_ORACLE
     NO_ENTRY_POINT = "no-entry-point", "`init` found no program to run", Status.NO_ORACLE
     MISSING_GOLD = "missing-gold", "a scenario has no gold", Status.NO_ORACLE
     ORPHAN_GOLD = "orphan-gold", "a gold file has no scenario", Status.NO_ORACLE

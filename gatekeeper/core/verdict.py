@@ -14,21 +14,22 @@ from gatekeeper.core.status import Status as Status
 class Difference:
     """One way in which two results differ. `lines` is a short diff, with invisible characters spelt out."""
 
-    channel: str  # "exit_code", "stdout", "stderr" or "file"
+    channel: str  # such as "exit_code", "stdout", "stderr", "file", "test", "call" or "api"
     summary: str
     lines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Drift:
-    """A scenario, a check or a derived input whose result changed."""
+    """A scenario, a check, a derived input or a call whose result changed."""
 
     name: str
     differences: tuple[Difference, ...]
-    kind: str = "scenario"  # or "check", or "derived"
+    kind: str = "scenario"  # or "check", "derived" or "call"
     hidden: bool = False
     cause: str | None = None  # set when something other than the program explains it
     scenario: Mapping[str, object] | None = None  # a derived input, ready to paste
+    test: str | None = None  # a call, as a pytest function that passes on the old code alone
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ class Evidence:
     inputs: int
     files: tuple[FileEvidence, ...]
     tests_set_aside: tuple[str, ...] = ()
+    tests: int = 0
+    failing_tests: tuple[str, ...] = ()  # before the change, or now and then; they judge nothing
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,8 @@ class BuiltinDrafter:
             return Verdict(
                 Status.UNPROVEN,
                 Reason.NOT_REACHED,
-                f"no scenario runs the blocks of {task.target} that are worth extracting. "
-                "Add one that does to oracles/scenarios.json, and run `gatekeeper record`.",
+                f"no scenario or test runs the blocks of {task.target} that are worth extracting. "
+                "Add a test that does, or add a scenario to oracles/scenarios.json and run `gatekeeper record`.",
             )
         return nothing_left(
             task,

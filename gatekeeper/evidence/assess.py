@@ -1,6 +1,5 @@
 """What the analysis and the search have shown of one file, and where a mistake could still hide."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,8 +8,7 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import FileEvidence, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis
 from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, StopReason
-from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.languages.plan import CoverageGoal, unmet_goals, unmet_value_goals
+from gatekeeper.languages.plan import CoverageGoal, surviving_mutants, unmet_goals, unmet_value_goals
 
 _NEW_FIRST = (Side.NEW, Side.OLD)  # the order of gaps
 
@@ -33,6 +31,17 @@ def assess(path: str, analysis: StaticAnalysis, result: FuzzResult, may_be_unloa
     return replace(_tested(path, analysis, result, gaps), parts=file.parts)
 
 
+def has_open_goals(analysis: StaticAnalysis, result: FuzzResult) -> bool:
+    """Whether more inputs could close a gap."""
+    for side, plan in analysis.plans.items():
+        reached, settled = result.coverage[side], result.settled_sites[side]
+        if unmet_goals(plan, reached, settled) or unmet_value_goals(plan, reached, settled):
+            return True
+        if surviving_mutants(plan, reached, result.killed[side]):
+            return True
+    return any(_why_not_loaded(path, analysis, result) for path in analysis.files)
+
+
 def _is_anything_loaded(analysis: StaticAnalysis, result: FuzzResult) -> bool:
     """If not, the scenarios may well be running an installed copy of the project."""
     return any(file.loaded in result.coverage[Side.NEW] for file in analysis.plans[Side.NEW].files.values())
@@ -50,7 +59,7 @@ def _why_not_loaded(path: str, analysis: StaticAnalysis, result: FuzzResult) -> 
     # A deleted file has no patched copy, so it is the old one that must have been in use.
     side = Side.NEW if Side.NEW in versions else Side.OLD
     if versions[side].loaded not in result.coverage[side]:
-        return Gap(Reason.NOT_RUN, "no scenario or derived input loads this file from the scratch tree")
+        return Gap(Reason.NOT_RUN, "no scenario, test or derived input loads this file from the scratch tree")
     return None
 
 
@@ -74,8 +83,10 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
     killed = survived = 0
     for side in _NEW_FIRST:
         plan = analysis.plans[side]
-        killed += sum(plan.mutants[probe].location.path == path for probe in result.killed[side])
-        groups = {plan.mutants[probe].group: plan.mutants[probe] for probe in result.survivors[side]}
+        dead = [plan.mutants[probe] for probe in result.killed[side]]
+        killed += len({mutant.group for mutant in dead if mutant.location.path == path})
+        alive = surviving_mutants(plan, result.coverage[side], result.killed[side])
+        groups = {plan.mutants[probe].group: plan.mutants[probe] for probe in alive}
         survivors = [mutant for mutant in groups.values() if mutant.location.path == path]
         survived += len(survivors)
         for mutant in survivors:
@@ -87,8 +98,7 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         for missed in unmet_value_goals(plan, result.coverage[side], result.settled_sites[side]):
             if missed.location.path == path:
                 gaps.append(Gap(Reason.VALUE_NOT_SEEN, missed.message, missed.location.line, side))
-    if goals:
-        gaps += _unseen_values(result)
+    gaps += [gap for its_path, gap in result.gaps if its_path == path or (goals and not its_path)]
 
     statements = [goal for goal in goals if goal.is_counted and not goal.is_branch]
     branches = [goal for goal in goals if goal.is_counted and goal.is_branch]
@@ -110,24 +120,6 @@ def _hazards_met(path: str, analysis: StaticAnalysis, result: FuzzResult) -> Ite
         for hazard in analysis.plans[side].hazards:
             if hazard.location.path == path and hazard.probe in result.coverage[side]:
                 yield Gap(Reason.STATE_DIFFERS, hazard.message, hazard.location.line, side)
-
-
-def _unseen_values(result: FuzzResult) -> Iterator[Gap]:
-    if result.inner_difference:
-        message = "variables near the change hold other values than before, but no output shows it"
-        yield Gap(Reason.STATE_DIFFERS, f"{message}: {_shown(result.inner_difference)}")
-    if result.other_processes:
-        message = "the two versions start different programs, and no output shows a difference"
-        yield Gap(Reason.STATE_DIFFERS, f"{message}: {_shown(result.other_processes)}")
-    if result.masked_effect:
-        message = "the changed code handles values that vary from run to run, and a mask hides them"
-        yield Gap(Reason.MASKED, f"{message}: {_shown(result.masked_effect)}")
-
-
-def _shown(given: Input) -> str:
-    if given.scenario.hidden:
-        return "a hidden scenario's input"
-    return json.dumps(given.scenario.argv)[:120]
 
 
 def _cut_short(result: FuzzResult, is_shown: bool) -> Iterator[Gap]:

@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Protocol
 
 from gatekeeper.core.change import Change, Side
 from gatekeeper.core.verdict import Difference, Drift
 from gatekeeper.evidence.pair import VersionPair
 from gatekeeper.fuzzing.harness import Harness, Isolation
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.reproducer import as_scenario
+from gatekeeper.fuzzing.inputs.reproducer import as_scenario, self_contained
 from gatekeeper.fuzzing.inputs.shrinking import shrink, without_needless_setup
 from gatekeeper.fuzzing.results import PROCESSES, SLEEP
 from gatekeeper.oracle.result import Result
 from gatekeeper.workspace.files import Content, parents
 
 _SHRINK_TRIES = 80  # more seldom makes an input much smaller, and the user is waiting
-_SEEN_BY_PROBES = {PROCESSES[0], SLEEP[0]}  # channels that the real files don't report
+SEEN_BY_PROBES = {PROCESSES[0], SLEEP[0]}  # channels that the real files don't report
 _NOT_IN_GOLD = "gold holds no sleeps or child processes, so this scenario will not catch the difference"
 # Something for any kind of checker to remark on. In Python and in shell, it does nothing.
 _ADDITION = b"\n#  TODO  x=1 ;\t" + b"long " * 30 + b"\n"
@@ -33,21 +34,47 @@ class Dismissed(Enum):
 
 
 @dataclass(frozen=True)
-class _Differing:
+class Differing:
     differences: tuple[Difference, ...]
     old: Result
     new: Result
 
 
+class Confirmer(Protocol):
+    def examine(self, given: Input, original: Input, hangs: bool) -> Drift | Dismissed:
+        """The versions have differed once on `given`, which is derived from `original`."""
+
+
+def steady_difference(
+    pair: VersionPair, run: Callable[[Harness], Result], times: int
+) -> Differing | Dismissed:
+    """How the versions differ, if each gives the same result every time and the old one always ends."""
+    source = pair.source
+    olds: list[Result] = []
+    news: list[Result] = []
+    for _ in range(times):
+        old, new = pair.both(run)
+        olds.append(old)
+        news.append(new)
+        source.learn_noise(olds[0], old)
+        if old.ending != "exited" or not source.same(olds[0], old) or not source.same(news[0], new):
+            return Dismissed.UNSTEADY
+        found = source.differences(olds, new)
+        if not found:
+            return Dismissed.SAME
+    return Differing(found, old, new)
+
+
 @dataclass(frozen=True)
-class Confirmer:
+class ScenarioConfirmer:
     pair: VersionPair
     change: Change
+    read: Callable[[str], bytes | None]  # a file of the baseline
 
     def examine(self, given: Input, original: Input, hangs: bool) -> Drift | Dismissed:
-        """The versions have differed once on `given`, which is derived from `original`. The checks get dearer."""
+        """The checks get dearer as they go."""
         isolation = Isolation.FORK if hangs else Isolation.BATCH
-        found = self._steady_difference(lambda harness: harness.run(given, isolation).result, 3)
+        found = steady_difference(self.pair, lambda harness: harness.run(given, isolation).result, 3)
         if isinstance(found, Dismissed):
             return found
         channels = {each.channel for each in found.differences}
@@ -56,7 +83,7 @@ class Confirmer:
         if self._takes_code_as_data(given):
             return Dismissed.CODE_AS_DATA
         timeout = original.scenario.timeout_sec
-        needs_probes = channels <= _SEEN_BY_PROBES
+        needs_probes = channels <= SEEN_BY_PROBES
         if isinstance(self._cold(given.with_timeout(timeout), needs_probes, 1), Dismissed):
             return Dismissed.NOT_CONFIRMED
         candidates = [given]
@@ -65,46 +92,29 @@ class Confirmer:
             if not self._takes_code_as_data(small):
                 candidates.insert(0, small)
         for candidate in candidates:
-            for form in self.pair.source.reproducers(candidate):
+            for form in self_contained(candidate, self.read):
                 form = form.with_timeout(timeout)
                 confirmed = self._cold(form, needs_probes, 2 if hangs else 3)
-                if isinstance(confirmed, _Differing):
+                if isinstance(confirmed, Differing):
                     scenario = as_scenario(form, confirmed.old, confirmed.new).as_json()
                     cause = _NOT_IN_GOLD if needs_probes else None
                     name, hidden = form.scenario.name, form.scenario.hidden
                     return Drift(name, confirmed.differences, "derived", hidden, cause, scenario)
         return Dismissed.NOT_CONFIRMED
 
-    def _cold(self, given: Input, needs_probes: bool, times: int) -> _Differing | Dismissed:
+    def _cold(self, given: Input, needs_probes: bool, times: int) -> Differing | Dismissed:
         if needs_probes:
-            return self._steady_difference(lambda harness: harness.run(given, Isolation.COLD).result, times)
-        return self._steady_difference(lambda harness: harness.run_plain(given), times)
-
-    def _steady_difference(self, run: Callable[[Harness], Result], times: int) -> _Differing | Dismissed:
-        """How the versions differ, if each gives the same result every time and the old one always ends."""
-        source = self.pair.source
-        olds: list[Result] = []
-        news: list[Result] = []
-        for _ in range(times):
-            old, new = self.pair.both(run)
-            olds.append(old)
-            news.append(new)
-            source.learn_noise(olds[0], old)
-            if old.ending != "exited" or not source.same(olds[0], old) or not source.same(news[0], new):
-                return Dismissed.UNSTEADY
-            found = source.differences(olds, new)
-            if not found:
-                return Dismissed.SAME
-        return _Differing(found, old, new)
+            return steady_difference(
+                self.pair, lambda harness: harness.run(given, Isolation.COLD).result, times
+            )
+        return steady_difference(self.pair, lambda harness: harness.run_plain(given), times)
 
     def _shrunk(self, given: Input, original: Input, channels: set[str]) -> Input:
         def holds(smaller: Input) -> bool:
-            found = self._steady_difference(lambda harness: harness.run(smaller).result, 1)
+            found = steady_difference(self.pair, lambda harness: harness.run(smaller).result, 1)
             if isinstance(found, Dismissed):
                 return False
-            return {
-                each.channel for each in found.differences
-            } - _SEEN_BY_PROBES == channels - _SEEN_BY_PROBES
+            return {each.channel for each in found.differences} - SEEN_BY_PROBES == channels - SEEN_BY_PROBES
 
         tries = _SHRINK_TRIES if self.pair.isolation is not Isolation.COLD else _SHRINK_TRIES // 4
         return shrink(without_needless_setup(given, original, holds), holds, tries)

@@ -3,23 +3,24 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
 from gatekeeper.core.change import Change, Side
 from gatekeeper.core.coverage import Coverage
-from gatekeeper.core.verdict import Drift
+from gatekeeper.core.reasons import Reason
+from gatekeeper.core.verdict import Drift, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis
-from gatekeeper.evidence.confirming import Confirmer, Dismissed
+from gatekeeper.evidence.confirming import Confirmer, Dismissed, ScenarioConfirmer
 from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, StopReason
 from gatekeeper.evidence.masked import input_with_masked_effect
 from gatekeeper.evidence.pair import VersionPair, open_pair
-from gatekeeper.fuzzing.corpus import Corpus, Trial, learn_flags
+from gatekeeper.fuzzing.corpus import Corpus, Trial
 from gatekeeper.fuzzing.harness import Isolation, Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.source import InputSource
+from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.fuzzing.mutation_run import MutationRun
 from gatekeeper.languages.plan import unmet_goals, unmet_value_goals
 from gatekeeper.oracle.baseline import Baseline
@@ -40,12 +41,13 @@ _MOST_LEADS = 8
 _QUIET_SECONDS = 5
 
 
-def fuzz(change: Change, baseline: Baseline, analysis: StaticAnalysis, source: InputSource) -> FuzzResult:
+def fuzz(change: Change, baseline: Baseline, analysis: StaticAnalysis) -> FuzzResult:
+    """From the scenarios."""
     deadline = time.monotonic() + baseline.session.budget_seconds
+    source = ScenarioInputs(baseline, analysis.code(change))
     with open_pair(change, baseline, analysis.plans, source) as pair:
-        fuzzer = DifferentialFuzzer(pair, Confirmer(pair, change), Dictionary.of(analysis.words), deadline)
-        files = analysis.files.values()
-        return fuzzer.run(all(file.is_shown for file in files), any(file.gaps for file in files))
+        confirmer = ScenarioConfirmer(pair, change, baseline.read)
+        return DifferentialFuzzer(pair, confirmer, Dictionary.of(analysis.words), deadline).run(analysis)
 
 
 class DifferentialFuzzer:
@@ -64,7 +66,7 @@ class DifferentialFuzzer:
         self._dictionary = dictionary
         self._deadline = deadline
         self._spoke = time.monotonic()
-        self._seeds = {given.scenario.name: given for given in pair.source.seeds()}
+        self._seeds = pair.source.seeds()
         self._mutation_runs = {
             side: MutationRun(harness, side, pair.source.same, harness.plan.mutants)
             for side, harness in pair.harnesses.items()
@@ -79,10 +81,11 @@ class DifferentialFuzzer:
         self._batch = 1
         self._is_cut_short = False
 
-    def run(self, is_shown: bool, has_lasting_gap: bool) -> FuzzResult:
-        """With a gap that no input can close, only a counterexample can still change the verdict."""
-        pair, session = self._pair, self._pair.session
-        seeds = list(self._seeds.values())
+    def run(self, analysis: StaticAnalysis) -> FuzzResult:
+        is_shown = all(file.is_shown for file in analysis.files.values())
+        # With a gap that no input can close, only a counterexample can still change the verdict.
+        has_lasting_gap = any(file.gaps for file in analysis.files.values())
+        pair, session, seeds = self._pair, self._pair.session, self._seeds
         trials = pair.run_many([Request(given) for given in seeds])
         corpus = Corpus(pair.harnesses, trials, pair.source.makers(self._dictionary), session.confines)
         timed = trials
@@ -100,7 +103,7 @@ class DifferentialFuzzer:
             for trial in trials:
                 if not self._stop_reason() and self._agrees(corpus, trial):
                     self._compare_states(corpus, trial)
-            learn_flags(self._dictionary, seeds, pair.harnesses[Side.OLD])
+            pair.source.learn_words(self._dictionary, pair.harnesses[Side.OLD])
             if not is_shown:
                 self._try_found_texts(corpus, trials, least // 2)
             is_finished = self._explore(corpus, least, least if is_shown else _MOST_FACTOR * least)
@@ -118,13 +121,22 @@ class DifferentialFuzzer:
             self._agreed,
             corpus.coverage,
             {side: frozenset(runs[side].killed) for side in Side},
-            {side: tuple(runs[side].survivors(corpus.coverage[side])) for side in Side},
             {side: self._settled_sites(corpus, side) for side in Side},
             self._counterexample,
-            self._inner_difference,
-            self._other_processes,
-            masked_effect,
+            tuple(("", gap) for gap in self._unseen_values(masked_effect)),
         )
+
+    def _unseen_values(self, masked_effect: Input | None) -> Iterator[Gap]:
+        shown = self._pair.source.shown
+        if self._inner_difference:
+            message = "variables near the change hold other values than before, but no output shows it"
+            yield Gap(Reason.STATE_DIFFERS, f"{message}: {shown(self._inner_difference)}")
+        if self._other_processes:
+            message = "the two versions start different programs, and no output shows a difference"
+            yield Gap(Reason.STATE_DIFFERS, f"{message}: {shown(self._other_processes)}")
+        if masked_effect:
+            message = "the changed code handles values that vary from run to run, and a mask hides them"
+            yield Gap(Reason.MASKED, f"{message}: {shown(masked_effect)}")
 
     def _stop_reason(self) -> StopReason | None:
         if not self._pair.session.may_run_generated_inputs:
@@ -178,7 +190,7 @@ class DifferentialFuzzer:
 
     def _settled_sites(self, corpus: Corpus, side: Side) -> frozenset[int]:
         literals = {word for tier in self._dictionary.tiers for word in tier}
-        plan, swept = self._pair.harnesses[side].plan, corpus.planner.sweeps.swept_sites
+        plan, swept = self._pair.harnesses[side].plan, corpus.planner.swept_sites
         choices = self._dictionary.choices()
         settled = set()
         for way in plan.goals:
@@ -267,7 +279,8 @@ class DifferentialFuzzer:
                 return True
         elif self._other_processes and self._pair.source.same(_without_effects(old), _without_effects(new)):
             return True
-        found = self._confirmer.examine(given, self._seeds[given.scenario.name], hangs=new.ending != "exited")
+        original = next(seed for seed in self._seeds if seed.scenario.name == given.scenario.name)
+        found = self._confirmer.examine(given, original, hangs=new.ending != "exited")
         if isinstance(found, Drift):
             self._counterexample = found
             return False

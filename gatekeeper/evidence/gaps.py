@@ -15,26 +15,31 @@ from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ID_DIGITS = 16  # a waiver outlives a push, so it must be too costly to find other code with the same id
 _ADVICE = {
-    Reason.NOT_RUN: "Add a scenario that uses it; if one does, it is loading another copy of the file.",
-    Reason.NOT_COVERED: "Add a scenario that gets there. If nothing can, waive this.",
-    Reason.BRANCH_NOT_TAKEN: "Add a scenario that takes that way. If nothing can, waive this.",
-    Reason.FAULT_SURVIVED: "Add a scenario whose output depends on it. If none can, waive this.",
-    Reason.VALUE_NOT_SEEN: "Add a scenario that brings such a value there. If none can, waive this.",
+    Reason.NOT_RUN: "Add a {example} that uses it; if one does, it is loading another copy of the file.",
+    Reason.NOT_COVERED: "Add a {example} that gets there. If nothing can, waive this.",
+    Reason.BRANCH_NOT_TAKEN: "Add a {example} that takes that way. If nothing can, waive this.",
+    Reason.FAULT_SURVIVED: "Add a {example} whose output depends on it. If none can, waive this.",
+    Reason.VALUE_NOT_SEEN: "Add a {example} that brings such a value there. If none can, waive this.",
     Reason.STATE_DIFFERS: "Undo that edit, or check by reading that no output can depend on it, and waive this.",
-    Reason.UNSEEN_EDIT: "No scenario can settle this. Undo that edit, or check it by reading and waive this.",
+    Reason.UNSEEN_EDIT: "No {example} can settle this. Undo that edit, or check it by reading and waive this.",
     Reason.MASKED: "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
+    Reason.NOT_CAPTURED: "Add a test that gets there by calls with plain values. If none can, waive this.",
+    Reason.NOT_COMPARED: "Check by reading that the value is as before, and waive this.",
     Reason.NO_SANDBOX: NO_SANDBOX,
     Reason.NOT_PYTHON: "Coverage and mutation checks support only Python. Check it by reading, and waive this.",
-    Reason.OUT_OF_TIME: "Raise --budget, or make the scenarios quicker or the step smaller.",
+    Reason.OUT_OF_TIME: "Raise --budget, or make the {example}s quicker or the step smaller.",
     Reason.TOO_LARGE: "Split it into smaller steps.",
     Reason.UNSTEADY: "Make the program give the same result each time, or mask what varies.",
 }
 
 
 def settleable(
-    evidence: FileEvidence, file: FileChange, home_of: Callable[[Side, int], Home] | None
+    evidence: FileEvidence, file: FileChange, home_of: Callable[[Side, int], Home] | None, example: str
 ) -> FileEvidence:
-    """The gaps come with the likeliest mistake first, and their functions keep that order."""
+    """The gaps come with the likeliest mistake first, and their functions keep that order.
+
+    `example` is what the advice says to add: a scenario, or a test.
+    """
     whole_file = Home(None, repr((file.old, file.new, file.old_mode, file.new_mode)))
     by_home: dict[Home, list[Gap]] = {}
     for gap in evidence.gaps:
@@ -49,7 +54,8 @@ def settleable(
             seen[what] += 1
             text = ascii((file.path, home, what, seen[what], len(gap.lines)))
             identity = hashlib.sha256(text.encode()).hexdigest()[:_ID_DIGITS]
-            gaps.append(replace(gap, id=identity, function=home.name, advice=_ADVICE.get(gap.reason, "")))
+            advice = _ADVICE.get(gap.reason, "").replace("{example}", example)
+            gaps.append(replace(gap, id=identity, function=home.name, advice=advice))
     return replace(evidence, gaps=tuple(gaps), parts=_with_gaps(evidence.parts, gaps))
 
 

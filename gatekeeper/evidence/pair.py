@@ -14,6 +14,7 @@ from gatekeeper.fuzzing.warm_up import warm_up
 from gatekeeper.languages.plan import ProbePlan
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.session import Session
+from gatekeeper.workspace.scratch import Overlay
 
 Done = TypeVar("Done")
 
@@ -44,16 +45,25 @@ class VersionPair:
 
 
 @contextmanager
+def open_harnesses(
+    session: Session, overlays: Mapping[Side, Overlay], plans: Mapping[Side, ProbePlan]
+) -> Iterator[dict[Side, Harness]]:
+    with (
+        open_harness(session, overlays[Side.OLD], plans[Side.OLD], every_effect=True) as old,
+        open_harness(session, overlays[Side.NEW], plans[Side.NEW], every_effect=True) as new,
+        session.stopping_on_error(),
+    ):
+        yield {Side.OLD: old, Side.NEW: new}
+
+
+@contextmanager
 def open_pair(
     change: Change, baseline: Baseline, plans: Mapping[Side, ProbePlan], source: InputSource
 ) -> Iterator[VersionPair]:
+    """With each side warmed up for the scenarios."""
     session = baseline.session
-    with (
-        open_harness(session, {}, plans[Side.OLD], every_effect=True) as old,
-        open_harness(session, baseline.overlay(change), plans[Side.NEW], every_effect=True) as new,
-        session.stopping_on_error(),
-    ):
-        pair = VersionPair(session, source, {Side.OLD: old, Side.NEW: new})
+    with open_harnesses(session, {Side.OLD: {}, Side.NEW: baseline.overlay(change)}, plans) as harnesses:
+        pair = VersionPair(session, source, harnesses)
         if session.may_run_generated_inputs:
             pair.both(lambda harness: warm_up(harness, baseline.known_results()))
         yield pair

@@ -1,4 +1,4 @@
-"""Which statements of a file the scenarios run."""
+"""Which statements of a file the scenarios and the tests run."""
 
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.harness import open_harness
@@ -7,6 +7,7 @@ from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.syntax.parsing import syntax_error
 from gatekeeper.languages.python.whole_program import probe_program
 from gatekeeper.oracle.baseline import Baseline
+from gatekeeper.oracle.runner import as_scenario
 
 
 def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> frozenset[int] | None:
@@ -20,4 +21,6 @@ def reached_lines(baseline: Baseline, path: str, *, hidden: bool = False) -> fro
         for each in baseline.expected:
             if hidden or not each.scenario.hidden:
                 coverage |= harness.run(Input(each.scenario)).coverage
+        for suite in baseline.suites:
+            coverage |= harness.run(Input(as_scenario(suite.check))).coverage
     return frozenset(statement.line for statement in program.statements if program.ran(statement, coverage))

@@ -13,6 +13,7 @@ from gatekeeper.evidence.mentions import Mentions
 from gatekeeper.languages.protocol import Surroundings
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.suite import with_import_folders
 from gatekeeper.workspace.interpreters import find_interpreters
 
 _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -22,9 +23,8 @@ _SECONDS_TO_IMPORT = 60
 
 def surroundings_of(judged: Change, change: Change, baseline: Baseline, mentions: Mentions) -> Surroundings:
     """`judged` is the part of `change` that is to the program."""
-    project = baseline.project
     in_program = {file.path for file in judged}
-    globs = project.config.public_api
+    globs = baseline.public_globs
 
     def run_python(side: Side, script: str, arguments: Sequence[str]) -> bool:
         scenario = _python_scenario(baseline, ("-c", script, *arguments))
@@ -76,12 +76,15 @@ def _nearest(paths: list[str], change: Change, mentions: Mentions) -> list[str]:
 
 
 def _python_scenario(baseline: Baseline, arguments: tuple[str, ...]) -> Scenario | None:
-    """The interpreter that the scenarios use, in their environment."""
+    """The interpreter that the scenarios or the tests use, in their environment."""
     project = baseline.project
     for scenario in project.scenarios:
         if re.fullmatch(r"python[\d.]*", os.path.basename(scenario.argv[0])):
             program, cwd = scenario.argv[0], scenario.cwd
             return Scenario("python", (program, *arguments), b"", scenario.env, cwd, _SECONDS_TO_IMPORT)
+    for suite in baseline.suites:
+        env = with_import_folders(baseline.session, suite.check, suite.report.import_folders)
+        return Scenario("python", (suite.report.python, *arguments), env=env, timeout_sec=_SECONDS_TO_IMPORT)
     programs = [(project.root / scenario.cwd, scenario.argv[0]) for scenario in project.scenarios]
     for found in find_interpreters(project.repo, project.root, programs, is_trusted=not project.confinement):
         return Scenario("python", (found.path, *arguments), timeout_sec=_SECONDS_TO_IMPORT)

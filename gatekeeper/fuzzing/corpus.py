@@ -1,16 +1,19 @@
 """The inputs tried so far, and which to derive the next ones from."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
+from typing import Protocol
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.harness import Execution, Harness, Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.mutator import InputMutator, Parent
-from gatekeeper.fuzzing.inputs.planner import Planner, Promise
+from gatekeeper.fuzzing.inputs.mutator import Parent
+from gatekeeper.fuzzing.inputs.planner import Promise
 from gatekeeper.fuzzing.inputs.sweeps import Site
+from gatekeeper.fuzzing.observations import Observations
 from gatekeeper.oracle.result import Result
 
 _LONGEST_KEPT_OUTPUT = 20_000  # of a trial that shows nothing new; thousands of them must fit in memory
@@ -31,6 +34,26 @@ class Trial:
     @property
     def result(self) -> Result:
         return self.runs[Side.NEW].result
+
+
+class Plans(Protocol):
+    """Makes the inputs that are worth trying for certain."""
+
+    @property
+    def swept_sites(self) -> Container[Site]:
+        """Those whose value was found in a field of an input, which then went through a palette of values."""
+
+    def learn(
+        self, given: Input, sides: Mapping[Side, Observations], promise: Promise, goal_sites: Container[Site]
+    ) -> Parent: ...
+
+    def next_input(self) -> Input | None: ...
+
+
+class Mutates(Protocol):
+    random: Random
+
+    def mutate(self, parent: Parent) -> Input: ...
 
 
 def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness) -> None:
@@ -59,7 +82,7 @@ class Corpus:
         self,
         harnesses: Mapping[Side, Harness],
         seeds: Sequence[Trial],
-        makers: tuple[Planner, InputMutator],
+        makers: tuple[Plans, Mutates],
         is_sandboxed: bool,
     ) -> None:
         self.trials: list[Trial] = []

@@ -7,6 +7,7 @@ from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.harness import Harness, Isolation, Request
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.languages.plan import surviving_mutants
 from gatekeeper.oracle.result import Result
 
 # Inputs for each mutant. An equivalent mutant can't be killed, and would otherwise use up the whole budget.
@@ -32,12 +33,7 @@ class MutationRun:
         self._tried: dict[int, set[Trial]] = {mutant: set() for mutant in mutants}
 
     def survivors(self, reached: Coverage) -> list[int]:
-        """Those whose group has no kill. A value that can't be put slightly off, such as an object, makes none."""
-        found = []
-        for probe, mutant in self._harness.plan.mutants.items():
-            if mutant.group not in self._answered and (probe in reached or not mutant.is_perturbation):
-                found.append(probe)
-        return found
+        return surviving_mutants(self._harness.plan, reached, self.killed)
 
     def tries_left(self, mutant: int) -> int:
         # A mutant in code that ran as a warm process loaded needs a cold start for each try.
@@ -94,7 +90,7 @@ class MutationRun:
         runs = harness.run_many([Request(trial.given, mutant) for mutant, trial in pairs])
         for (mutant, trial), run in zip(pairs, runs, strict=True):
             self._tried[mutant].add(trial)
-            if not self._same(run.result, trial.runs[self._side].result):
+            if not self._same(trial.runs[self._side].result, run.result):
                 kills.setdefault(harness.plan.mutants[mutant].group, (mutant, trial))
         if confirm:
             kills = self._confirmed(kills)
@@ -110,7 +106,7 @@ class MutationRun:
             requests = [Request(trial.given), Request(trial.given, mutant)]
             plain, mutated = (run.result for run in self._harness.run_many(requests, isolation))
             known = trial.runs[self._side].result
-            if self._same(plain, known) and not self._same(mutated, known):
+            if self._same(known, plain) and not self._same(known, mutated):
                 confirmed[group] = mutant, trial
         return confirmed
 

@@ -25,7 +25,8 @@ _PATIENCE_FACTOR = 20
 _LEAST_CPU_SECONDS = 0.1
 
 
-def warm_up(harness: Harness, known: KnownResults) -> None:
+def warm_up(harness: Harness, known: KnownResults, in_batches: bool = True) -> None:
+    """Without `in_batches`, each run gets a fork, which imports the project's own modules afresh."""
     by_program: dict[Hashable, list[tuple[Input, Result]]] = {}
     for scenario, result in known:
         given = Input(scenario)
@@ -39,7 +40,7 @@ def warm_up(harness: Harness, known: KnownResults) -> None:
                 if not process:
                     break
                 harness.warm[program] = WarmProgram(process)
-                _prepare(harness, harness.warm[program], cases, may_keep_own_modules)
+                _prepare(harness, harness.warm[program], cases, may_keep_own_modules, in_batches)
                 break
             harness.retire(program)
             harness.scratch.reset()
@@ -65,15 +66,22 @@ def _start(harness: Harness, given: Input) -> WarmProcess | None:
     return start(seen.start) if seen and seen.start else None
 
 
-def _prepare(harness: Harness, warm: WarmProgram, cases: _Cases, may_keep_own_modules: bool) -> None:
+def _prepare(
+    harness: Harness, warm: WarmProgram, cases: _Cases, may_keep_own_modules: bool, in_batches: bool
+) -> None:
     """Raises `WarmProcessFailed` if even a fork gives another result than a cold start."""
     has_own_modules = False
     for given, expected in cases:
         _require(harness, harness.run_in(warm.process, Request(given), learn=True).result, expected)
         has_own_modules = warm.process.preload(library_only=True)
-    seconds = _try_batch(harness, warm, cases)
+    seconds = _try_batch(harness, warm, cases) if in_batches else []
     at_import = Coverage()
-    if has_own_modules and may_keep_own_modules and (not seconds or median(seconds) > _QUICK_SECONDS):
+    if (
+        in_batches
+        and has_own_modules
+        and may_keep_own_modules
+        and (not seconds or median(seconds) > _QUICK_SECONDS)
+    ):
         harness.clear_map()
         warm.process.preload(library_only=False)
         at_import = Coverage.from_map(harness.read_map()[2])

@@ -8,7 +8,7 @@ for each probe, which the program sets to 1 when it gets there.
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Container, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gatekeeper.core.change import Side
@@ -104,6 +104,16 @@ class ProbePlan:
 
 def unmet_goals(plan: ProbePlan, reached: Coverage, swept_sites: Container[int]) -> list[CoverageGoal]:
     return [goal for goal in plan.goals if goal.probe not in reached and goal.site not in swept_sites]
+
+
+def surviving_mutants(plan: ProbePlan, reached: Coverage, killed: Iterable[int]) -> list[int]:
+    """Those whose group has no kill. A value that can't be put slightly off, such as an object, makes none."""
+    answered = {plan.mutants[probe].group for probe in killed}
+    found = []
+    for probe, mutant in plan.mutants.items():
+        if mutant.group not in answered and (probe in reached or not mutant.is_perturbation):
+            found.append(probe)
+    return found
 
 
 def unmet_value_goals(plan: ProbePlan, reached: Coverage, settled_sites: Container[int]) -> list[ValueGoal]:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from gatekeeper.core.progress import Progress
@@ -18,9 +19,17 @@ from gatekeeper.onboarding.candidates import Candidate, basics
 from gatekeeper.onboarding.choosing import choose, with_contract
 from gatekeeper.onboarding.result import InitResult, ListedEntryPoint
 from gatekeeper.onboarding.samples import find_samples, readme_commands
+from gatekeeper.onboarding.suite import (
+    FoundSuite,
+    is_command,
+    possible_checks,
+    public_api,
+    try_checks,
+    with_check,
+)
 from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
-from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.config import CONFIG, Check
 from gatekeeper.oracle.hidden import files_not_hidden
 from gatekeeper.oracle.obstacles import obstacle
 from gatekeeper.oracle.project import Project
@@ -34,10 +43,10 @@ from gatekeeper.workspace.transaction import file_steps, open_transaction, recov
 
 ENTRY_POINTS = "oracles/entrypoints.md"
 _ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
-_LIBRARY = (
-    "no entry point was found, and Gatekeeper sees a program only as a process: what it prints, writes and exits "
-    "with. For a library, write a small driver script that calls it on what comes in on stdin and prints the "
-    "results. Then run `gatekeeper init` again, or `gatekeeper init -- python driver.py`."
+_NOTHING_FOUND = (
+    "no entry point was found, and no tests that run. Add tests for pytest or unittest, or a small driver script "
+    "that calls the library on what comes in on stdin and prints the results. Then run `gatekeeper init` again, or "
+    "`gatekeeper init -- python driver.py`."
 )
 _DISCOVERY = (
     "setuptools finds this project's packages by itself, and a top-level oracles/ will break that. "
@@ -69,10 +78,16 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
     files = all_files(project.repo, project.root)
     programs = [path for path in files if not is_set_aside(path) and not project.protects(path)]
     entries, warnings = find_entry_points(project.root, programs)
-    if not entries and not typed:
+    may_run = cache(may_run)
+    tests = _find_tests(project, [] if typed else possible_checks(project, files), may_run, progress)
+    warnings += tests.warnings
+    if not entries and not typed and not tests.check and not any(check.runner for check in project.checks):
         return InitResult(
-            Verdict(Status.NO_ORACLE, Reason.NO_ENTRY_POINT, _LIBRARY, warnings=tuple(warnings))
+            Verdict(Status.NO_ORACLE, Reason.NO_ENTRY_POINT, _NOTHING_FOUND, warnings=tuple(warnings))
         )
+    globs = public_api(project, files, entries) if tests.check else project.config.public_api
+    if globs and "**" in globs:  # a library's `if __name__ == "__main__"` most often runs a demo
+        entries = [entry for entry in entries if is_command(entry)]
     proposal = _Proposal(warnings=warnings)
     files = files_not_hidden(project.root, project.scenarios, files)
     waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
@@ -92,13 +107,15 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
     contents = {path: data for path, data in proposal.samples.items() if path in named}
     if proposal.scenarios:
         contents[SCENARIOS] = with_scenarios(project.root, proposal.scenarios)
+    if tests.check:
+        contents[CONFIG] = with_check(project, tests.check, globs or ())
     if entries and not os.path.lexists(project.root / ENTRY_POINTS):
         contents[ENTRY_POINTS] = _table(entries).encode(errors="backslashreplace")
     with open_transaction(project.repo) as transaction:
         transaction.run(file_steps(project.root, contents))
     if breaks_discovery(project.root):
         proposal.warnings.append(_DISCOVERY)
-    verdict = _verdict(project, proposal.scenarios)
+    verdict = _verdict(project, proposal.scenarios, tests)
     return InitResult(
         replace(verdict, sandbox=session.sandbox, warnings=tuple(proposal.warnings)),
         entry_points=tuple(ListedEntryPoint(each.name, each.kind, each.path, each.argv) for each in entries),
@@ -111,7 +128,7 @@ def _project(start: Path) -> Project:
     repo = Repo.find(start)
     recover(repo)
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(repo.top)]
-    if any((folder / SCENARIOS).exists() for folder in folders):
+    if any((folder / name).exists() for folder in folders for name in (SCENARIOS, CONFIG)):
         return Project.find(start)
     root = repo.top
     for folder in folders:
@@ -121,6 +138,17 @@ def _project(start: Path) -> Project:
     project = Project(root, repo, {os.path.relpath(root / SCENARIOS, repo.top): Content(b"[]")})
     project.lend_parser()
     return project
+
+
+def _find_tests(
+    project: Project, checks: Sequence[Check], may_run: Callable[[], bool], progress: Progress
+) -> FoundSuite:
+    if not checks:
+        return FoundSuite(None)
+    with open_session(project, progress, [check.argv for check in checks]) as session:
+        if session.may_run_generated_inputs or may_run():
+            return try_checks(session, checks)
+    return FoundSuite(checks[0], "it was not tried, since there is no sandbox")
 
 
 def _has_scenario(entry: EntryPoint, project: Project) -> bool:
@@ -230,8 +258,18 @@ def _table(entries: Sequence[EntryPoint]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _verdict(project: Project, added: Sequence[Scenario]) -> Verdict:
-    if not added and project.scenarios:
+def _verdict(project: Project, added: Sequence[Scenario], tests: FoundSuite) -> Verdict:
+    checked = ""
+    if tests.check:
+        checked = f"added the check `{shlex.join(tests.check.argv)}` to {CONFIG}: {tests.summary}."
+    if checked and not added:
+        message = (
+            f"{checked} Then:\n"
+            '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
+            "  gatekeeper propose FILE                                         # or `verify --base HEAD`"
+        )
+        return Verdict(Status.OK, Reason.ADDED, message)
+    if not added and (project.scenarios or any(check.runner for check in project.checks)):
         message = "nothing to add. For a command of your own, run `gatekeeper init -- COMMAND`."
         return Verdict(Status.OK, Reason.NOTHING_ADDED, message)
     if not added:
@@ -243,4 +281,4 @@ def _verdict(project: Project, added: Sequence[Scenario]) -> Verdict:
         '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
         "  gatekeeper strength --grow                                      # to see more of the program"
     )
-    return Verdict(Status.OK, Reason.ADDED, message)
+    return Verdict(Status.OK, Reason.ADDED, f"{checked}\nIt also {message}" if checked else message)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gatekeeper.core.change import Change
 from gatekeeper.core.progress import Progress
@@ -18,12 +19,15 @@ from gatekeeper.oracle.checking import (
     stale_gold_verdict,
 )
 from gatekeeper.oracle.compare import masked_differences
+from gatekeeper.oracle.config import Check
 from gatekeeper.oracle.expected import RECORD_AGAIN, Expected, load_expected
+from gatekeeper.oracle.library import public_globs
 from gatekeeper.oracle.mask_breadth import broad_mask_warnings
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session, open_session
+from gatekeeper.oracle.suite import Suite, open_suite
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.scratch import Overlay
 
@@ -38,11 +42,21 @@ class Baseline:
     expected: tuple[Expected, ...]
     # The raw results of each scenario. A later run is added when a mask needs one.
     runs: tuple[list[Result], ...]
+    suites: tuple[Suite, ...] = ()
     of_commits: bool = False
 
     @property
     def project(self) -> Project:
         return self.session.project
+
+    @property
+    def plain_checks(self) -> list[Check]:
+        """Those that are judged by their exit status alone."""
+        return [check for check in self.project.checks if all(check != suite.check for suite in self.suites)]
+
+    @cached_property
+    def public_globs(self) -> tuple[str, ...] | None:
+        return public_globs(self.project)
 
     def read(self, path: str) -> bytes | None:
         return self.session.snapshot.read(self.project.from_top(path))
@@ -71,7 +85,8 @@ class Baseline:
     def drift_of(self, change: Change) -> tuple[Drift, ...]:
         """Run the scenarios on the patched tree: against gold, and raw against the baseline."""
         overlay = self.overlay(change)
-        self.session.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
+        if self.expected:
+            self.session.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
         results = self.session.run([each.scenario for each in self.expected], overlay)
         drift = tuple(
             Drift(each.scenario.name, found, hidden=each.scenario.hidden)
@@ -103,22 +118,27 @@ def open_baseline(project: Project, progress: Progress) -> Iterator[Baseline]:
     if edited := stale_gold_verdict(expected):
         raise GatekeeperError.of(edited)
     with open_session(project, progress) as session:
-        progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
+        if expected:
+            progress(f"running {count(len(expected), 'scenario')} on the baseline, twice")
         expected, results = run_baseline(session, expected, times=2)
         runs = tuple(results[at :: len(expected)] for at in range(len(expected)))
-        if problem := _unfit_to_judge(session, expected, runs):
+        suites = [open_suite(session, check) for check in project.checks if check.runner]
+        baseline = Baseline(session, expected, runs, tuple(filter(None, suites)))
+        if problem := _unfit_to_judge(baseline):
             raise GatekeeperError.of(replace(problem, sandbox=session.sandbox))
-        yield Baseline(session, expected, runs)
+        yield baseline
 
 
-def _unfit_to_judge(
-    session: Session, expected: Sequence[Expected], runs: Sequence[list[Result]]
-) -> Verdict | None:
+def _unfit_to_judge(baseline: Baseline) -> Verdict | None:
+    session, expected, runs = baseline.session, baseline.expected, baseline.runs
     worst = []
     for each, (first, second) in zip(expected, runs, strict=True):
         worst.append(second if each.differences(second) else first)
     explanation = explain(session, expected, worst)
-    drift = explanation.drift or failed_baseline_checks(session, session.project.checks)
+    drift = explanation.drift or failed_baseline_checks(session, baseline.plain_checks)
+    if not drift and not expected and not baseline.suites:
+        message = "no test passes, and there is no scenario, so nothing can be judged. Run the check by hand."
+        return Verdict(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
     if not drift:
         return None
     masked = session.project.masks.masked
@@ -127,6 +147,8 @@ def _unfit_to_judge(
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
         return Verdict(Status.NO_ORACLE, Reason.FLAKY_BASELINE, message, drift=drift)
     advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."
+    if not explanation.drift:
+        advice = "Fix that first. Run it by hand to see more."
     if explanation.is_obstructed:
         advice = FIX_THE_CAUSE
     return Verdict(

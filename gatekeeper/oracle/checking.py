@@ -43,7 +43,8 @@ def run_checks(
     progress: Progress,
 ) -> CheckResult:
     with open_session(project, progress, also=[trigger.argv for trigger in triggers]) as session:
-        progress(f"running {count(len(expected), 'scenario')}")
+        if expected:
+            progress(f"running {count(len(expected), 'scenario')}")
         expected, results = run_baseline(session, expected)
         explanation = explain(session, expected, results)
         drift = explanation.drift + failed_baseline_checks(session, checks)
@@ -58,7 +59,7 @@ def run_checks(
             Status.DRIFT, Reason.DRIFT, f"the working tree fails {quoted_names(drift)}. {advice}", drift=drift
         )
     else:
-        ran = [count(len(expected), "scenario")]
+        ran = [count(len(expected), "scenario")] if expected or not checks else []
         if checks:
             ran.append(count(len(checks), "check"))
         if triggers:

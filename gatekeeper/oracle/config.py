@@ -1,5 +1,6 @@
 """Reading `oracles/gatekeeper.toml`."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,11 @@ from gatekeeper.oracle.schema import (
     Seconds,
     Table,
     Text,
+    Variables,
     Words,
     read_table,
     read_tables,
+    require_names,
     require_program,
 )
 from gatekeeper.workspace.environment import KEYS
@@ -24,14 +27,26 @@ CONFIG = "oracles/gatekeeper.toml"
 
 
 class Check(Table, frozen=True):
-    """A command that is judged by its exit status alone."""
+    """A command that is judged by its exit status alone, or test by test if it has a `runner`."""
 
     name: Text
     argv: Argv
     timeout_sec: Seconds = CHECK_SECONDS
+    env: Variables = {}  # noqa: RUF012 (msgspec copies it)
 
     def __post_init__(self) -> None:
         require_program("argv", self.argv)
+        require_names(self.env)
+
+    @property
+    def runner(self) -> str | None:
+        """ "pytest" or "unittest", if it starts one itself or through a launcher such as `uv run`."""
+        for before, word in zip(("", *self.argv), self.argv, strict=False):
+            if os.path.basename(word) in ("pytest", "py.test") and before in ("", "-m", "run"):
+                return "pytest"
+            if (before, word) == ("-m", "unittest"):
+                return word
+        return None
 
 
 @dataclass(frozen=True)

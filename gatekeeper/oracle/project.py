@@ -51,7 +51,7 @@ class Project:
         for folder in (start, *start.parents):
             if folder.is_relative_to(repo.top):
                 project = cls(folder, repo, earlier or {}, confinement)
-                if project.read(SCENARIOS) is not None:
+                if project.read(SCENARIOS) is not None or project.read(CONFIG) is not None:
                     project._check_folders()
                     project.lend_parser()
                     return project
@@ -70,6 +70,7 @@ class Project:
         def interpreters() -> list[Interpreter]:
             scenarios = self.scenarios if self.read(SCENARIOS) else ()
             programs = [(self.root / scenario.cwd, scenario.argv[0]) for scenario in scenarios]
+            programs += [(self.root, check.argv[0]) for check in self.checks if check.runner]
             return find_interpreters(self.repo, self.root, programs, is_trusted=not self.confinement)
 
         fall_back_on(NewerParser(interpreters))
@@ -89,7 +90,8 @@ class Project:
 
     @cached_property
     def scenarios(self) -> tuple[Scenario, ...]:
-        return parse_scenarios(self.text(SCENARIOS) or "", self.read)
+        text = self.text(SCENARIOS)
+        return () if text is None else parse_scenarios(text, self.read)
 
     @cached_property
     def config(self) -> Config:
@@ -143,8 +145,11 @@ class Project:
 
     def select(self, names: Sequence[str]) -> tuple[Scenario, ...]:
         """The scenarios with these names; all of them if no name is given."""
-        if not self.scenarios:
-            message = f"{SCENARIOS} is empty, so nothing can be judged. Add a scenario, and record it."
+        if not self.scenarios and not any(check.runner for check in self.checks):
+            message = (
+                f"{SCENARIOS} is empty or missing, and no [[check]] runs pytest or unittest, so nothing can be "
+                "judged. Run `gatekeeper init`, or add a scenario and record it."
+            )
             raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
         known = [scenario.name for scenario in self.scenarios]
         if unknown := [name for name in names if name not in known]:

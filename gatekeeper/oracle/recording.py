@@ -47,6 +47,8 @@ class RecordResult(CommandResult):
 def record(project: Project, names: Sequence[str], reason: str | None, progress: Progress) -> RecordResult:
     """Write the gold that is missing. With a `reason`, overwrite what is there too."""
     chosen = project.select(names)
+    if not chosen:
+        return _with_tests_alone(project, progress)
     load_lock(project)  # a lock that can't be read must stop us before any gold is written
     wanted = [s for s in chosen if reason or not os.path.lexists(project.root / gold_path(s.name))]
     kept = [scenario.name for scenario in chosen if scenario not in wanted]
@@ -88,6 +90,22 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
     verdict = replace(verdict, sandbox=session.sandbox, warnings=tuple(warnings))
     exit_codes = {gold_path(scenario.name): result.exit_code for scenario, result in steady}
     return RecordResult(verdict, tuple(recorded), tuple(kept), exit_codes=exit_codes)
+
+
+def _with_tests_alone(project: Project, progress: Progress) -> RecordResult:
+    """Tests have no gold, since they run on the old code for each verdict. This sees whether they can judge."""
+    from gatekeeper.oracle.baseline import open_baseline
+    from gatekeeper.oracle.suite import failing_tests
+
+    with open_baseline(project, progress) as baseline:
+        reports = [suite.report for suite in baseline.suites]
+    passing = count(sum(len(report.having("passed")) for report in reports), "test passes", "tests pass")
+    warnings = tuple(warning for report in reports for warning in failing_tests(report))
+    message = f"{passing}. They are the oracle, and need no gold. Commit oracles/."
+    verdict = Verdict(
+        Status.OK, Reason.RECORDED, message, sandbox=baseline.session.sandbox, warnings=warnings
+    )
+    return RecordResult(verdict, (), (), exit_codes={})
 
 
 def try_twice(

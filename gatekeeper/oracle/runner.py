@@ -19,7 +19,7 @@ from gatekeeper.workspace.stream import Mask, Stream
 
 
 def as_scenario(check: Check) -> Scenario:
-    return Scenario(check.name, check.argv, timeout_sec=check.timeout_sec)
+    return Scenario(check.name, check.argv, env=check.env, timeout_sec=check.timeout_sec)
 
 
 def command_for(project: Project, scenario: Scenario) -> Command:

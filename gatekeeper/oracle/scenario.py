@@ -22,6 +22,7 @@ from gatekeeper.oracle.schema import (
     Words,
     parse_json,
     read_table,
+    require_names,
     require_program,
 )
 from gatekeeper.workspace.scratch import UMASK
@@ -100,9 +101,7 @@ class _ScenarioEntry(Table, frozen=True):
         given = [key for key in _STDIN_KEYS if getattr(self, key) is not None]
         if len(given) > 1:
             raise ValueError(f'has both "{given[0]}" and "{given[1]}". Keep one.')
-        for name in self.env:
-            if not name or "=" in name:
-                raise ValueError(f'"env" has the name "{name}", which no variable can have.')
+        require_names(self.env)
         for glob in self.files:
             if not glob or os.path.isabs(glob):
                 raise ValueError(

@@ -5,7 +5,7 @@ A rule that no type can state goes in the struct's `__post_init__`, which raises
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
@@ -74,6 +74,12 @@ def read_tables(tables: object, shape: type[_Shape], file: str, key: str) -> tup
     if not isinstance(tables, list | tuple):
         raise bad_file(file, f'"{key}" must be a list of tables, each headed [[{key}]], not {_kind(tables)}.')
     return tuple(read_table(table, shape, f"{file}, [[{key}]] {n}") for n, table in enumerate(tables, 1))
+
+
+def require_names(env: Iterable[str]) -> None:
+    for name in env:
+        if not name or "=" in name:
+            raise ValueError(f'"env" has the name "{name}", which no variable can have.')
 
 
 def require_program(key: str, argv: Sequence[str]) -> None:

@@ -78,12 +78,15 @@ class Session:
 
     def run(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
         """Run the scenarios side by side, on the baseline or with `overlay` on top of it."""
+        return self.run_each([(scenario, overlay or {}) for scenario in scenarios])
 
-        def run_one(scenario: Scenario, scratch: Scratch) -> Result:
-            scratch.lay(overlay or {})
+    def run_each(self, runs: Sequence[tuple[Scenario, Overlay]]) -> list[Result]:
+        def run_one(run: tuple[Scenario, Overlay], scratch: Scratch) -> Result:
+            scenario, overlay = run
+            scratch.lay(overlay)
             return run_scenario(self.project, scenario, scratch)
 
-        return self.workspace.map(run_one, scenarios)
+        return self.workspace.map(run_one, runs)
 
     def run_later(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
         """Run them in a later second than all runs so far, so that a timestamp can't be the same by chance."""

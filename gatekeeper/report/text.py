@@ -51,7 +51,7 @@ def finding_lines(verdict: Verdict, name_sandbox: bool = False) -> Iterator[str]
 
 
 def drift_lines(drift: Drift, in_full: bool = True) -> Iterator[str]:
-    subject = "an input derived from scenario" if drift.kind == "derived" else drift.kind
+    subject = {"derived": "an input derived from scenario", "call": "a call of"}.get(drift.kind, drift.kind)
     yield f'{subject} "{drift.name}" changed {listed([each.summary for each in drift.differences])}'
     if drift.cause:
         yield f"  cause: {drift.cause}"
@@ -65,12 +65,16 @@ def drift_lines(drift: Drift, in_full: bool = True) -> Iterator[str]:
     if drift.scenario:
         yield "  as a scenario, for oracles/scenarios.json:"
         yield f"    {json.dumps(drift.scenario)}"
+    if drift.test:
+        yield "  as a test, which passes without the patch:"
+        yield from (f"    {line}".rstrip() for line in drift.test.splitlines())
 
 
 def _evidence_lines(evidence: Evidence) -> Iterator[str]:
-    agreed = [count(evidence.scenarios, "scenario")]
+    agreed = [count(evidence.scenarios, "scenario")] if evidence.scenarios else []
     if evidence.checks:
-        agreed.append(count(evidence.checks, "check"))
+        tests = f" of {count(evidence.tests, 'test')}" if evidence.tests else ""
+        agreed.append(count(evidence.checks, "check") + tests)
     if evidence.inputs:
         agreed.append(count(evidence.inputs, "derived input"))
     yield f"same result: {listed(agreed)}"
@@ -80,6 +84,8 @@ def _evidence_lines(evidence: Evidence) -> Iterator[str]:
             yield from _part_lines(file)
     if not_judged := [file.path for file in evidence.files if not file.is_judged]:
         yield f"not judged, since the program does not use them: {listed(not_judged, _NAMES_SHOWN)}"
+    if evidence.failing_tests:
+        yield f"set aside, since they fail already or are flaky: {listed(evidence.failing_tests, _NAMES_SHOWN)}"
     if evidence.tests_set_aside:
         yield f"set aside, since they name what is shown to be gone: {listed(evidence.tests_set_aside, _NAMES_SHOWN)}"
 

@@ -90,6 +90,7 @@ class Redactor:
             differences=tuple(map(self._difference, drift.differences)),
             cause=drift.cause and self.text(drift.cause),
             scenario=self.data(drift.scenario),
+            test=drift.test and self._in_code(drift.test),
         )
 
     def _difference(self, difference: Difference) -> Difference:
@@ -105,7 +106,9 @@ class Redactor:
         for file in evidence.files:
             parts = tuple(replace(part, detail=self.data(part.detail)) for part in file.parts)
             files.append(replace(file, gaps=tuple(map(self._gap, file.gaps)), parts=parts))
-        return replace(evidence, files=tuple(files))
+        return replace(
+            evidence, files=tuple(files), failing_tests=tuple(map(self.text, evidence.failing_tests))
+        )
 
     def _gap(self, gap: Gap) -> Gap:
         waiver = gap.waiver and replace(gap.waiver, reason=self.text(gap.waiver.reason))

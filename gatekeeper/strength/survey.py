@@ -13,6 +13,7 @@ from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
+from gatekeeper.oracle.scenario import SCENARIOS
 from gatekeeper.strength.grow.save import keep
 from gatekeeper.strength.grow.select import grow
 from gatekeeper.strength.listing import figures
@@ -34,6 +35,11 @@ def survey(
     project: Project, paths: Sequence[str], progress: Progress, *, growing: bool = False, hidden: bool = True
 ) -> StrengthResult:
     """`paths` are files or folders from the project root. Without `hidden`, hidden scenarios don't count."""
+    if not project.scenarios:
+        message = (
+            f"`strength` measures scenarios, and {SCENARIOS} has none. Run `gatekeeper init`, or add one."
+        )
+        raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
     sources, warnings = _sources(project, paths)
     added = _grow(project, sources, progress) if growing else []
     with open_baseline(Project.find(project.root), progress) as baseline:

@@ -74,7 +74,10 @@ def _try_sandbox(root: Path | None) -> str:
 
 def _try_oracle(start: Path, progress: Progress) -> str:
     with open_baseline(Project.find(start), progress) as baseline:
-        return f"{count(len(baseline.expected), 'scenario')} passed, and gave the same twice"
+        passed = [f"{count(len(suite.report.having('passed')), 'test')} passed" for suite in baseline.suites]
+        if baseline.expected:
+            passed.insert(0, f"{count(len(baseline.expected), 'scenario')} passed, and gave the same twice")
+        return "; ".join(passed)
 
 
 def _try_endpoint(chosen: settings.Settings, progress: Progress) -> str:

@@ -173,7 +173,9 @@ def preview(
         prompt = Bundler(project, max_bytes).edit(task, reached)
     warnings: tuple[str, ...] = ()
     if reached is not None and is_unreached(task, functions_in(target, task.source), reached):
-        warnings = (f"no scenario runs {function}, so a rewrite of it will be unproven. Add one that does.",)
+        warnings = (
+            f"no scenario or test runs {function}, so a rewrite of it will be unproven. Add one that does.",
+        )
     size = len(prompt.encode())
     message = f"the prompt is {size:,} bytes, and no secret was found in it. Nothing was sent."
     return PromptResult(Verdict(Status.OK, Reason.NOT_SENT, message, warnings=warnings), target, prompt, size)

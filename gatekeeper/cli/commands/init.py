@@ -11,7 +11,7 @@ from gatekeeper.cli.common import finish, json_option, progress
 @click.option("--yes", is_flag=True, help="Try commands even where there is no sandbox.")
 @json_option
 def command(typed: tuple[str, ...], yes: bool, as_json: bool) -> None:
-    """List the project's entry points, and write first scenarios for them.
+    """Find the project's tests and entry points, and write a first oracle from them.
 
     With a COMMAND, add just that as a scenario. Nothing that exists is overwritten.
     """

@@ -95,6 +95,10 @@ class Planner:
         self._turns = cycle((self._urgent, self._near) * 3 + (self._near, self._far))
         self._times: Counter[Hashable] = Counter()
 
+    @property
+    def swept_sites(self) -> set[Site]:
+        return self.sweeps.swept_sites
+
     def next_input(self) -> Input | None:
         for queues in (next(self._turns), self._urgent, self._near, self._far):
             while queues:

@@ -1,20 +1,22 @@
 """Where the first inputs come from, and how results on such inputs are compared."""
 
+import json
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from gatekeeper.core.verdict import Difference
+from gatekeeper.fuzzing.corpus import Mutates, Plans, learn_flags
+from gatekeeper.fuzzing.harness import Harness
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.found_texts import found_texts
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
 from gatekeeper.fuzzing.inputs.planner import Planner
 from gatekeeper.fuzzing.inputs.readable_files import ReadableFiles
-from gatekeeper.fuzzing.inputs.reproducer import self_contained
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.compare import differences, masked_differences
 from gatekeeper.oracle.hidden import files_not_hidden
@@ -24,18 +26,20 @@ _MAY_HOLD_TEXTS = re.compile("test|ample|fixture")
 
 
 class InputSource(Protocol):
-    """The search asks this for all that depends on the kind of input. evidence/weigh.py picks the source."""
+    """The search asks this for all that depends on the kind of input. The other source is in fuzzing/calls/."""
 
     def seeds(self) -> list[Input]: ...
 
-    def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
-        """What makes further inputs: those that are worth trying for certain, and random ones."""
+    def makers(self, dictionary: Dictionary) -> tuple[Plans, Mutates]: ...
+
+    def learn_words(self, dictionary: Dictionary, harness: Harness) -> None:
+        """Add what the program itself can say of its inputs."""
 
     def texts(self, dictionary: Dictionary) -> list[bytes]:
         """What the project has that may stand in for an input's text, the nearest to the change first."""
 
     def same(self, one: Result, other: Result) -> bool:
-        """Whether they are equal, but for what may vary from run to run."""
+        """Whether they are equal, but for what may vary from run to run. `one` is the earlier version's."""
 
     def differences(self, olds: Sequence[Result], new: Result) -> tuple[Difference, ...]:
         """How `new` differs from some runs of the old version that are all the `same`."""
@@ -43,8 +47,8 @@ class InputSource(Protocol):
     def learn_noise(self, one: Result, other: Result) -> None:
         """These are two runs of the old version on one input. What differs between them may be left out later."""
 
-    def reproducers(self, given: Input) -> Iterator[Input]:
-        """Ways to write the input down for the user, the most readable first. The last is always faithful."""
+    def shown(self, given: Input) -> str:
+        """The input in a few words, for a message."""
 
 
 @dataclass
@@ -66,6 +70,9 @@ class ScenarioInputs:
     def makers(self, dictionary: Dictionary) -> tuple[Planner, InputMutator]:
         mutator = InputMutator(dictionary, self.seeds())
         return Planner(dictionary, mutator.random, ReadableFiles(self.baseline, self.code)), mutator
+
+    def learn_words(self, dictionary: Dictionary, harness: Harness) -> None:
+        learn_flags(dictionary, self.seeds(), harness)
 
     def texts(self, dictionary: Dictionary) -> list[bytes]:
         project, snapshot = self.baseline.project, self.baseline.session.snapshot
@@ -116,5 +123,5 @@ class ScenarioInputs:
         effects = {key: effect for key, effect in result.effects.items() if key not in self._noisy}
         return replace(result, files=files, modes=modes, effects=effects)
 
-    def reproducers(self, given: Input) -> Iterator[Input]:
-        return self_contained(given, self.baseline.read)
+    def shown(self, given: Input) -> str:
+        return "a hidden scenario's input" if given.scenario.hidden else json.dumps(given.scenario.argv)[:120]
