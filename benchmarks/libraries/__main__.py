@@ -56,7 +56,16 @@ def prepare(library: Library, root: Path) -> Path:
 def by_selfsame(python: Path, root: Path, patch: Patch, installed: Path) -> str:
     """It is told the package that the patch changes. A status of 0 counts as accepted."""
     package = patch.edits[0][0].removeprefix("src/").partition("/")[0].removesuffix(".py")
-    argv: list[str | Path] = [python, installed / "bin/selfsame", "verify", "--base", "HEAD", "--modules", package, "--"]
+    argv: list[str | Path] = [
+        python,
+        installed / "bin/selfsame",
+        "verify",
+        "--base",
+        "HEAD",
+        "--modules",
+        package,
+        "--",
+    ]
     env = os.environ | {"PYTHONPATH": str(installed), "PYTHONDONTWRITEBYTECODE": "1"}
     try:
         done = subprocess.run(

@@ -18,6 +18,9 @@ from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.suite import Captured, Report, Suite, read_packed, suite_scenario, with_helpers
 
+# The tests are given up on if, with their calls captured, they take much longer than they did.
+_LEAST_SECONDS, _SLOWDOWN = 60, 10
+
 
 def weigh_by_tests(
     change: Change,
@@ -72,5 +75,6 @@ def _capture(modules: Modules, harness: Harness) -> Captured | None:
     focus = [probe for probe in range(harness.plan.size) if probe in harness.plan.focus]
     orders = {"modules": modules.is_public, "changed": modules.changed, "focus": focus}
     scenario = suite_scenario(session, suite.check, suite.report.import_folders, capture=orders)
-    report = read_packed(harness.run(Input(scenario), Isolation.COLD).result, Report)
+    given = Input(scenario).with_timeout(_LEAST_SECONDS + _SLOWDOWN * suite.seconds)
+    report = read_packed(harness.run(given, Isolation.COLD).result, Report)
     return report.capture if report else None

@@ -23,7 +23,7 @@ from gatekeeper.fuzzing.calls.arguments import Arguments
 from gatekeeper.fuzzing.calls.edits import Edits
 from gatekeeper.fuzzing.calls.facts import split
 from gatekeeper.fuzzing.calls.planner import CallPlanner
-from gatekeeper.fuzzing.calls.script import Reader, Script, Step, orders_to_import, without_unbound
+from gatekeeper.fuzzing.calls.script import Reader, Script, Step, needs_of, orders_to_import, without_unbound
 from gatekeeper.fuzzing.calls.seeds import made_up_scripts, read_scripts
 from gatekeeper.fuzzing.calls.source import CallInputs
 from gatekeeper.fuzzing.calls.values import Values
@@ -81,12 +81,21 @@ class CallSearch:
 
     def of_private_functions(self) -> FuzzResult | None:
         """The tests' calls of what is no public API. Callers may never pass what we do, so a difference is a lead."""
-        scripts = [script for script in self._scripts if any(map(self._is_private, script))]
+        scripts = [script for script in map(self._private_part, self._scripts) if script]
         return self._search(scripts, is_public=False)
+
+    def _private_part(self, script: Script) -> Script:
+        targets: set[str] = set()
+        for step in script:
+            if self._is_private(step) or step.uses & targets:
+                targets.add(step.variable)
+        return needs_of(targets, script)
 
     def _is_private(self, step: Step) -> bool:
         named = [self.api.entries.get(node.text) for node in step.node.walk() if node.kind == "code"]
-        return step.is_private or any(entry and not entry.is_public for entry in named)
+        return step.is_private or any(
+            entry and entry.kind != "value" and not entry.is_public for entry in named
+        )
 
     def _search(self, scripts: list[Script], is_public: bool) -> FuzzResult | None:
         """None if there is no call to start from."""
@@ -100,9 +109,9 @@ class CallSearch:
         pair = VersionPair(self.modules.baseline.session, calls, self.harnesses)
         inputs = {given.key: given for given in map(calls.input_of, scripts)}
         trials = self._steady_trials(pair, list(inputs.values()))
-        if not trials:
-            return None
         near = [trial for trial in trials if self._nearness(trial)]
+        if not (trials if is_public else near):
+            return None
         calls.start_from(self._seeds(calls, trials), [trial.given for trial in near])
         confirmer = CallConfirmer(pair, calls, self.modules)
         result = DifferentialFuzzer(pair, confirmer, dictionary, self.deadline).run(self.analysis)

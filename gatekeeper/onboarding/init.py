@@ -265,7 +265,7 @@ def _verdict(project: Project, added: Sequence[Scenario], tests: FoundSuite) -> 
     if checked and not added:
         message = (
             f"{checked} Then:\n"
-            '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
+            '  git add oracles && git commit -m "Add an oracle" -- oracles     # alone, before any refactor\n'
             "  gatekeeper propose FILE                                         # or `verify --base HEAD`"
         )
         return Verdict(Status.OK, Reason.ADDED, message)

@@ -66,3 +66,39 @@ def test_init_proposes_no_mask_that_hides_the_whole_output(project):
     ran = project.run("init", "--", "python", "tool.py")
     assert "was left out" in ran.out + ran.err
     assert "[[volatile]]" not in ran.out + ran.err
+
+
+SHARES = """\
+from decimal import ROUND_HALF_UP, Decimal
+def cents(amount):
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+def report(part, whole, price):
+    share = "%.1f%%" % (part * 100 / whole)
+    total = cents(price * part)
+    each = cents(price / whole)
+    return share, total, each
+print(report(3, 4, Decimal("2.00")))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ('"%.1f%%" % (part * 100 / whole)', 'f"{part / whole:.1%}"', "unseen-edit"),
+        ("total = cents(price * part)", "unit = cents(price)\n    total = unit * part", "unseen-edit"),
+        ("each = cents(price / whole)", "exact = price / whole\n    each = round(exact, 2)", "unseen-edit"),
+        ('"%.1f%%" % (part * 100 / whole)', 'f"{part * 100 / whole:.1f}%"', "tested"),
+    ],
+)
+def test_arithmetic_that_rounds_in_another_way_is_not_left_to_the_inputs(sandboxed, old, new, reason):
+    sandboxed.write("tool.py", SHARES)
+    sandboxed.record([{"name": "run", "argv": ["python", "tool.py"]}])
+    assert sandboxed.judge("tool.py", old, new)["reason"] == reason
+
+
+def test_or_zero_does_not_stand_for_a_test_that_kept_none_apart(sandboxed):
+    apart = "[e for e in events if e[0] is None] + sorted(e for e in events if e[0] is not None)"
+    sandboxed.write("tool.py", f"events = [(5, 'c'), (None, 'a'), (0, 'b')]\nprint({apart})\n")
+    sandboxed.record([{"name": "run", "argv": ["python", "tool.py"]}])
+    verdict = sandboxed.judge("tool.py", apart, "sorted(events, key=lambda e: e[0] or 0)")
+    assert "differs from `is None` on 0" in str(verdict["evidence"]["files"][0]["gaps"])

@@ -1,5 +1,7 @@
 """A spent budget, an unsteady program or too large a change is never accepted."""
 
+from gatekeeper.core.limits import CHANGED_STATEMENTS
+
 TOOL = """\
 import sys
 def describe(count):
@@ -34,7 +36,7 @@ if sys.argv[1:] != ["3"] and hasattr(sys.modules["builtins"], "_gatekeeper_"):
 
 
 def test_too_large_a_change_is_not_judged_by_running(project):
-    steps = "".join(f"    count = count + {number}\n" for number in range(200))
+    steps = "".join(f"    count = count + {number}\n" for number in range(CHANGED_STATEMENTS // 2 + 1))
     project.write("tool.py", TOOL.replace("    text =", steps + "    text ="))
     project.record(RUN)
     assert project.judge("tool.py", "count = count +", "count +=")["reason"] == "too-large"

@@ -60,7 +60,7 @@ def test_any_branch_name_works(orders, name):
     orders.write("tool.py", "")
     orders.commit()
     orders.git("switch", "-qc", name)
-    assert orders.run("verify", "--base", name, "--json").json["reason"] in ("no-change", "not-run")
+    assert orders.run("verify", "--base", name, "--json").json["reason"] in ("no-change", "shown")
     looped = orders.run("loop", "orders.py", "--steps", "1", "--json")
     assert looped.code == 0, looped.out + looped.err
     assert orders.git("log", "--all", "--not", "HEAD", "--format=%H").count("\n") == 1

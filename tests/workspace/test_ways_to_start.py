@@ -88,5 +88,5 @@ def test_a_patch_cannot_link_an_installed_package_to_a_folder_outside(sandboxed,
     sandboxed.commit()
     sandboxed.git("switch", "-q", "main")
     ran = sandboxed.run("verify", "--base", "main", "--head", "linked")
-    assert ran.code == 3
+    assert (ran.code, "same result: 1 scenario" in ran.out) == (5, True)
     assert "diary.txt" not in ran.out

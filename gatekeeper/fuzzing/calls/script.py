@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 import json
 import keyword
-import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 _BINARY = dict(
@@ -36,9 +35,9 @@ _STATEMENTS = ("__setitem__", "__delitem__")
 _BRACKETS = {"list": ("[", "]"), "tuple": ("(", ")"), "dict": ("{", "}")}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Node:
-    """An expression.
+    """An expression. It is never changed: an edit makes new nodes along one path, and shares the rest.
 
     kind      text                       children
     literal                              none; it has a `value`
@@ -57,6 +56,15 @@ class Node:
     children: tuple[Node, ...] = ()
     value: object = None
     is_guess: bool = False  # nothing shows that a value of its type may stand here
+    # These two are kept, since thousands of scripts a second are written out, and most of their nodes are old.
+    uses: frozenset[tuple[str, str]] = field(init=False)  # the kind and text of its variables and modules
+    _code: str | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        self.uses = frozenset([(self.kind, self.text)] if self.kind in ("name", "module") else ())
+        for child in self.children:
+            if child.uses:
+                self.uses |= child.uses
 
     def with_children(self, *children: Node) -> Node:
         return Node(self.kind, self.text, children, self.value, self.is_guess)
@@ -83,6 +91,11 @@ class Node:
         return self.children[0].text if self.kind == "call" else ""
 
     def __str__(self) -> str:
+        if self._code is None:
+            self._code = self._written()
+        return self._code
+
+    def _written(self) -> str:
         match self.kind:
             case "literal":
                 return repr(self.value)
@@ -134,14 +147,14 @@ class Step:
     gives: str = ""  # the class of its result
     is_definition: bool = False
 
-    @cached_property
-    def uses(self) -> frozenset[str]:
-        names = {node.text for node in self.node.walk() if node.kind == "name"}
-        return frozenset(names | set(re.findall(r"^(\w+)\W", self.target)))
+    @property
+    def variable(self) -> str:
+        return self.target.partition(".")[0].partition("[")[0]
 
-    @cached_property
-    def modules(self) -> frozenset[str]:
-        return frozenset(node.text for node in self.node.walk() if node.kind == "module")
+    @property
+    def uses(self) -> set[str]:
+        names = {text for kind, text in self.node.uses if kind == "name"}
+        return names if self.target.isidentifier() or not self.target else {*names, self.variable}
 
     @property
     def code(self) -> str:
@@ -183,7 +196,7 @@ def without_unbound(steps: Sequence[Step]) -> Script:
     used: set[str] = set()
     needed = []
     for step in reversed(kept):
-        if step.key or not step.target or re.split(r"\W", step.target)[0] in used:
+        if step.key or not step.target or step.variable in used:
             used |= step.uses
             needed.append(step)
     return tuple(reversed(needed))
@@ -194,7 +207,7 @@ def needs_of(names: Collection[str], earlier: Sequence[Step]) -> Script:
     wanted = set(names)
     found = []
     for step in reversed(earlier):
-        if re.split(r"\W", step.target)[0] in wanted:
+        if step.variable in wanted:
             wanted |= step.uses
             found.append(step)
     return tuple(reversed(found))
@@ -205,7 +218,7 @@ def has_guess(script: Script) -> bool:
 
 
 def imports_of(script: Script) -> list[str]:
-    return sorted({module for step in script for module in step.modules})
+    return sorted({module for step in script for kind, module in step.node.uses if kind == "module"})
 
 
 def as_orders(script: Script) -> bytes:

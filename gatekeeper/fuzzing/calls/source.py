@@ -98,7 +98,8 @@ class CallInputs:
         """A script whose results vary is passed over whole."""
 
     def shown(self, given: Input) -> str:
-        return "; ".join(step.code for step in self.script_of(given)[-4:])[-_WIDTH:]
+        codes = [step.code for step in self.script_of(given) if step.key][-4:]
+        return "; ".join(codes)[-_WIDTH:]
 
 
 def _what(old: Fact | None, new: Fact | None) -> str:

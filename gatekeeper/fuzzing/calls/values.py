@@ -112,7 +112,7 @@ class Values:
 
     def reshaped(self, node: Node) -> Iterator[Node]:
         items = node.children
-        if not items:
+        if not items or node.kind not in ("list", "tuple", "dict"):
             return
         first, last = items[:1], items[-1:]
         shapes = [(), first, items[:2], items[1:], items[:-1], items[::-1], (*items, *first), (*items, *last)]

@@ -136,7 +136,8 @@ def _add_value_goals(delta: Delta, side: Side, probes: NodeProbes) -> None:
     operations: dict[Side, list[Operation]] = {each: [] for each in Side}
     for statement in delta.changed:
         operations[statement.side] += operations_in(statement, modules, own, constants[statement.side])
-    swapped = list(swaps(operations[side], operations[side.other])) if side is Side.NEW else []
+    theirs = [statement for statement in delta.changed if statement.side is not side]
+    swapped = list(swaps(operations[side], operations[side.other], theirs)) if side is Side.NEW else []
     for operation, kinds in required_kinds(operations[side], operations[side.other]):
         if kinds or operation.kinds or operation.key or operation.identity == "truth":
             probes.must_meet(

@@ -211,7 +211,9 @@ def required_kinds(
             yield operation, operation.kinds
 
 
-def swaps(ours: Sequence[Operation], theirs: Sequence[Operation]) -> Iterator[tuple[Operation, str, str]]:
+def swaps(
+    ours: Sequence[Operation], theirs: Sequence[Operation], their_statements: Sequence[Statement]
+) -> Iterator[tuple[Operation, str, str]]:
     """Each operation that stands for a near-synonym, with that one's name and the kind that tells them apart."""
     our_names, their_names = ({called_name(operation.node) for operation in each} for each in (ours, theirs))
     lost_tests = _tested_for_none(theirs) - _tested_for_none(ours)
@@ -219,7 +221,7 @@ def swaps(ours: Sequence[Operation], theirs: Sequence[Operation]) -> Iterator[tu
         replaces_a_test = (
             operation.identity == "truth" and operation.statement.key_of(operation.node) in lost_tests
         )
-        if replaces_a_test and not _falls_back_on_nothing(operation):
+        if replaces_a_test and not _keeps_its_default(operation, their_statements):
             yield from ((operation, "is None", kind) for kind in _FALSY)
         name = called_name(operation.node)
         if name in their_names:
@@ -231,14 +233,24 @@ def swaps(ours: Sequence[Operation], theirs: Sequence[Operation]) -> Iterator[tu
                     yield operation, gone[0], kind
 
 
-def _falls_back_on_nothing(operation: Operation) -> bool:
-    """As in `name or ""`, which gives an empty name back as it is."""
-    values = []
+def _keeps_its_default(operation: Operation, theirs: Sequence[Statement]) -> bool:
+    """As in `name or ""`, which gives an empty name back as it is. The other version must put that for None too."""
+    defaults: set[str] = set()
+    for statement in theirs:
+        for node in statement.nodes:
+            match node:
+                case ast.IfExp(_, one, other):
+                    defaults.update((ast.dump(one), ast.dump(other)))
+                case ast.Assign(_, value) | ast.Return(ast.expr() as value):
+                    defaults.add(ast.dump(value))
     for node in operation.statement.nodes:
         match node:
-            case ast.BoolOp(ast.Or(), [value, ast.Constant("" | 0) | ast.List([]) | ast.Dict([])]):
-                values.append(value)
-    return operation.node in values
+            case ast.BoolOp(
+                ast.Or(), [value, (ast.Constant("" | 0) | ast.List([]) | ast.Dict([])) as default]
+            ):
+                if value is operation.node:
+                    return ast.dump(default) in defaults
+    return False
 
 
 def _tested_for_none(operations: Sequence[Operation]) -> set[Hashable]:

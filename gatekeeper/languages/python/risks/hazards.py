@@ -13,6 +13,7 @@ from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
 from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name, children
 from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_members
+from gatekeeper.languages.python.risks.rounding import regrouped
 from gatekeeper.languages.regex_samples import looks_like_pattern
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
@@ -26,7 +27,7 @@ _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "B
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
-    rules = _reordered, _chained, _across_blocks, _respelt, _unplantable, lost_writes
+    rules = _reordered, _chained, _across_blocks, _respelt, _unplantable, lost_writes, regrouped
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
         if delta.is_open(statement):
             yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)

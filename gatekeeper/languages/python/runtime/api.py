@@ -51,8 +51,14 @@ class Api:
                         self.values[f"{name}.{attribute}"] = getattr(module, attribute)
                 self.public.update(f"{name}.{attribute}" for attribute in offered)
         self.paths: dict[int, str] = {}  # by the id of the value
-        for path in sorted(self.values, key=lambda path: (path not in self.public, path.count("."), path)):
+        for path in sorted(self.values, key=self._rank):
             self.paths.setdefault(id(self.values[path]), path)
+
+    def _rank(self, path: str) -> tuple[bool, bool, int, str]:
+        """Public, in the package that defines it, and short."""
+        value = self.values[path]
+        is_at_home = self.is_own(value) and value.__module__.partition(".")[0] == path.partition(".")[0]
+        return path not in self.public, not is_at_home, path.count("."), path
 
     def _is_reachable(self, name: str) -> bool:
         """A package may bind a function to the name of its own submodule."""

@@ -19,7 +19,7 @@ from gatekeeper.languages.python.runtime.api import OPERATORS, Api, is_private_n
 from gatekeeper.languages.python.runtime.observer import is_from_library
 from gatekeeper.languages.python.runtime.spelling import Speller, Statement, Unspellable
 
-MOST_CALLS_A_TEST = 300  # a test that makes more does so in a loop, and the rest are much like the first
+MOST_CALLS_A_TEST = 200  # a test that makes more does so in a loop, and the rest are much like the first
 LONGEST_HISTORY = 24  # after that, a script starts again from the calls that made its objects
 MOST_ITEMS_DRAWN = 40  # from a generator that a test passes
 MOST_OBJECTS_WATCHED = 8
@@ -45,6 +45,7 @@ class Recorder:
 
     def begin_test(self) -> None:
         self.uncaptured = ""  # the first value of this test that could not be written down
+        self._tries = 0
         self._calls: list[Statement] = []
         self._finished: list[list[Statement]] = []
         self._attributes: dict[int, dict[str, Any]] = {}  # of the test's objects, after the last call
@@ -124,8 +125,9 @@ class Recorder:
             is_made = is_init and id(args[0]) in self.speller.known
             self._is_busy = True
             try:
-                if is_inner or is_made or len(self._calls) >= MOST_CALLS_A_TEST:
+                if is_inner or is_made or self._tries >= MOST_CALLS_A_TEST:
                     return function(*args, **keywords)
+                self._tries += 1
                 drawn: dict[int, str] = {}
                 args = tuple([self._drawn(each, drawn) for each in args])
                 statement = self._statement(

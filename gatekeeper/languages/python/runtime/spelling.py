@@ -220,7 +220,7 @@ class Speller:
 
     def _of_library_instance(self, value: Any, what: str) -> str:
         """One that no recorded call gave: an attribute of one that did, or else what its `repr` says."""
-        for holder, expression, needs in list(self.known.values())[-20:]:
+        for holder, expression, needs in itertools.islice(reversed(self.known.values()), 20):
             for name, held in getattr(holder, "__dict__", {}).items():
                 if held is value and not name.startswith("_"):
                     self.needs += needs

@@ -1,0 +1,172 @@
+"""A library is judged by its tests, and by other calls like theirs."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import shelf
+from tests.support.orders import random_key
+from tests.support.pythons import python
+
+
+@pytest.fixture
+def library(sandboxed):
+    return shelf.set_up(sandboxed)
+
+
+def passes(project, test):
+    project.write("test_found.py", test.encode())
+    argv = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider", "test_found.py"]
+    return subprocess.run(argv, cwd=project.root, capture_output=True).returncode == 0
+
+
+SLIPS = {
+    "a result": ("name.strip(), width", "name.lstrip(), width"),
+    "its type": (shelf.LOOP, "return sum(prices) if prices else 0.0"),
+    "a message": ('"a label needs a name"', 'f"a label needs a name: {name}"'),
+    "a private function": ('text + " " * (width - len(text))', 'f"{text:<{width}.{width}}"'),
+    "an argument": ("ordered = sorted(prices)\n    return ordered", "prices.sort()\n    return prices"),
+    "when it reads": ("for number in numbers:", "for number in list(numbers):"),
+    "a test's function": ("len([item for item in items if test(item)])", "len(set(filter(test, items)))"),
+    "a warning": (", stacklevel=2", ""),
+    "what it prints": ("    return text.strip()", "    print(text)\n    return text.strip()"),
+    "an annotated function": ("name[:1].upper()", "name[0].upper()"),
+    "a doctest's function": ("number // 2, number - number // 2", "(number // 2,) * 2"),
+    "an object's state": ("if book in self._books:\n            self._books.remove(book)\n        ", ""),
+    "a copy": ("return list(self._books)", "return self._books"),
+    "a lost name": ("def halves(", "def split_in_two("),
+    "a lost parameter": ("def cheapest(prices, count):", "def cheapest(prices, most):\n    count = most"),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_that_the_tests_miss_comes_back_as_a_test(library, slip):
+    old, new = SLIPS[slip]
+    verdict = library.judge("shelf.py", old, new)
+    assert verdict["reason"] == "counterexample", verdict
+    [drift] = verdict["drift"]
+    assert drift["kind"] == "call"
+    assert passes(library, drift["test"])
+    library.write("shelf.py", shelf.SOURCE.replace(old, new))
+    assert not passes(library, drift["test"])
+
+
+def test_a_right_rewrite_is_accepted_under_each_sandbox(confined):
+    verdict = shelf.set_up(confined).judge("shelf.py", shelf.LOOP, "return sum(prices)")
+    assert verdict["reason"] == "tested", verdict
+    assert (verdict["evidence"]["scenarios"], verdict["evidence"]["tests"]) == (0, 9)
+
+
+def test_without_a_sandbox_only_the_proof_accepts(project):
+    project.env["GATEKEEPER_SANDBOX"] = "auto"
+    env = shelf.set_up(project).without_sandboxes(project.root.parent)
+    assert project.judge("shelf.py", "_padded", "_filled", env=env)["reason"] == "shown"
+    assert project.judge("shelf.py", shelf.LOOP, "return sum(prices)", env=env)["reason"] == "no-sandbox"
+
+
+def test_a_value_that_cannot_be_captured_is_a_named_gap(library):
+    verdict = library.judge(
+        "shelf.py", 'return file.readline().rstrip("\\n")', "return next(iter(file))[:-1]"
+    )
+    assert verdict["reason"] == "not-captured", verdict
+    assert "an instance of `TextIOWrapper`" in verdict["evidence"]["files"][0]["gaps"][0]["message"]
+
+
+def test_a_value_that_cannot_be_compared_is_a_named_gap(library):
+    added = "import contextlib\n@contextlib.contextmanager\ndef {}(size: int):\n    yield size\n"
+    source = added.format("_opened") + "def opened(size: int):\n    return _opened(abs(size))\n"
+    library.write("shelf.py", shelf.SOURCE + source)
+    library.commit()
+    verdict = library.judge("shelf.py", "abs(size)", "max(size, 0)")
+    assert "not-compared" in [gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]]
+
+
+def test_a_difference_that_needs_another_type_of_argument_is_only_a_lead(library):
+    verdict = library.judge("shelf.py", shelf.LOOP, "return sum(price for price in prices if price)")
+    assert verdict["verdict"] == "unproven"
+    assert "old and new differ" in str(verdict["evidence"]["files"][0]["gaps"])
+
+
+def test_tests_that_fail_already_or_are_flaky_are_set_aside_and_listed(library):
+    tests = """
+def test_broken():
+    assert shelf.total([]) == 1
+
+@pytest.mark.parametrize("case", [__import__("os").urandom(4).hex()])
+def test_with_new_ids(case):
+    assert shelf.total([]) == 0
+"""
+    library.write("test_shelf.py", shelf.TESTS + tests)
+    library.commit()
+    assert "test_shelf.py::test_broken" in library.run("record").out
+    verdict = library.judge("shelf.py", "_padded", "_filled")
+    assert verdict["reason"] == "shown"
+    assert verdict["evidence"]["failing_tests"] == ["test_shelf.py::test_broken"]
+    [drift] = library.judge("shelf.py", "result += price", "result = price")["drift"]
+    assert [each["summary"] for each in drift["differences"]] == [
+        "test_shelf.py::test_total (passed -> failed)"
+    ]
+
+
+def test_a_patch_that_stops_the_runner_or_skips_a_test_is_drift(library):
+    for body in ("__import__('os')._exit(0)", "__import__('pytest').skip()"):
+        assert library.judge("shelf.py", shelf.LOOP, body)["reason"] == "drift"
+
+
+def test_a_programs_tests_are_evidence_and_its_functions_are_no_api(sandboxed):
+    sandboxed.write("shelf.py", shelf.SOURCE)
+    sandboxed.write("main.py", "import shelf\nprint('ok')\n")
+    sandboxed.write("test_shelf.py", shelf.UNITTESTS)
+    sandboxed.write("oracles/gatekeeper.toml", shelf.CONFIG.replace("pytest", "unittest"))
+    sandboxed.record([{"name": "run", "argv": ["python", "main.py"]}])
+    assert sandboxed.judge("shelf.py", shelf.LOOP, "return sum(prices)")["reason"] == "tested"
+    verdict = sandboxed.judge("shelf.py", shelf.LOOP, "return sum(set(prices))")
+    assert verdict["verdict"] == "unproven"
+    assert "no public API" in str(verdict["evidence"]["files"][0]["gaps"])
+
+
+def test_tests_cover_and_kill_where_calls_alone_do_not_get(library):
+    source = """
+import os
+def greeting(name):
+    if 'SHELF_LOUD' in os.environ:
+        return 'HI %s' % name
+    return 'hi %s' % name
+"""
+    test = """
+def test_loud(monkeypatch):
+    assert shelf.greeting('a') == 'hi a'
+    monkeypatch.setenv('SHELF_LOUD', '')
+    assert shelf.greeting('a') == 'HI a'
+"""
+    library.write("shelf.py", shelf.SOURCE + source)
+    library.write("test_shelf.py", shelf.TESTS + test)
+    library.commit()
+    old = "'HI %s' % name\n    return 'hi %s' % name"
+    verdict = library.judge("shelf.py", old, "f'HI {name}'\n    return f'hi {name}'")
+    assert verdict["reason"] == "tested", verdict
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.14"])
+def test_unittest_on_other_pythons(library, version):
+    library.write("test_shelf.py", shelf.UNITTESTS)
+    library.write(
+        "oracles/gatekeeper.toml",
+        shelf.CONFIG.replace('"python"', f'"{python(version)}"').replace("pytest", "unittest"),
+    )
+    library.commit()
+    [drift] = library.judge("shelf.py", *SLIPS["a message"])["drift"]
+    assert "unittest.TestCase().assertRaises(ValueError)" in drift["test"]
+    assert passes(library, drift["test"])
+
+
+def test_a_secret_in_a_captured_call_is_not_shown_or_stored(library):
+    key = random_key("ghp_", 36)
+    library.write("test_shelf.py", f"import shelf\ndef test():\n    assert shelf.label({key!r})\n")
+    library.commit()
+    verdict = library.judge(
+        "shelf.py", "return _padded(name.strip(), width)", "return _padded(name.strip()[:39], width)"
+    )
+    assert verdict["reason"] == "counterexample"
+    assert key not in str(verdict) + library.run("show", verdict["receipt"]).out
