@@ -52,7 +52,7 @@ class Speller:
         self.needs: list[Statement] = []
         # By id: the value, which is kept so that its id stays its own, its expression, and what that needs.
         self.known: dict[int, tuple[Any, str, list[Statement]]] = {}
-        self._trees: dict[str, ast.Module] = {}
+        self._definitions: dict[str, list[Any]] = {}  # by file
         self._depth = 0
 
     def alone(self, value: Any) -> str:
@@ -301,13 +301,15 @@ class Speller:
             for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
                 names[name] = cell.cell_contents
         if file not in self.api.files and not hasattr(value, "__wrapped__"):
-            if file.startswith("<") or file not in self._trees:
-                self._trees[file] = ast.parse("".join(linecache.getlines(file)))
-            if node := definition_in(self._trees[file], value, functions):
+            if file.startswith("<") or file not in self._definitions:
+                nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
+                self._definitions[file] = [node for node in nodes if isinstance(node, DEFINITIONS)]
+            if node := definition_in(self._definitions[file], value, functions):
                 return node, names
         raise Unspellable(f"`{getattr(value, '__qualname__', 'a function')}`")
 
 
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda)
 METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 ROUTINES = (
     types.FunctionType,
@@ -324,19 +326,19 @@ def free_names(node: ast.AST) -> set[str]:
     return {each.id for each in names} - bound - vars(builtins).keys()
 
 
-def definition_in(tree: ast.Module, value: Any, functions: list[types.FunctionType]) -> ast.AST | None:
+def definition_in(nodes: list[ast.AST], value: Any, functions: list[types.FunctionType]) -> ast.AST | None:
     lines = {function.__code__.co_firstlineno for function in functions}
     if isinstance(value, type):
-        classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+        classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
         named = [node for node in classes if node.name == value.__name__]
         near = [node for node in named if any(node.lineno <= at <= (node.end_lineno or 0) for at in lines)]
         return next(iter(near or named), None)
     code = value.__code__
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name and node.lineno in lines:
             is_alone = not any(isinstance(each, ast.Nonlocal) for each in ast.walk(node))
             return node if is_alone else None
-    lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda) and node.lineno in lines]
+    lambdas = [node for node in nodes if isinstance(node, ast.Lambda) and node.lineno in lines]
     for node in lambdas if len(lambdas) > 1 else ():
         compiled = compile(ast.Expression(node), "", "eval").co_consts
         if any(outline(each) == outline(code) for each in compiled if isinstance(each, types.CodeType)):
