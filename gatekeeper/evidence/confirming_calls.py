@@ -75,7 +75,7 @@ class CallConfirmer:
         mismatch = first_mismatch(split(found.old)[0], split(found.new)[0])
         if mismatch and mismatch.old and mismatch.old.kind == ILL_TYPED:
             return f"on a call that raised {mismatch.old.error_class} before"
-        return "on a type of argument that no test or annotation shows" if has_guess(script) else ""
+        return "on a kind of argument that no test or annotation shows" if has_guess(script) else ""
 
     def _keeps(self, may_be_a_lead: bool) -> Callable[[Script], bool]:
         def holds(script: Script) -> bool:

@@ -13,6 +13,7 @@ _HELPERS = "asyncio contextlib datetime decimal inspect io itertools operator pa
 _VARIABLE = re.compile(
     r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|\b((?:[vw]\d+(?:_\d+)?|item\d+|result\d+))\b"""
 )
+_CHANGES_NOTHING = re.compile(r"\w+$|type\(|callable\(|operator\.")
 _WARNINGS_SEEN = "[(each.category.__name__, str(each.message), each.filename == __file__) for each in warned]"
 
 
@@ -74,7 +75,9 @@ class Writer:
         for fact in facts:
             if fact.kind in FAILURES:
                 lines += self._raising(fact)
-            elif fact.kind == "returns" or (with_looks and fact.kind == "is"):
+            elif fact.kind == "returns" or (
+                with_looks and fact.kind == "is" and not _CHANGES_NOTHING.match(fact.code)
+            ):
                 lines.append(fact.code)
         return lines
 

@@ -50,6 +50,7 @@ class Edits:
         self._numbers = count(1)
         self._weighted: list[tuple[int, Callable[[Script], Script]]] = [
             (45, self._vary_value),
+            (6, self._vary_everywhere),
             (18, self._pass_another),
             (10, self._add_argument),
             (4, self._drop_argument),
@@ -75,7 +76,7 @@ class Edits:
             for alike in self._arguments.choices(step.key, name):
                 for argument in alike[:3]:
                     yield self._with_argument(script, at, path, argument)
-            for node in self._guesses(step, path, name):
+            for node in self._guesses(script, at, path, name):
                 yield with_node(script, at, path, node)
         for name in self._unused(step):
             for alike in self._arguments.choices(step.key, name):
@@ -136,6 +137,17 @@ class Edits:
         others = [spot.node.value for spot in spots if spot.node.kind == "literal"]
         return without_unbound(with_node(script, at, path, self._values.varied(node, others)))
 
+    def _vary_everywhere(self, script: Script) -> Script:
+        """A key that is stored and then looked up must stay the same key."""
+        spots = [spot for spot in spots_in(script) if spot.node.kind == "literal"]
+        if spots:
+            chosen = self._random.choice(spots).node
+            new = self._random.choice(self._values.sweep(chosen) or [chosen])
+            for at, path, node in spots:
+                if str(node) == str(chosen):
+                    script = with_node(script, at, path, new)
+        return script
+
     def _pass_another(self, script: Script) -> Script:
         random, at = self._random, self._some_call(script)
         places = list(self._arguments.places(script[at]))
@@ -195,9 +207,19 @@ class Edits:
             list(self.without_an_argument(script, self._some_call(script))) or [script]
         )
 
-    def _guesses(self, step: Step, path: Sequence[int], name: str) -> Iterator[Node]:
-        """Where no annotation says otherwise, callers also pass an iterator for a list, and None for any value."""
+    def _guesses(self, script: Script, at: int, path: Sequence[int], name: str) -> Iterator[Node]:
+        """A caller's function may raise. With no annotation, a list may be an iterator, and any value None."""
+        step = script[at]
         node, parameter = step.node.at(path), self._arguments.parameter(step.key, name)
+        is_defined = any(each.is_definition and each.target == node.text for each in script)
+        if (
+            node.text.startswith("lambda")
+            or (is_defined and node.text.islower())
+            or node.callee == "functools.partial"
+        ):
+            yield from (
+                Node("code", f"lambda *_, **__: {body}", is_guess=True) for body in ("1 / 0", "{}[0]")
+            )
         if parameter and parameter.is_annotated:
             return
         if node.kind in ("list", "tuple"):
@@ -211,7 +233,7 @@ class Edits:
         found = [
             (path, node)
             for path, name in self._arguments.places(step)
-            for node in self._guesses(step, path, name)
+            for node in self._guesses(script, at, path, name)
         ]
         return with_node(script, at, *self._random.choice(found)) if found else script
 

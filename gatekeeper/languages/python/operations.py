@@ -109,10 +109,16 @@ def operations_in(
                 yield Operation(statement, node, "remainder", left, right, kinds=("not below",))
             case ast.Compare(left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq()], [ast.Constant(None)]):
                 yield Operation(statement, node, "is missing", left, is_test_for_none=True)
+            case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]) if not _is_singleton(right):
+                yield Operation(statement, node, "is", left, right, kinds=("equal",))
             case ast.Compare(left, [ast.In() | ast.NotIn()]):
                 yield Operation(statement, node, "is missing", left)
         for value in _tested_for_truth(node):
             yield Operation(statement, value, "truth", value)
+
+
+def _is_singleton(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and (isinstance(node.value, bool) or node.value is ...)
 
 
 def _bounds(
@@ -223,6 +229,8 @@ def swaps(
         )
         if replaces_a_test and not _keeps_its_default(operation, their_statements):
             yield from ((operation, "is None", kind) for kind in _FALSY)
+        if operation.identity == "is" and all(other.identity != "is" for other in theirs):
+            yield operation, "==", "equal"  # two equal numbers or texts may or may not be one object
         name = called_name(operation.node)
         if name in their_names:
             continue

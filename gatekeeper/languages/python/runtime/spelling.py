@@ -10,6 +10,7 @@ import ast
 import builtins
 import datetime
 import enum
+import functools
 import io
 import itertools
 import linecache
@@ -18,6 +19,7 @@ import os
 import re
 import sys
 import types
+import unittest
 from typing import Any
 
 from gatekeeper.languages.python.runtime.api import Api
@@ -155,6 +157,10 @@ class Speller:
             self.modules.add(value.__name__)
             return value.__name__
         owner = getattr(value, "__self__", None) if isinstance(value, METHODS) else None
+        if isinstance(owner, unittest.TestCase):
+            return f"{self.named(functools.partial)}({self._all([value.__func__, owner])})"
+        if isinstance(value, unittest.TestCase):
+            return self._of_test_case(value)
         if owner is not None and not isinstance(owner, types.ModuleType):
             return f"{self.spell(owner)}.{value.__name__}"
         if isinstance(value, (type, *ROUTINES)):
@@ -254,6 +260,14 @@ class Speller:
             raise
         self.needs = before + needs
         return name
+
+    def _of_test_case(self, case: unittest.TestCase) -> str:
+        """A function that a test passes may keep a count in `self`. Only such plain attributes are made again."""
+        held = {**vars(type(case)), **vars(case)}
+        plain = [
+            f"{name}={each!r}" for name, each in held.items() if name[0] != "_" and type(each) in (int, str)
+        ]
+        return self.variable(case, f"{self.named(types.SimpleNamespace)}({', '.join(plain)})", [])
 
     def _of_definition(self, value: Any) -> str:
         """By its name if it can be imported. One from a test file is written out, after the names that it uses."""
