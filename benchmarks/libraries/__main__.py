@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,9 +87,8 @@ def judge(library: Library, folder: Path, only: str, selfsame: Path | None) -> I
         return
     root = folder / library.name
     python = prepare(library, root)
-    started = time.perf_counter()
     passing = passing_tests(python, root)
-    suite_seconds = time.perf_counter() - started
+    suite_seconds = min(timeit.repeat(lambda: passing_tests(python, root), number=1, repeat=2))
     for patch in patches:
         with applied(patch, root):
             started = time.perf_counter()

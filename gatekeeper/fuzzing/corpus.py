@@ -98,7 +98,9 @@ class Corpus:
         self._seed_parents: list[Parent] = []
         self._leads: list[Parent] = []
         self._lead_keys: set[Hashable] = set()
-        self._promising: set[Hashable] = set()  # inputs that brought a new kind of value to the change
+        self._promising: set[Hashable] = (
+            set()
+        )  # inputs that reached more of the change, or with a new kind of value
         self._small_keys: set[Hashable] = set()  # scenarios cut down to a line or two
         self._kinds: dict[Side, Coverage] = {}
         self._hazards: dict[Side, Coverage] = {}
@@ -130,7 +132,7 @@ class Corpus:
                 gained = run.coverage - self.coverage[side]
                 if gained & self._hazards[side]:
                     self._lead_keys.add(trial.given.key)
-                elif gained & self._kinds[side] and not run.result.crashed:
+                elif gained & (self._kinds[side] | self._focus[side]) and not run.result.crashed:
                     self._promising.add(trial.given.key)
                 self.coverage[side] |= run.coverage
                 is_novel = True

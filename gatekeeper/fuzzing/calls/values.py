@@ -1,5 +1,6 @@
 """Other values of the same type as a given one."""
 
+import math
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -56,6 +57,8 @@ _FLOATS = (
     0.999,
     999.999,
     1e-7,
+    -1e-7,
+    -0.004,
     1e6,
     1e16,
 )
@@ -91,7 +94,15 @@ class Values:
             near = (value + 1, value - 1, -value, value * 2, value // 2, value * 10)
             found = [*near, *_INTEGERS, *map(int, self._numbers)]
         elif isinstance(value, float):
-            near_floats = (value + 1, value - 0.5, -value, value * 10, value / 10, round(value, 0))
+            near_floats = (
+                value + 1,
+                value - 0.5,
+                -value,
+                value * 10,
+                value / 10,
+                round(value, 0),
+                round(value, 0) - 1e-7,
+            )
             found = [*near_floats, *_FLOATS, *map(float, self._numbers)]
         elif isinstance(value, str):
             found = self._texts(value)
@@ -200,6 +211,10 @@ class Values:
             new = random.choice(self._numbers) * random.choice((1, 1, 1, -1, 2))
         elif way < 0.8:
             new = -value
+        elif way < 0.85 and isinstance(value, float):
+            return round(random.uniform(-1, 1), 2) * math.pow(10, -random.randint(1, 7)) + random.choice(
+                (0, 0, 1, -1)
+            )
         else:
             digits = random.randint(1, len(str(int(abs(value)))) + 1)
             new = random.choice(

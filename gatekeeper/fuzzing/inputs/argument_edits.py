@@ -42,9 +42,10 @@ def each_flag(given: Input, dictionary: Dictionary, others: Sequence[str]) -> It
         values = [(*flag.values, "2")[0]] * flag.arity
         yield with_flag(given, flag, values, dictionary)
         if flag.arity:  # twice, with two values
-            once = with_flag(given, flag, ["x"] * flag.arity, dictionary)
-            at = once.arguments.index(flag.name)
-            yield once.with_arguments(*once.arguments[:at], flag.name, *values, *once.arguments[at:])
+            for other in ("x", "3"):
+                once = with_flag(given, flag, [other] * flag.arity, dictionary)
+                at = once.arguments.index(flag.name)
+                yield once.with_arguments(*once.arguments[:at], flag.name, *values, *once.arguments[at:])
         if not flag.is_certain:
             yield with_flag(given, flag, values, dictionary, at_end=True)
             yield with_flag(given, flag, values or ["2"], dictionary)

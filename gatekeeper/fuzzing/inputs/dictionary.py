@@ -84,6 +84,8 @@ class Dictionary:
                 self.flags.append(Flag(word, 0))
             elif re.fullmatch(r"[^A-Za-z0-9\n]{1,2}", word):
                 self.separators.append(word)
+            elif re.fullmatch(r"[^A-Za-z0-9\s\\]{3,12}", word):  # a set of marks; its ends stand for it
+                self.separators += dict.fromkeys((word[-1], word[0]))
             elif re.fullmatch(r"[0-9]{1,4}", word) and 1 < int(word) <= _LARGEST_SIZE:
                 self.sizes.append(int(word))
 

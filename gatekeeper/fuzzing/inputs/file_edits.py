@@ -51,6 +51,7 @@ def folder_states(given: Input, folder: str, words: Sequence[str]) -> Iterator[I
         ]
     for word in words:
         names += [word, f"x{word}", f"x.{word}", f"{word}x"]
+        names += [os.path.splitext(os.path.basename(path))[0] + word.swapcase() for path in list(inside)[:2]]
     for name in dict.fromkeys(filter(is_file_name, names)):
         path = _below(folder, name)
         yield given.with_text(path, data)

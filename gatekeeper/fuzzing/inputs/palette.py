@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 from random import Random
 
 from gatekeeper.fuzzing.inputs.places import NUMBER
@@ -33,6 +34,7 @@ NUMBERS = (
         "0.1",
         "0.25",
         "0.005",
+        "-0.0001",
         "1.005",
         "2.675",
         "0.29",
@@ -124,6 +126,9 @@ def variants(value: str, separators: Sequence[str], words: Sequence[str]) -> lis
     for separator in separators:
         found += [separator + value, value + separator, value + separator + value]
         found += [separator * 2 + value, value + separator * 2, separator]
+    # Two steps that each replace or drop a mark may do so in either order.
+    for one, other in permutations(separators, 2):
+        found.append(f"{value[:1] or 'a'}{one}{other}{one}{value[1:] or 'b'}")
     for word in words:
         found += [word, word + value, value + word, word * 2 + value, f"x{word}{value}", word.swapcase()]
     return [each for each in dict.fromkeys(found) if each != value]

@@ -17,6 +17,7 @@ from gatekeeper.fuzzing.inputs.comparisons import (
     with_matches,
     with_operand,
 )
+from gatekeeper.fuzzing.inputs.crossing import crossed
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.json_edits import JsonText
@@ -64,6 +65,7 @@ _MOST_PATTERNS = 40
 _LONGEST_LIMIT = 2000  # a larger number is seldom a length
 _MOST_COMPUTED = 60
 _MOST_SHORT_SWEEPS = 10  # each is some 200 inputs
+_MOST_CROSSINGS = 30  # each is some 50 inputs
 _MOST_OPERANDS_A_SITE = 40  # a comparison of two fields has new operands in every input
 
 
@@ -72,7 +74,9 @@ class Promise(Enum):
 
     FAR = auto()  # it does not reach the change
     NEAR = auto()
-    HIGH = auto()  # a scenario that reaches it, or an input that brought it a new kind of value
+    HIGH = (
+        auto()
+    )  # a scenario that reaches it, or an input that reached more of it or brought a new kind of value
 
 
 class Planner:
@@ -93,6 +97,7 @@ class Planner:
         self._near: deque[Iterator[Input]] = deque()
         self._far: deque[Iterator[Input]] = deque()
         self._turns = cycle((self._urgent, self._near) * 3 + (self._near, self._far))
+        self._seeds: list[Input] = []
         self._times: Counter[Hashable] = Counter()
 
     @property
@@ -125,6 +130,10 @@ class Planner:
         hot = self._plan_sites(given, places, sides, goal_sites)
         hot_spans = [span for spans in hot.values() for span in spans]
         queues.extend(self._for_lengths(given, places, compared, hot))
+        if self._is_due(("seed", given.scenario.name)):
+            self._seeds.append(given)
+        if promise is Promise.HIGH and self._is_due("crossing", _MOST_CROSSINGS):
+            self._urgent.append(crossed(given, self._seeds, self._dictionary))
         if promise is Promise.HIGH and self._is_due("short sweep", _MOST_SHORT_SWEEPS):
             self._urgent.append(self.sweeps.short(given, places, hot_spans))
         handled = [value for seen in runs for values in seen.values.values() for value in values]
@@ -202,8 +211,10 @@ class Planner:
         assert self._files
         words = [word for word in self._dictionary.closest(20) if word.isprintable()]
         for path, how in accesses.items():
-            if not self._is_due(("any file", is_near), 40) or not self._is_due(
-                (path, how, is_near), _TIMES_A_FILE
+            # What a program makes of a name depends on its flags, so a folder is varied for each scenario.
+            is_due = how == "listed" and is_near and self._is_due((path, given.scenario.name))
+            if not self._is_due(("any file", is_near), 40) or not (
+                self._is_due((path, how, is_near), _TIMES_A_FILE) or is_due
             ):
                 continue
             if how == "listed":

@@ -41,7 +41,7 @@ class Sweeps:
     def whole(self, given: Input, span: Span, text: str, field: Hashable = None) -> Iterator[Input]:
         dictionary = self._dictionary
         values = palette.variants(
-            text[span.start : span.end], dictionary.separators[:4], dictionary.closest(4)
+            text[span.start : span.end], list(dict.fromkeys(dictionary.separators))[:5], dictionary.closest(4)
         )
         self._random.shuffle(values)
         for value in values:

@@ -65,6 +65,7 @@ def whole_text_edits(text: str) -> Iterator[str]:
         f"\udcff{text}",
         f"{body}\0\n",
     )
+    yield re.sub(r"(?<=[a-z]) (?=[a-z])", "-", text)
     yield text_of(text.encode("utf-16", "replace"))
     yield from (text.replace("\n", space, 1) for space in SPACES)
     separator = separator_of(text)

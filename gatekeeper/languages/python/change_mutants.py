@@ -9,6 +9,7 @@ import ast
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote
 from gatekeeper.languages.python.astdiff.statements import Statement, called_name
 from gatekeeper.languages.python.mutators import Mutation, mutations_in
@@ -54,6 +55,12 @@ def mutants_to_kill(
             yield mutation, id(node), message
             if isinstance(node.value, str):  # a set of characters, or a pattern, may not mind a longer one
                 yield Mutation.replacing(statement, node, ast.Constant("X"), message), id(node), message
+    for node in _compared_constants(statement) if statement.side is Side.OLD else ():
+        if not any(isinstance(each, ast.Name) and each.id == node.id for each in theirs):
+            message = (
+                f"no output depends on the test for {quote(node)} on {place}, which only that version has"
+            )
+            yield Mutation(statement, node, None, message), id(node), message
     their_keywords = {node.arg for node in theirs if isinstance(node, ast.keyword)}
     for call in (node for node in statement.nodes if isinstance(node, ast.Call)):
         # Rounding changes many values a little, and few of those changes reach the output.
@@ -65,6 +72,15 @@ def mutants_to_kill(
                 message = f"no input needed {quote(keyword)} on {place}, which only this version has"
                 rest = ast.Call(call.func, call.args, [each for each in call.keywords if each is not keyword])
                 yield Mutation.replacing(statement, call, rest, message), id(keyword), message
+
+
+def _compared_constants(statement: Statement) -> Iterator[ast.Name]:
+    """As in `name == LOG`. Such a guard may be lost, and most inputs would pass it anyway."""
+    for node in statement.nodes:
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            for operand in (node.left, *node.comparators):
+                if isinstance(operand, ast.Name) and operand.id.isupper():
+                    yield operand
 
 
 def _may_do_nothing(statement: Statement, side: Sequence[Statement]) -> bool:

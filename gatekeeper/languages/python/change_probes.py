@@ -2,7 +2,7 @@
 
 import ast
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -184,6 +184,7 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
         ):
             generators.add(statement.function.name)
     counts = Counter((statement.side, statement.key) for statement in near)
+    tuple_sizes = _sizes_of_returned_tuples(near)
     for statement in near:
         node, function = statement.node, statement.function
         watched = sides[statement.side].watched
@@ -191,10 +192,25 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
             name = statement.names.get(function.name, function.name)
             if name not in delta.helpers and name not in generators:
                 watched[id(node)] = zlib.crc32(name.encode())
+                if (
+                    len(tuple_sizes[Side.OLD, name]) == 1
+                    and tuple_sizes[Side.OLD, name] == tuple_sizes[Side.NEW, name]
+                ):
+                    sides[statement.side].watched_items.add(id(node))
         elif counts[Side.OLD, statement.key] == counts[Side.NEW, statement.key] and _is_worth_watching(
             statement
         ):
             watched[id(node)] = zlib.crc32(" ".join(statement.key).encode())
+
+
+def _sizes_of_returned_tuples(statements: Sequence[Statement]) -> Mapping[tuple[Side, str], set[int]]:
+    """By function. A tuple may well become an object in a right patch, but where it stays, so must its items."""
+    sizes: dict[tuple[Side, str], set[int]] = defaultdict(set)
+    for statement in statements:
+        match statement.node, statement.function:
+            case ast.Return(ast.Tuple(items) | ast.IfExp(body=ast.Tuple(items))), ast.FunctionDef(name):
+                sizes[statement.side, statement.names.get(name, name)].add(len(items))
+    return sizes
 
 
 def _changes_outer_state(statement: Statement, delta: Delta) -> bool:

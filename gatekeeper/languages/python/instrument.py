@@ -173,7 +173,8 @@ class _Instrumenter(ast.NodeTransformer):
         if self._watching:
             return [ast.Expr(_call("watch", watch, ast.Constant(True)))]  # says that it runs
         if watch and isinstance(node, ast.Return) and node.value:
-            node.value = _call("watch", watch, node.value)
+            method = "watch_items" if id(node) in self._probes.watched_items else "watch"
+            node.value = _call(method, watch, node.value)
         return []
 
     def visit(self, node: ast.AST) -> ast.AST:

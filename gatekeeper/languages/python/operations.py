@@ -25,6 +25,7 @@ def _table(*rows: tuple[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
 _OF_ONE = _table(
     ("lower upper casefold swapcase", ("upper", "lower", "special case")),
     ("title capitalize capwords", ("upper", "punctuated word")),
+    ("wrap fill shorten", ("punctuated word", "odd space")),
     ("strip lstrip rstrip", _EDGES),
     ("split rsplit", ("empty text", "odd space", "odd break", *_EDGES)),
     ("splitlines", ("empty text", "odd break")),
@@ -96,7 +97,9 @@ def operations_in(
     """
     for node in statement.nodes:
         match node:
-            case ast.Call() if (name := called_name(node)) and name not in own:
+            case ast.Call(callee) if (name := called_name(node)) and (
+                name not in own or _is_of_module(callee, modules)
+            ):
                 yield _call(statement, node, name, modules)
             case ast.Attribute(value, "suffix" | "suffixes" | "stem" as name, ast.Load()):
                 yield Operation(statement, node, name, value, kinds=_OF_ONE[name])
@@ -115,6 +118,13 @@ def operations_in(
                 yield Operation(statement, node, "is missing", left)
         for value in _tested_for_truth(node):
             yield Operation(statement, value, "truth", value)
+
+
+def _is_of_module(node: ast.expr, modules: Collection[str]) -> bool:
+    """As `textwrap.wrap` is, also in a file that has a `wrap` of its own."""
+    while isinstance(node, ast.Attribute) and isinstance(node.value, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in modules
 
 
 def _is_singleton(node: ast.expr) -> bool:
@@ -138,12 +148,8 @@ def _bounds(
 
 def _call(statement: Statement, call: ast.Call, name: str, modules: Collection[str]) -> Operation:
     operands = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
-    if isinstance(call.func, ast.Attribute):
-        root = call.func.value
-        while isinstance(root, ast.Attribute):
-            root = root.value
-        if not isinstance(root, ast.Name) or root.id not in modules:
-            operands.insert(0, call.func.value)
+    if isinstance(call.func, ast.Attribute) and not _is_of_module(call.func, modules):
+        operands.insert(0, call.func.value)
     if operands and name in ("match", "fullmatch", "search", "findall", "finditer", "sub"):
         # The same whether or not the pattern is compiled first. Its text is the last operand.
         return Operation(statement, call, name, operands[-1], kinds=_OF_UNKNOWN)
@@ -234,6 +240,8 @@ def swaps(
         name = called_name(operation.node)
         if name in their_names:
             continue
+        if name in ("wrap", "fill", "shorten") and "break_on_hyphens" not in ast.dump(operation.node):
+            yield operation, "split", "punctuated word"
         for ones, others, kind in _NEVER_ALIKE:
             for here, there in ((ones, others), (others, ones)):
                 gone = [other for other in there.split() if other in their_names - our_names]

@@ -37,6 +37,9 @@ class NodeProbes:
     members: dict[int, tuple[int, list[ast.Constant]]] = field(default_factory=dict)  # a probe for each item
     repeats: dict[int, int] = field(default_factory=dict)  # loops, for their second round
     watched: dict[int, int] = field(default_factory=dict)  # a number that both versions give the statement
+    watched_items: set[int] = field(
+        default_factory=set
+    )  # returns whose value is looked into, if it is a tuple
     sampled: set[int] = field(default_factory=set)  # statements whose values are summed, to see if they vary
     mutations: dict[int, Mutation] = field(default_factory=dict)  # by the probe that says it was reached
     mutants: dict[int, Mutant] = field(default_factory=dict)  # likewise

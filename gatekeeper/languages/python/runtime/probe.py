@@ -209,6 +209,10 @@ class Probe:
                 self.numbers[STATE] += digest
         return value
 
+    def watch_items(self, site: int, value: object) -> object:
+        self.watch(site, list(value) if type(value) is tuple else value)
+        return value
+
     def sample(self, site: int, value: object) -> object:
         if self.looks < MOST_WATCHED:
             self.looks += 1
