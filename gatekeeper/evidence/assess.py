@@ -71,6 +71,8 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         goals += [goal for goal in plan.goals if goal.location.path == path]
         missed_goals = unmet_goals(plan, result.coverage[side], result.settled_sites[side])
         unmet += [goal for goal in missed_goals if goal.location.path == path]
+    # What the search itself met comes first, since it may be the cause of the other gaps.
+    gaps += [gap for its_path, gap in result.gaps if its_path == path or (goals and not its_path)]
     gaps += _hazards_met(path, analysis, result)
     # Of a statement that never ran, there is nothing more to say.
     never_ran = {goal.location for goal in unmet if not goal.is_branch}
@@ -98,7 +100,6 @@ def _tested(path: str, analysis: StaticAnalysis, result: FuzzResult, gaps: list[
         for missed in unmet_value_goals(plan, result.coverage[side], result.settled_sites[side]):
             if missed.location.path == path:
                 gaps.append(Gap(Reason.VALUE_NOT_SEEN, missed.message, missed.location.line, side))
-    gaps += [gap for its_path, gap in result.gaps if its_path == path or (goals and not its_path)]
 
     statements = [goal for goal in goals if goal.is_counted and not goal.is_branch]
     branches = [goal for goal in goals if goal.is_counted and goal.is_branch]
