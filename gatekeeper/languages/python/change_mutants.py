@@ -46,6 +46,10 @@ def mutants_to_kill(
         mutations = [each for each in mutations if each.node is not statement.node]
     for mutation in mutations[:_MOST_A_STATEMENT]:
         yield mutation, id(statement), message
+    if isinstance(statement.node, ast.Return) and statement.node.value:
+        # A short cut can be left out unnoticed, and an empty value can't be put slightly off.
+        nothing = Mutation.replacing(statement, statement.node.value, ast.Constant(None), message)
+        yield nothing, id(statement), message
     theirs = [node for each in other_side for node in each.nodes]
     idle = _idle_literals(statement)
     for mutation in mutations_in(statement, shared):

@@ -166,9 +166,13 @@ def _first_in_body(definition: Statement, delta: Delta) -> Statement | None:
 def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
     """Near a change, the statements that stay and have an effect must work on the same values as before.
 
-    So must those with which a function that the change calls alters what outlives the call.
+    So must those with which a function alters what outlives the call, if both versions of the change call it.
+    A call that only one version has must show its effect in the output, like any statement.
     """
-    called = {called_name(node) for statement in delta.changed for node in statement.nodes}
+    calls = {side: set[str | None]() for side in Side}
+    for statement in delta.changed:
+        calls[statement.side].update(map(called_name, statement.nodes))
+    called = calls[Side.OLD] & calls[Side.NEW]
     near = []
     for statement in (*delta.old, *delta.new):
         if can_run(statement):

@@ -79,15 +79,14 @@ def _chained(delta: Delta) -> Found:
             or not isinstance(home.node, ast.If)
         ):
             continue
-        was_beside = (
-            home.counterpart
-            and home.counterpart.parent is other.parent
-            and home.counterpart.order < other.order
-        )
+        first = home.counterpart  # in the version where the two stand one after the other
         if (
             statement.block == "orelse"
-            and was_beside
-            and _may_go_on(home.node.body)
+            and first
+            and isinstance(first.node, ast.If)
+            and first.parent is other.parent
+            and first.order < other.order
+            and _may_go_on(first.node.body)
             and not _exclude_each_other(home.node, statement.node)
         ):
             yield (
@@ -98,6 +97,8 @@ def _chained(delta: Delta) -> Found:
 
 def _may_go_on(body: Sequence[ast.stmt]) -> bool:
     last = body[-1]
+    if isinstance(last, ast.If) and last.orelse:
+        return _may_go_on(last.body) or _may_go_on(last.orelse)
     ends_the_run = isinstance(last, ast.Expr) and called_name(last.value) in ("exit", "error", "die", "fail")
     return not isinstance(last, _JUMPS | ast.Raise) and not ends_the_run
 
