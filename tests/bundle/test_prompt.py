@@ -162,5 +162,5 @@ def test_a_stored_goal_holds_no_secret_and_is_withheld_unless_that_is_allowed(bu
 def test_bundle_warns_of_a_function_that_no_scenario_runs(project):
     project.write("m.py", "def used():\n    print(1)\ndef rare():\n    print(2)\nused()\n")
     project.record([SCENARIO])
-    assert "warning: no scenario runs rare" in project.run("bundle", "m.py", "--function", "rare").err
+    assert "warning: no scenario or test runs rare" in project.run("bundle", "m.py", "--function", "rare").err
     assert "warning" not in project.run("bundle", "m.py", "--function", "used").err

@@ -186,7 +186,14 @@ def test_a_name_that_now_means_something_else_must_be_read(shop):
     )
     shop.commit()
     edit(shop, "shop/prices.py", "import floor", "import ceil as floor")
-    assert [(gap["reason"], gap["function"]) for gap in gaps(verify(shop))] == [("not-covered", "refund")] * 2
+    # The tests pass whole numbers alone, on which the two agree.
+    [gap] = gaps(verify(shop))
+    assert (gap["reason"], "`ceil` from the old `floor`" in gap["message"]) == ("fault-survived", True)
+
+    shop.write("oracles/gatekeeper.toml", "")
+    shop.git("commit", "-qm", "No tests", "oracles")
+    not_covered = [gap["function"] for gap in gaps(verify(shop)) if gap["reason"] == "not-covered"]
+    assert not_covered == ["refund"] * 2
 
 
 def test_a_gap_is_waived_by_its_id_for_as_long_as_its_function_stays_the_same(shop):

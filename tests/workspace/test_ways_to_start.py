@@ -81,7 +81,8 @@ def test_a_patch_cannot_link_an_installed_package_to_a_folder_outside(sandboxed,
     for file in (copy / "cli.py", sandboxed.root / "greeter/cli.py", tmp_path / "private/diary.txt"):
         file.parent.mkdir(parents=True)
         file.write_text("word = 'hello'\n")
-    sandboxed.record([{"name": "list", "argv": ["ls", str(copy)]}])
+    sandboxed.write("list.sh", f"ls {copy}\n")
+    sandboxed.record([{"name": "list", "argv": ["sh", "list.sh"]}])
     sandboxed.git("switch", "-qc", "linked")
     sandboxed.git("rm", "-rq", "greeter")
     (sandboxed.root / "greeter").symlink_to(tmp_path / "private")

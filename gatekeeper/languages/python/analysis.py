@@ -21,7 +21,7 @@ from gatekeeper.languages.python.probes import NodeProbes
 from gatekeeper.languages.python.proof import LAYOUT_ONLY, Proof, prove, summarise
 from gatekeeper.languages.python.risks.hazards import hazards, only_reroutes
 from gatekeeper.languages.python.risks.recursion import longer_recursions
-from gatekeeper.languages.python.risks.single_token_edits import single_token_edits
+from gatekeeper.languages.python.risks.single_token_edits import single_token_edits, swapped_imports
 from gatekeeper.languages.python.stale_tests import adapt_test
 from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 
@@ -47,6 +47,8 @@ def analyse_python(change: Change, context: AnalysisContext) -> LanguageAnalysis
         gaps[doubt.path].append(Gap(Reason.UNSEEN_EDIT, doubt.message, doubt.line, doubt.side))
     for statement, message in longer_recursions(whole):
         gaps[statement.path].append(Gap(Reason.UNSEEN_EDIT, message, statement.line))
+    for path, gap in swapped_imports(whole, proof.rebound):
+        gaps[path].append(gap)
     if len(delta.changed) > CHANGED_STATEMENTS:
         message = f"{len(delta.changed)} statements changed, and at most {CHANGED_STATEMENTS} can be weighed"
         for path in proof.open_paths:

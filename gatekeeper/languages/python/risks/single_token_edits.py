@@ -5,7 +5,7 @@ The old code is then itself a small fault of the new. If no input tells the two 
 
 import ast
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -51,6 +51,19 @@ def single_token_edits(delta: Delta) -> Iterator[tuple[str, Gap]]:
             message = f"nothing tells {quote(now)} from the old {quote(was)} on {new.place}"
             yield new.path, Gap(Reason.FAULT_SURVIVED, message, new.line)
             break
+
+
+def swapped_imports(whole: Delta, rebound: Mapping[str, Collection[str]]) -> Iterator[tuple[str, Gap]]:
+    """As from `import floor` to `import ceil as floor`, which swaps one name wherever it is read."""
+    imported: dict[tuple[Side, str, str], tuple[str, Statement]] = {}
+    for statement in whole.changed:
+        for alias in statement.node.names if isinstance(statement.node, ast.ImportFrom) else ():
+            imported[statement.side, statement.path, alias.asname or alias.name] = alias.name, statement
+    for (side, path, name), (now, statement) in imported.items():
+        was, _ = imported.get((Side.OLD, path, name), (now, statement))
+        if side is Side.NEW and was != now and name in rebound.get(path, ()):
+            message = f"nothing tells `{now}` from the old `{was}`, as `{name}` on {statement.place}"
+            yield path, Gap(Reason.FAULT_SURVIVED, message, statement.line)
 
 
 def _are_alike_literals(was: ast.AST, now: ast.AST) -> bool:
