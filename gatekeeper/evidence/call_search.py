@@ -122,7 +122,8 @@ class CallSearch:
             )
         gaps = [Gap(Reason.STATE_DIFFERS, lead)] if lead else []
         return replace(
-            result, gaps=(*result.gaps, *(("", gap) for gap in [*gaps, *_not_compared(calls, near)]))
+            result,
+            gaps=(*result.gaps, *(("", gap) for gap in [*gaps, *self._not_compared(pair, calls, near)])),
         )
 
     def _steady_trials(self, pair: VersionPair, inputs: Sequence[Input]) -> list[Trial]:
@@ -162,18 +163,25 @@ class CallSearch:
         chosen = dict.fromkeys([*differing[: _MOST_SEEDS // 4], *novel, *others])
         return [trial.given for trial in chosen][:_MOST_SEEDS]
 
-
-def _not_compared(calls: CallInputs, near: Sequence[Trial]) -> list[Gap]:
-    for trial in near:
-        steps = {step.target: step.key for step in calls.script_of(trial.given)}
-        for fact in split(trial.result)[0]:
-            if (
-                fact.kind == "is opaque"
-                and _RESULT.fullmatch(fact.code)
-                and steps.get(fact.code, "an iterator")
-            ):
-                message = (
-                    f"`{steps.get(fact.code, 'an iterator')}` gives {fact.text}, which can't be compared"
-                )
+    def _not_compared(self, pair: VersionPair, calls: CallInputs, near: Sequence[Trial]) -> list[Gap]:
+        """A result with nothing to look at is a gap if the calls that lead to it reach the change."""
+        opaque: dict[Script, str] = {}
+        for trial in near:
+            script = calls.script_of(trial.given)
+            keys = {step.target: step.key for step in script}
+            for fact in split(trial.result)[0]:
+                maker = keys.get(fact.code, "an iterator")
+                if fact.kind == "is opaque" and _RESULT.fullmatch(fact.code) and maker:
+                    message = f"`{maker}` gives {fact.text}, which can't be compared"
+                    opaque[_history_of(fact.code, script) or script] = message
+        trials = pair.run_many([Request(calls.input_of(script)) for script in opaque])
+        for trial, message in zip(trials, opaque.values(), strict=True):
+            if self._nearness(trial):
                 return [Gap(Reason.NOT_COMPARED, message)]
-    return []
+        return []
+
+
+def _history_of(variable: str, script: Script) -> Script:
+    """The steps that make it, with the other calls on the same objects."""
+    objects = {step.variable for step in needs_of([variable], script)}
+    return needs_of(objects | {step.variable for step in script if step.uses & objects}, script)

@@ -82,6 +82,56 @@ def test_a_value_that_cannot_be_compared_is_a_named_gap(library):
     assert "not-compared" in [gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]]
 
 
+def with_module(project, source, test):
+    project.write("clock.py", source)
+    project.write("test_clock.py", "import datetime\nimport clock\n\ndef test_clock():\n    " + test)
+    project.commit()
+
+
+def test_a_value_that_cannot_be_compared_is_no_gap_of_another_call(library):
+    source = (
+        "import threading\n\ndef guard():\n    return threading.Lock()\n\ndef twice(n):\n    return n + n\n"
+    )
+    with_module(library, source, "assert clock.guard() and clock.twice(2) == 4\n")
+    verdict = library.judge("clock.py", "return n + n", "return sum([n, n])")
+    assert verdict["reason"] == "tested", verdict
+
+
+def test_a_time_is_tried_with_and_without_a_zone(library):
+    source = "def stamp(moment):\n    return moment.replace(microsecond=0, tzinfo=None).isoformat()\n"
+    with_module(library, source, "assert clock.stamp(datetime.datetime(2020, 1, 2))\n")
+    verdict = library.judge(
+        "clock.py", "replace(microsecond=0, tzinfo=None).isoformat()", "isoformat('T', 'seconds')"
+    )
+    assert "tzinfo=" in verdict["drift"][0]["test"], verdict
+
+
+RIGHT = {
+    "a short cut goes": (
+        "def evens(numbers):\n    if not numbers:\n        return []\n    return [n for n in numbers if n % 2 == 0]\n",
+        "assert clock.evens([1, 2]) == [2]\n",
+        ("    if not numbers:\n        return []\n", ""),
+    ),
+    "a chain becomes guards": (
+        "def size(n):\n    if n > 9:\n        word = 'big'\n    elif n > 3:\n        word = 'fair'\n"
+        "    else:\n        word = 'small'\n    return word\n",
+        "assert clock.size(5) == 'fair'\n",
+        (
+            "word = 'big'\n    elif n > 3:\n        word = 'fair'\n    else:\n        word = 'small'\n    return word",
+            "return 'big'\n    if n > 3:\n        return 'fair'\n    return 'small'",
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_a_usual_clean_up_is_accepted(library, name):
+    source, test, edit = RIGHT[name]
+    with_module(library, source, test)
+    verdict = library.judge("clock.py", *edit)
+    assert verdict["verdict"] == "accepted", verdict
+
+
 def test_a_difference_that_needs_another_type_of_argument_is_only_a_lead(library):
     verdict = library.judge("shelf.py", shelf.LOOP, "return sum(price for price in prices if price)")
     assert verdict["verdict"] == "unproven"

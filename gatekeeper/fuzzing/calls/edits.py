@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gatekeeper.fuzzing.calls.api import Entry
 from gatekeeper.fuzzing.calls.arguments import Argument, Arguments
 from gatekeeper.fuzzing.calls.script import Node, Script, Step, literal, without_unbound
-from gatekeeper.fuzzing.calls.values import Values, once_only
+from gatekeeper.fuzzing.calls.values import Values, has_zone, once_only
 
 _LONGEST_SCRIPT = 40
 # Their arguments say what kind of thing is made, and are no data.
@@ -18,7 +18,7 @@ _NOT_CALLED = ("__enter__", "__exit__", "__next__", "__hash__")
 
 
 class Spot(NamedTuple):
-    """A literal or a collection in a script."""
+    """A literal, a collection or a time in a script."""
 
     step: int
     path: tuple[int, ...]
@@ -27,7 +27,7 @@ class Spot(NamedTuple):
 
 def spots_in(script: Script) -> list[Spot]:
     def below(at: int, path: tuple[int, ...], node: Node) -> Iterator[Spot]:
-        if node.kind in ("literal", "list", "tuple", "dict"):
+        if node.kind in ("literal", "list", "tuple", "dict") or has_zone(node):
             yield Spot(at, path, node)
         if node.kind != "code" and (not path or node.callee.rpartition(".")[2] not in _FIXED_CALLS):
             for number, child in enumerate(node.children):

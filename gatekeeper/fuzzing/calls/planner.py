@@ -111,7 +111,8 @@ class CallPlanner:
                 for value in _moved(node.value, found, wanted, is_computed):
                     yield with_node(script, at, path, literal(value))
                 if (
-                    node.children
+                    node.kind != "call"
+                    and node.children
                     and len(node.children) == number
                     and isinstance(limit, int)
                     and limit < MOST_ITEMS

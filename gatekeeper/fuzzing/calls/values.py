@@ -62,6 +62,7 @@ _FLOATS = (
     1e6,
     1e16,
 )
+_ZONES = ("datetime.timezone.utc", "datetime.timezone(datetime.timedelta(minutes=-210))")
 _LONGEST_TEXT = 2000
 MOST_ITEMS = 24
 
@@ -84,6 +85,8 @@ class Values:
 
     def sweep(self, node: Node) -> list[Node]:
         """The whole palette for a literal, or each change of shape for a collection."""
+        if has_zone(node):
+            return _in_other_zones(node)
         if node.kind != "literal":
             return list(self.reshaped(node))
         value = node.value
@@ -161,6 +164,8 @@ class Values:
     def varied(self, node: Node, others: Sequence[object] = ()) -> Node:
         """One random edit. `others` are the script's other literals, since equal values often matter."""
         random = self._random
+        if has_zone(node):
+            return random.choice(_in_other_zones(node))
         if node.kind != "literal":
             return self._varied_collection(node)
         value = node.value
@@ -241,6 +246,18 @@ class Values:
         else:
             new = random.choice(palette.variants(part, dictionary.separators[:3], [random.choice(words)]))
         return text[:start] + new + text[end:]
+
+
+def has_zone(node: Node) -> bool:
+    """Whether it makes a time, which may be naive or aware."""
+    return node.callee in ("datetime.datetime", "datetime.time")
+
+
+def _in_other_zones(time: Node) -> list[Node]:
+    naive = [child for child in time.children if child.text != "tzinfo"]
+    zones = [Node("code", zone, (Node("module", "datetime"),)) for zone in _ZONES]
+    aware = [time.with_children(*naive, Node("keyword", "tzinfo", (zone,))) for zone in zones]
+    return [time.with_children(*naive), *aware]
 
 
 def once_only(node: Node, is_guess: bool) -> Node:

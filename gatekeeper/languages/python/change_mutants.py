@@ -36,20 +36,12 @@ def mutants_to_kill(
     ):
         message = f"no input raised what {quote(call)} on {statement.place} suppresses"
         yield Mutation.replacing(statement, call, ast.Call(call.func, [], []), message), id(call), message
-    if _may_do_nothing(statement, side):
+    if _may_do_nothing(statement, side) or _only_names_a_shared_call(statement, shared):
         return
     place = statement.place
     message = f"no output depends on {quote(statement.head)} on {place}"
-    mutations = mutations_in(statement, SharedExpressions(()))
-    if isinstance(statement.head, ast.Assign) and any(each.is_perturbation for each in mutations):
-        # Leaving a variable unset ends in a crash, which says nothing of whether its value matters.
-        mutations = [each for each in mutations if each.node is not statement.node]
-    for mutation in mutations[:_MOST_A_STATEMENT]:
+    for mutation in _of_its_effect(statement, message):
         yield mutation, id(statement), message
-    if isinstance(statement.node, ast.Return) and statement.node.value:
-        # A short cut can be left out unnoticed, and an empty value can't be put slightly off.
-        nothing = Mutation.replacing(statement, statement.node.value, ast.Constant(None), message)
-        yield nothing, id(statement), message
     theirs = [node for each in other_side for node in each.nodes]
     idle = _idle_literals(statement)
     for mutation in mutations_in(statement, shared):
@@ -76,6 +68,17 @@ def mutants_to_kill(
                 message = f"no input needed {quote(keyword)} on {place}, which only this version has"
                 rest = ast.Call(call.func, call.args, [each for each in call.keywords if each is not keyword])
                 yield Mutation.replacing(statement, call, rest, message), id(keyword), message
+
+
+def _of_its_effect(statement: Statement, message: str) -> Iterator[Mutation]:
+    mutations = mutations_in(statement, SharedExpressions(()))
+    if isinstance(statement.head, ast.Assign) and any(each.is_perturbation for each in mutations):
+        # Leaving a variable unset ends in a crash, which says nothing of whether its value matters.
+        mutations = [each for each in mutations if each.node is not statement.node]
+    yield from mutations[:_MOST_A_STATEMENT]
+    if isinstance(statement.node, ast.Return) and statement.node.value:
+        # A short cut can be left out unnoticed, and an empty value can't be put slightly off.
+        yield Mutation.replacing(statement, statement.node.value, ast.Constant(None), message)
 
 
 def _compared_constants(statement: Statement) -> Iterator[ast.Name]:
@@ -111,6 +114,16 @@ def _may_do_nothing(statement: Statement, side: Sequence[Statement]) -> bool:
         case ast.Assign([ast.Name(name)]) if statement.function:
             name = statement.names.get(name, name)
             return not any(name in each.variables(ast.Load) for each in side if each.path == statement.path)
+    return False
+
+
+def _only_names_a_shared_call(statement: Statement, shared: SharedExpressions) -> bool:
+    """The new version makes the same call, in a statement that needs a kill of its own."""
+    match statement.head:
+        case ast.Assign([ast.Name()], ast.Call() as call) if (
+            statement.side is Side.OLD and statement.function
+        ):
+            return shared.whole(statement, call)
     return False
 
 
