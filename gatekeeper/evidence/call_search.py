@@ -135,9 +135,14 @@ class CallSearch:
             for trial in pair.run_many([Request(given) for given in inputs[at : at + _BATCH]]):
                 old, new = trial.runs[Side.OLD].result, trial.runs[Side.NEW].result
                 has_run = old.ending == "exited" and split(old)[0]
-                if has_run and (old == new or old == self.harnesses[Side.OLD].run(trial.given).result):
+                if has_run and (old == new or self._repeats(trial.given)):
                     trials.append(trial)
         return trials
+
+    def _repeats(self, given: Input) -> bool:
+        """In cold processes, since a hash or an address may well stay the same within a warm one."""
+        first, second = (self.harnesses[Side.OLD].run(given, Isolation.COLD).result for _ in range(2))
+        return first == second
 
     def _nearness(self, trial: Trial) -> int:
         return sum(len(run.coverage & self.harnesses[side].plan.focus) for side, run in trial.runs.items())

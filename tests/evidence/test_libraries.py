@@ -107,6 +107,12 @@ def test_a_time_is_tried_with_and_without_a_zone(library):
 
 
 RIGHT = {
+    "a hash that holds an address": (
+        "class Key:\n    def __init__(self, n):\n        self.n = n + n\n\n"
+        "    def __hash__(self):\n        return hash((Key, self.n))\n",
+        "assert hash(clock.Key(1)) != hash(clock.Key(2))\n    assert clock.Key(2).n == 4\n",
+        ("n + n", "sum([n, n])"),
+    ),
     "a short cut goes": (
         "def evens(numbers):\n    if not numbers:\n        return []\n    return [n for n in numbers if n % 2 == 0]\n",
         "assert clock.evens([1, 2]) == [2]\n",

@@ -11,7 +11,7 @@ from gatekeeper.core.coverage import Coverage
 from gatekeeper.languages.protocol import AnalysisContext
 from gatekeeper.languages.python.astdiff.matching import Delta
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
-from gatekeeper.languages.python.astdiff.statements import NAME, FunctionNode, Statement, called_name
+from gatekeeper.languages.python.astdiff.statements import NAME, FunctionNode, Key, Statement, called_name
 from gatekeeper.languages.python.change_mutants import mutants_to_kill, only_sets
 from gatekeeper.languages.python.mutators import conditions
 from gatekeeper.languages.python.operations import Operation, operations_in, required_kinds, swaps
@@ -189,6 +189,8 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
             generators.add(statement.function.name)
     counts = Counter((statement.side, statement.key) for statement in near)
     tuple_sizes = _sizes_of_returned_tuples(near)
+    # A changed statement that stores the same item may have taken over some of the work of one that stays.
+    shared_work = {(each.scope, item) for each in delta.changed if (item := _item_stored(each))}
     for statement in near:
         node, function = statement.node, statement.function
         watched = sides[statement.side].watched
@@ -201,10 +203,19 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
                     and tuple_sizes[Side.OLD, name] == tuple_sizes[Side.NEW, name]
                 ):
                     sides[statement.side].watched_items.add(id(node))
-        elif counts[Side.OLD, statement.key] == counts[Side.NEW, statement.key] and _is_worth_watching(
-            statement
+        elif (
+            counts[Side.OLD, statement.key] == counts[Side.NEW, statement.key]
+            and _is_worth_watching(statement)
+            and (statement.scope, _item_stored(statement)) not in shared_work
         ):
             watched[id(node)] = zlib.crc32(" ".join(statement.key).encode())
+
+
+def _item_stored(statement: Statement) -> Key | None:
+    match statement.node:
+        case ast.Assign([ast.Subscript() as target]) | ast.AugAssign(ast.Subscript() as target):
+            return statement.key_of(target)
+    return None
 
 
 def _sizes_of_returned_tuples(statements: Sequence[Statement]) -> Mapping[tuple[Side, str], set[int]]:
