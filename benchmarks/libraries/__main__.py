@@ -28,7 +28,7 @@ from benchmarks.libraries.check import passing_tests
 from benchmarks.programs import gatekeeper
 
 SELFSAME = "selfsame==0.3.0"
-_SELFSAME_SECONDS = 120
+_SELFSAME_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -55,29 +55,18 @@ def prepare(library: Library, root: Path) -> Path:
 
 
 def by_selfsame(python: Path, root: Path, patch: Patch, installed: Path) -> str:
-    """It is told the package that the patch changes. A status of 0 counts as accepted."""
+    """It is told the package that the patch changes, and replays the changed functions. Status 0 is accepted."""
     package = patch.edits[0][0].removeprefix("src/").partition("/")[0].removesuffix(".py")
-    argv: list[str | Path] = [
-        python,
-        installed / "bin/selfsame",
-        "verify",
-        "--base",
-        "HEAD",
-        "--modules",
-        package,
-        "--",
-    ]
-    env = os.environ | {"PYTHONPATH": str(installed), "PYTHONDONTWRITEBYTECODE": "1"}
-    try:
-        done = subprocess.run(
-            [*argv, python, "-m", "pytest", "-q"],
-            cwd=root,
-            env=env,
-            capture_output=True,
-            timeout=_SELFSAME_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return "no verdict"
+    verify = [str(python), str(installed / "bin/selfsame"), "verify", "--base", "HEAD", "--changed-only"]
+    # It causes this warning itself, and some projects make every warning an error.
+    tests = [str(python), "-m", "pytest", "-q", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
+    done = subprocess.run(
+        ["timeout", str(_SELFSAME_SECONDS), *verify, "--modules", package, "--", *tests],
+        cwd=root,
+        env=os.environ | {"PYTHONPATH": str(installed), "PYTHONDONTWRITEBYTECODE": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     return {0: "accepted", 1: "drift"}.get(done.returncode, "no verdict")
 
 
