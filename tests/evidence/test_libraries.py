@@ -106,7 +106,40 @@ def test_a_time_is_tried_with_and_without_a_zone(library):
     assert "tzinfo=" in verdict["drift"][0]["test"], verdict
 
 
+def test_a_dropped_operation_that_no_input_needed_is_a_gap(library):
+    source = "import html\n\ndef tag(n):\n    text = html.unescape(f'<{n + 1}>')\n    return text * 2\n"
+    with_module(library, source, "assert clock.tag(1)\n")
+    verdict = library.judge(
+        "clock.py", "text = html.unescape(f'<{n + 1}>')\n    return text * 2", "return f'<{n + 1}>' * 2"
+    )
+    assert "no input needed `html.unescape" in str(verdict["evidence"]["files"][0]["gaps"]), verdict
+
+
+def test_rounding_in_place_of_truncation_is_not_accepted(library):
+    old = "micros = int(float('.' + text.split('.')[1]) * 1000000)\n    return datetime.time(int('1'), 0, 0, micros)"
+    new = "return datetime.time(int('1'), 0, 0, round(float('.' + text.split('.')[1]) * 1000000))"
+    with_module(library, f"import datetime\n\ndef at(text):\n    {old}\n", "assert clock.at('1.5')\n")
+    assert library.judge("clock.py", old, new)["verdict"] != "accepted"
+
+
+def test_a_difference_on_a_guessed_argument_is_only_a_lead(library):
+    source = "def span(start=None, end=None):\n    return start + 1 if end is None else end * 2\n"
+    with_module(library, source, "assert clock.span(1) == 2\n")
+    verdict = library.judge("clock.py", "end * 2", "end * 3")
+    assert verdict["verdict"] == "unproven"
+    assert "state-differs" in [gap["reason"] for gap in verdict["evidence"]["files"][0]["gaps"]]
+
+
 RIGHT = {
+    "a parameter that no test passes": (
+        "def last(items, fallback=None):\n    if items:\n        return items[-1]\n"
+        "    if fallback is None:\n        raise KeyError('empty')\n    return fallback\n",
+        "assert clock.last([1]) == 1\n",
+        (
+            "is None:\n        raise KeyError('empty')\n    return fallback",
+            "is not None:\n        return fallback\n    raise KeyError('empty')",
+        ),
+    ),
     "a hash that holds an address": (
         "class Key:\n    def __init__(self, n):\n        self.n = n + n\n\n"
         "    def __hash__(self):\n        return hash((Key, self.n))\n",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gatekeeper.fuzzing.calls.api import Api, Parameter
-from gatekeeper.fuzzing.calls.script import Node, Reader, Script, Step, needs_of
+from gatekeeper.fuzzing.calls.script import Node, Reader, Script, Step, literal, needs_of
 
 _MOST_OF_A_SHAPE = 12  # for one parameter, so that a hundred cases with an int don't hide the one with a list
 
@@ -69,7 +69,7 @@ class Arguments:
         return next((each for each in self.api.parameters(key) if each.name == name), None)
 
     def choices(self, key: str, name: str) -> list[list[Argument]]:
-        """By shape. Where nothing is known of a parameter, its namesakes in the library stand in."""
+        """By shape. Where nothing is known of a parameter, its namesakes in the library stand in, or else guesses."""
         if (key, name) not in self._choices:
             by_shape = {
                 shape: list(known.values()) for shape, known in self._passed.get((key, name), {}).items()
@@ -79,6 +79,8 @@ class Arguments:
                 by_shape.setdefault(shape_of(example.node), []).append(example)
             if by_shape.keys() <= {"NoneType"}:
                 by_shape |= self._of_namesakes(key, name)
+            if parameter and not parameter.is_variadic and by_shape.keys() <= {"NoneType"}:
+                by_shape["guess"] = self._guesses(key)
             self._choices[key, name] = list(by_shape.values())
         return self._choices[key, name]
 
@@ -108,6 +110,18 @@ class Arguments:
             for shape, known in self._passed[other, name].items():
                 by_shape[shape] += list(known.values())[:3]
         return by_shape
+
+    def _guesses(self, key: str) -> list[Argument]:
+        """What the same function gets for its other parameters, plain values, and one of each shape in the library."""
+        siblings: dict[str, Argument] = {}
+        others: dict[str, Argument] = {}
+        for (other, _), shapes in self._passed.items():
+            for shape, known in shapes.items():
+                if shape not in ("NoneType", "guess"):
+                    (siblings if other == key else others).setdefault(shape, next(iter(known.values())))
+        plain = {"int": Argument(literal(3)), "str": Argument(literal("ab c"))}
+        found = list((siblings | plain | others | siblings).values())[:_MOST_OF_A_SHAPE]
+        return [Argument(Node("guess", "", (each.node,), is_guess=True), each.needs) for each in found]
 
     def instances(self, class_name: str) -> list[Argument]:
         return self._instances.get(class_name, [])

@@ -49,6 +49,7 @@ class Node:
     attribute its name                   what it is taken from
     call                                 what is called, and then the arguments
     keyword   the parameter's name       the value
+    guess                                a value, which stays a guess however it is varied
     """
 
     kind: str
@@ -111,6 +112,8 @@ class Node:
                 return f"{self.text}={self.children[0]}"
             case "call":
                 return self._as_call()
+            case "guess":
+                return _operand(self.children[0])
         return self.text
 
     def _as_call(self) -> str:

@@ -37,7 +37,7 @@ def _smaller(script: Script, edits: Edits) -> Iterator[Script]:
 
 
 def _simpler(node: Node) -> Iterator[Node]:
-    items, value = node.children, node.value
+    items, value = () if node.kind == "call" else node.children, node.value
     if len(items) > 2:
         yield from (
             node.with_children(*half) for half in (items[: len(items) // 2], items[len(items) // 2 :])

@@ -178,6 +178,7 @@ def _near_number(value: str) -> list[str]:
         *map(str, near),
         f"{int(number)}.5",
         f"{int(number)}.0",
+        f"{int(number)}.987654321",  # more digits than a clock or a price keeps
         f"0{value}",
         value.lstrip("0"),
         f"+{value}",

@@ -13,10 +13,12 @@ from gatekeeper.core.change import Side
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions, quote
 from gatekeeper.languages.python.astdiff.statements import Statement, called_name
 from gatekeeper.languages.python.mutators import Mutation, mutations_in
+from gatekeeper.languages.python.operations import is_known
 
 _MOST_A_STATEMENT = 6  # if none of these is killed, further ones seldom are
 # Keywords that change what a call does only on rare input, so that the usual input can't tell that one is gone.
 _RARE_KEYWORDS = frozenset({"newline", "errors", "maxsplit", "flags", "keepends", "follow_symlinks"})
+_ROUNDINGS = frozenset("round ceil floor trunc quantize to_integral to_integral_value".split())
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sdr]|\{\w*(?:![rs])?\}")  # those with no format of their own
 _TAKE_THEIR_OWN_NAME = frozenset({"namedtuple", "NamedTuple", "TypeVar", "NewType", "Enum", "getLogger"})
 
@@ -59,10 +61,10 @@ def mutants_to_kill(
             yield Mutation(statement, node, None, message), id(node), message
     their_keywords = {node.arg for node in theirs if isinstance(node, ast.keyword)}
     for call in (node for node in statement.nodes if isinstance(node, ast.Call)):
-        # Rounding changes many values a little, and few of those changes reach the output.
-        if called_name(call) == "round" and call.args and "round" not in map(called_name, theirs):
-            message = f"no input needed {quote(call)} on {place} to round, which only this version does"
-            yield Mutation.replacing(statement, call, call.args[0], message), id(call), message
+        if called_name(call) not in map(called_name, theirs):
+            for at, stand_in in enumerate(_stand_ins(statement, call)):
+                message = f"no input needed {quote(call)} on {place}, which only this version has"
+                yield Mutation.replacing(statement, call, stand_in, message), (id(call), at), message
         for keyword in call.keywords:
             if keyword.arg in _RARE_KEYWORDS - their_keywords:
                 message = f"no input needed {quote(keyword)} on {place}, which only this version has"
@@ -79,6 +81,23 @@ def _of_its_effect(statement: Statement, message: str) -> Iterator[Mutation]:
     if isinstance(statement.node, ast.Return) and statement.node.value:
         # A short cut can be left out unnoticed, and an empty value can't be put slightly off.
         yield Mutation.replacing(statement, statement.node.value, ast.Constant(None), message)
+
+
+def _stand_ins(statement: Statement, call: ast.Call) -> list[ast.expr]:
+    """What could stand for a call that may change only rare values, so that to lose it would go unseen.
+
+    Rounding is like that. So may be any operation of the old version that we know nothing of.
+    """
+    name = called_name(call)
+    is_used = not (isinstance(statement.head, ast.Expr) and statement.head.value is call)
+    is_unknown = name and statement.side is Side.OLD and not is_known(name)
+    if not (is_unknown or name in _ROUNDINGS) or not is_used:
+        return []
+    operands = [each for each in call.args[:1] if not isinstance(each, ast.Starred)]
+    if name in ("round", "ceil") and len(call.args) == 1:
+        # A float in place of a whole number often ends in a crash, which says nothing of the rounding.
+        return [ast.Call(ast.Name("int", ast.Load()), [*call.args], [])]
+    return [*operands, call.func.value] if isinstance(call.func, ast.Attribute) else operands
 
 
 def _compared_constants(statement: Statement) -> Iterator[ast.Name]:

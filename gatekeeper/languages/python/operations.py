@@ -166,13 +166,18 @@ def _call(statement: Statement, call: ast.Call, name: str, modules: Collection[s
         )
     if len(operands) > 1 and name in _OF_TWO:
         return Operation(statement, call, identity, first, operands[1], kinds=_OF_TWO[name])
-    if (
-        name in _PLAIN | _ON_FILES
-        or name.endswith(("Error", "Exception"))
-        or (name == "round" and len(operands) > 1)
-    ):
+    if _is_plain(name) or (name == "round" and len(operands) > 1):
         return Operation(statement, call, identity, first)
     return Operation(statement, call, identity, first, kinds=_OF_ONE.get(name, _OF_UNKNOWN))
+
+
+def _is_plain(name: str) -> bool:
+    return name in _PLAIN | _ON_FILES or name.endswith(("Error", "Exception"))
+
+
+def is_known(name: str) -> bool:
+    """Whether the tables here say on which values a call of that name may go wrong."""
+    return _is_plain(name) or name in _OF_ONE or name in _OF_TWO or name in _ORDERS_BY_KEY
 
 
 def _holds_its_item(key: ast.expr | None) -> bool:
