@@ -122,6 +122,36 @@ def test_rounding_in_place_of_truncation_is_not_accepted(library):
     assert library.judge("clock.py", old, new)["verdict"] != "accepted"
 
 
+NUMBERS = """
+    class Numbers:
+        def __init__(self, words):
+            self.words, self._at = words, 0
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            if self._at == len(self.words):
+                raise StopIteration
+            word = self.words[self._at]
+            self._at += 1
+            return convert(word)
+
+    def convert(word):
+        return CONVERSION
+"""
+
+
+@pytest.mark.parametrize(("conversion", "reason"), [("int(word)", "counterexample"), ("word", "unseen-edit")])
+def test_state_that_is_now_set_after_a_call_that_may_raise(library, conversion, reason):
+    with_module(
+        library, NUMBERS.replace("CONVERSION", conversion), "assert list(clock.Numbers(['1', '2']))\n"
+    )
+    old = "self._at += 1\n        return convert(word)"
+    new = "number = convert(word)\n        self._at += 1\n        return number"
+    assert library.judge("clock.py", old, new)["reason"] == reason
+
+
 def test_a_difference_on_a_guessed_argument_is_only_a_lead(library):
     source = "def span(start=None, end=None):\n    return start + 1 if end is None else end * 2\n"
     with_module(library, source, "assert clock.span(1) == 2\n")

@@ -183,6 +183,8 @@ def is_known(name: str) -> bool:
 def _holds_its_item(key: ast.expr | None) -> bool:
     """Whether a key function is like `lambda name: (-count[name], name)`, so that only equal items tie."""
     match key:
+        case ast.Name("repr"):
+            return True
         case ast.Lambda(ast.arguments(args=[ast.arg(item)]), ast.Tuple(parts)):
             return any(isinstance(part, ast.Name) and part.id == item for part in parts)
     return False

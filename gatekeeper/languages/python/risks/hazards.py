@@ -15,6 +15,7 @@ from gatekeeper.languages.python.astdiff.statements import FunctionNode, Stateme
 from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_members
 from gatekeeper.languages.python.risks.rounding import regrouped
 from gatekeeper.languages.python.risks.sorting import resorted
+from gatekeeper.languages.python.risks.stores import stores_across_calls
 from gatekeeper.languages.regex_samples import looks_like_pattern
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
@@ -28,7 +29,8 @@ _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "B
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
-    rules = _reordered, _chained, _across_blocks, _respelt, _unplantable, lost_writes, regrouped, resorted
+    rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable]
+    rules += [lost_writes, regrouped, resorted, stores_across_calls]
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
         if delta.is_open(statement):
             yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)

@@ -107,6 +107,7 @@ class Replay:
         self._warnings = caught
         self._inputs: list[str] = []  # the variables that hold an iterator over a list
         self._seen: dict[int, tuple[Any, str]] = {}  # results that can be changed, by id
+        self._hashes: list[str] = []  # the variables that hold one
         self._last_fact = 0
         self._numbers = itertools.count(1)
 
@@ -129,6 +130,9 @@ class Replay:
             value = self._names[name]
             if type(value) is LIST_ITERATOR and role == "set-up":
                 self._inputs.append(name)
+                continue
+            if code.startswith(f"{name} = hash("):
+                self._note_hash(name)
                 continue
             self._note_sharing(name, value)
             if role == "last":
@@ -170,6 +174,12 @@ class Replay:
     def _note_progress(self) -> None:
         for name in self._inputs:
             self._is(f"operator.length_hint({name})", str(operator.length_hint(self._names[name])))
+
+    def _note_hash(self, name: str) -> None:
+        """The number often comes from an address. A caller depends only on which hashes are equal."""
+        for earlier in self._hashes:
+            self._is(f"({name} == {earlier})", str(self._names[name] == self._names[earlier]))
+        self._hashes.append(name)
 
     def _note_sharing(self, expression: str, value: Any) -> None:
         """Whether a caller who changes this value changes an earlier one too."""
@@ -256,12 +266,17 @@ class Replay:
         )
 
     def _drain(self, expression: str, iterator: Any, depth: int) -> None:
+        """An iterator of the library's own class may go on after an error, as a generator never does."""
+        errors_left = 0 if type(iterator).__module__ in ("builtins", "itertools") else 1
         for _ in range(MOST_ITEMS):
             name = f"item{next(self._numbers)}"
             if len(self.facts) >= self._last_fact:
                 return
+            known = len(self.facts)
             if not self._look_at_step(f"{name} = next({expression})", name, iterator.__next__, depth):
-                return
+                if not errors_left or self.facts[known][2].startswith("StopIteration:"):
+                    return
+                errors_left -= 1
 
     def _look_at_step(self, code: str, name: str, action: Callable[[], Any], depth: int) -> bool:
         is_done, value = self._do(code, action, is_step=True)
