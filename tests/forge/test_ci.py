@@ -12,7 +12,7 @@ from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.forge import bot
 from gatekeeper.forge.client import Client, Forge
 from gatekeeper.forge.events import read_pull
-from tests.support import github, tiny
+from tests.support import github, shelf, tiny
 from tests.support.orders import random_key
 from tests.support.tiny import commit_on
 
@@ -20,8 +20,8 @@ from tests.support.tiny import commit_on
 class Workflow:
     """A job in a shallow clone of main, as actions/checkout makes by default."""
 
-    def __init__(self, project, hub):
-        self.project, self.hub, self.temp = tiny.set_up(project), hub, project.root.parent
+    def __init__(self, project, hub, set_up=tiny.set_up):
+        self.project, self.hub, self.temp = set_up(project), hub, project.root.parent
         self.clone = self.temp / "clone"
         project.git("clone", "-q", "--depth=1", f"file://{project.root}", str(self.clone))
 
@@ -64,6 +64,15 @@ def test_an_unmarked_request_is_not_judged(job, hub):
     ran = job.run()
     assert (ran.code, hub.comments, hub.state(head)) == (0, [], "success")
     assert "not marked as a refactor" in ran.out
+
+
+def test_a_project_that_has_only_tests_gets_its_counterexample_in_the_comment(sandboxed, hub):
+    job = Workflow(sandboxed, hub, shelf.set_up)
+    head = job.push({"shelf.py": shelf.SOURCE.replace("name.strip()", "name.lstrip()")}, labels=["refactor"])
+    assert (job.run().code, hub.state(head)) == (3, "failure")
+    assert "def test_label_keeps_its_behaviour" in hub.comments[0]["body"]
+    head = job.push({"shelf.py": shelf.SOURCE.replace("_padded", "_filled")}, labels=["refactor"])
+    assert (job.run().code, hub.state(head)) == (0, "success")
 
 
 def test_drift_names_its_first_commit_and_a_mend_updates_the_same_comment(job, hub):

@@ -12,7 +12,7 @@ from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.service import database
 from tests.conftest import GitProject
 from tests.service.serving import TOKEN, need, serving, settings, signed
-from tests.support import github, tiny
+from tests.support import github, shelf, tiny
 from tests.support.orders import random_key
 from tests.support.tiny import commit_on
 
@@ -40,6 +40,15 @@ def test_a_verify_gives_the_command_lines_verdict(api):
     assert served | {"receipt": None} == local | {"receipt": None}
     families = {each.name: each for each in text_string_to_metric_families(api.get("/metrics").text)}
     assert {"verdict": "drift"} in [sample.labels for sample in families["gatekeeper_verdicts"].samples]
+
+
+def test_a_project_that_has_only_tests_is_judged(sandboxed, tmp_path):
+    shelf.set_up(sandboxed)
+    commit_on(sandboxed, "wrong", {"shelf.py": shelf.SOURCE.replace("name.strip()", "name.lstrip()")})
+    with serving(tmp_path, settings(sandboxed, data=tmp_path / "data")) as api:
+        run = api.queue(kind="verify", ref="wrong")
+        assert api.finished(run)["verdict"]["drift"][0]["kind"] == "call"
+        assert "def test_label_keeps_its_behaviour" in api.get(f"/runs/{run}").text
 
 
 def test_a_key_makes_one_run_and_the_list_is_paged(api):
