@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from gatekeeper.core.change import Change, Side
 from gatekeeper.core.reasons import Reason
@@ -36,6 +37,8 @@ def weigh_by_tests(
     is_library = any(modules.is_public.values())
     if not is_library and not has_gaps(known):
         return known
+    if is_library:  # a value that the command line keeps out may still come through the API
+        known = replace(known, settled_sites=FuzzResult().settled_sites)
     old_api, new_api = list_apis(modules) if session.may_run_generated_inputs else (None, None)
     if old_api and new_api and (drift := api_drift(modules, old_api, new_api)):
         return drift

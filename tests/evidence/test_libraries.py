@@ -152,6 +152,26 @@ def test_state_that_is_now_set_after_a_call_that_may_raise(library, conversion, 
     assert library.judge("clock.py", old, new)["reason"] == reason
 
 
+def test_what_one_maker_keeps_out_of_an_attribute_another_may_let_in(library):
+    source = """
+        class Tag:
+            def __init__(self, *parts):
+                self._label = parts[1] if len(parts) == 40 else None
+
+            @classmethod
+            def parse(cls, text):
+                tag = cls()
+                tag._label = text.partition("-")[2] or None
+                return tag
+
+            def label(self):
+                return "none" if self._label is None else self._label
+    """
+    with_module(library, source, "assert clock.Tag.parse('v1-rc').label() == 'rc'\n")
+    old = '"none" if self._label is None else self._label'
+    assert library.judge("clock.py", old, 'self._label or "none"')["verdict"] == "unproven"
+
+
 def test_a_difference_on_a_guessed_argument_is_only_a_lead(library):
     source = "def span(start=None, end=None):\n    return start + 1 if end is None else end * 2\n"
     with_module(library, source, "assert clock.span(1) == 2\n")

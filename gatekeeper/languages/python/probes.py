@@ -123,8 +123,11 @@ class NodeProbes:
             )
             message = f"no input brought {words} to {quote(operation.node)} on {statement.place}"
             probes = site + KIND_NUMBER[kind], site + KIND_NUMBER[its_type]
+            # An attribute may be set in many places, so what one of them keeps out, another may let in.
+            has_other_sources = is_strict and isinstance(operation.first, ast.Attribute)
+            can_be_ruled_out = its_type != "numbers" and not has_other_sources
             self.value_goals.append(
-                ValueGoal(self.location(statement), site, *probes, message, its_type != "numbers", steered)
+                ValueGoal(self.location(statement), site, *probes, message, can_be_ruled_out, steered)
             )
         for other, kind in swapped:
             message = (
