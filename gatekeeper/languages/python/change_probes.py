@@ -189,8 +189,8 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
             generators.add(statement.function.name)
     counts = Counter((statement.side, statement.key) for statement in near)
     tuple_sizes = _sizes_of_returned_tuples(near)
-    # A changed statement that stores the same item may have taken over some of the work of one that stays.
-    shared_work = {(each.scope, item) for each in delta.changed if (item := _item_stored(each))}
+    # A changed statement that stores the same item, or yields too, may have taken over some of the work of one that stays.
+    shared_work = {(each.scope, item) for each in delta.changed if (item := _destination(each))}
     for statement in near:
         node, function = statement.node, statement.function
         watched = sides[statement.side].watched
@@ -206,15 +206,17 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
         elif (
             counts[Side.OLD, statement.key] == counts[Side.NEW, statement.key]
             and _is_worth_watching(statement)
-            and (statement.scope, _item_stored(statement)) not in shared_work
+            and (statement.scope, _destination(statement)) not in shared_work
         ):
             watched[id(node)] = zlib.crc32(" ".join(statement.key).encode())
 
 
-def _item_stored(statement: Statement) -> Key | None:
+def _destination(statement: Statement) -> Key | None:
     match statement.node:
         case ast.Assign([ast.Subscript() as target]) | ast.AugAssign(ast.Subscript() as target):
             return statement.key_of(target)
+        case ast.Expr(ast.Yield() | ast.YieldFrom()):
+            return ("yield",)
     return None
 
 
