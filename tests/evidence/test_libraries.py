@@ -172,6 +172,13 @@ def test_what_one_maker_keeps_out_of_an_attribute_another_may_let_in(library):
     assert library.judge("clock.py", old, 'self._label or "none"')["verdict"] == "unproven"
 
 
+def test_a_builtins_test_for_truth_in_place_of_a_test_for_none_is_a_gap(library):
+    old = "[word for word in (None, f'<{n}>') if word is not None]"
+    with_module(library, f"def words(n):\n    return {old}\n", "assert clock.words(1)\n")
+    verdict = library.judge("clock.py", old, "list(filter(None, (None, f'<{n}>')))")
+    assert "takes 0 and empty values for None" in str(verdict["evidence"]["files"][0]["gaps"]), verdict
+
+
 def test_a_difference_on_a_guessed_argument_is_only_a_lead(library):
     source = "def span(start=None, end=None):\n    return start + 1 if end is None else end * 2\n"
     with_module(library, source, "assert clock.span(1) == 2\n")

@@ -29,7 +29,7 @@ _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "B
 
 
 def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
-    rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable]
+    rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable, _truth_of_items]
     rules += [lost_writes, regrouped, resorted, stores_across_calls]
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
         if delta.is_open(statement):
@@ -195,6 +195,29 @@ def _strings(statement: Statement) -> Iterator[_String]:
                 roles |= dict.fromkeys(children(node), "piece")
             case ast.Constant(str(text)):
                 yield text, roles.get(node, "whole"), statement
+
+
+def _truth_of_items(delta: Delta) -> Found:
+    """A test for None has become a builtin's own test for truth, or the reverse. No probe sees those items."""
+    builtins: dict[Side, list[tuple[Statement, ast.AST]]] = {side: [] for side in Side}
+    none_tests: Counter[Side] = Counter()
+    for statement in delta.changed:
+        for node in statement.nodes:
+            match node:
+                case ast.Compare(ast.Constant(None)) | ast.Compare(comparators=[ast.Constant(None)]):
+                    none_tests[statement.side] += 1
+                case ast.Call(ast.Name("any" | "all"), [ast.GeneratorExp(elt) | ast.ListComp(elt)]) if (
+                    isinstance(elt, ast.Compare | ast.Call | ast.UnaryOp | ast.BoolOp)
+                ):
+                    pass
+                case ast.Call(ast.Name("any" | "all")) | ast.Call(
+                    ast.Name("filter"), [ast.Constant(None) | ast.Name("bool"), _]
+                ):
+                    builtins[statement.side].append((statement, node))
+    for side in Side:
+        if len(builtins[side]) > len(builtins[side.other]) and none_tests[side] < none_tests[side.other]:
+            statement, node = builtins[side][0]
+            yield statement, f"{quote(node)} on {statement.place} takes 0 and empty values for None"
 
 
 def _unplantable(delta: Delta) -> Found:
