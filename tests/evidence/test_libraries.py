@@ -179,6 +179,35 @@ def test_a_builtins_test_for_truth_in_place_of_a_test_for_none_is_a_gap(library)
     assert "takes 0 and empty values for None" in str(verdict["evidence"]["files"][0]["gaps"]), verdict
 
 
+KINDS = """
+    NOTE = "{}"
+
+    def name(value, kind):
+        try:
+            number = int(value)
+        except ValueError:
+            return NOTE.format(1)
+        if kind == int:
+            return type(value) is str
+        return number
+"""
+UNMADE = {
+    "holds for a subclass": ("type(value) is str", "isinstance(value, str)"),
+    "tests for `float` where": ("kind == int", "kind is not float"),
+    "ran only after an error": (
+        "try:\n        number = int(value)\n    except ValueError:\n        return NOTE.format(1)",
+        "said = NOTE.format(1)\n    try:\n        number = int(value)\n    except ValueError:\n        return said",
+    ),
+}
+
+
+@pytest.mark.parametrize("words", UNMADE)
+def test_an_edit_that_needs_a_value_which_the_search_cannot_make_is_a_gap(library, words):
+    with_module(library, KINDS, "assert clock.name('1', int) and clock.name('1', float)\n")
+    verdict = library.judge("clock.py", *UNMADE[words])
+    assert words in str(verdict["evidence"]["files"][0]["gaps"]), verdict
+
+
 def test_a_difference_on_a_guessed_argument_is_only_a_lead(library):
     source = "def span(start=None, end=None):\n    return start + 1 if end is None else end * 2\n"
     with_module(library, source, "assert clock.span(1) == 2\n")

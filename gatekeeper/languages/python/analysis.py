@@ -55,7 +55,8 @@ def analyse_python(change: Change, context: AnalysisContext) -> LanguageAnalysis
             gaps[path].append(Gap(Reason.TOO_LARGE, message))
         delta = replace(whole, is_open=lambda _: False)
     elif proof.open_paths:
-        for path, gap in _risks(delta, proof, elsewhere):
+        is_library = any(map(context.surroundings.is_public, proof.open_paths))
+        for path, gap in _risks(delta, proof, elsewhere, is_library):
             gaps[path].append(gap)
 
     words = words_near(delta if delta.scopes else whole)  # before the trees are instrumented
@@ -103,9 +104,9 @@ def _guide_through(
                 probes.log_comparisons(statement)
 
 
-def _risks(delta: Delta, proof: Proof, elsewhere: Mentioned) -> Iterator[tuple[str, Gap]]:
+def _risks(delta: Delta, proof: Proof, elsewhere: Mentioned, is_library: bool) -> Iterator[tuple[str, Gap]]:
     yield from single_token_edits(delta)
-    yield from hazards(delta, elsewhere)
+    yield from hazards(delta, elsewhere, is_library)
     # Two variables may be equal on every input that we try, so a mix-up is not left to the inputs.
     for part in proof.parts:
         if part.other_values and only_reroutes(delta):

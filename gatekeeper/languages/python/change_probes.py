@@ -189,7 +189,7 @@ def _watch(delta: Delta, sides: Mapping[Side, NodeProbes]) -> None:
             generators.add(statement.function.name)
     counts = Counter((statement.side, statement.key) for statement in near)
     tuple_sizes = _sizes_of_returned_tuples(near)
-    # A changed statement that stores the same item, or yields too, may have taken over some of the work of one that stays.
+    # A changed statement that stores the same item, or yields too, may do some of the work of one that stays.
     shared_work = {(each.scope, item) for each in delta.changed if (item := _destination(each))}
     for statement in near:
         node, function = statement.node, statement.function

@@ -16,6 +16,11 @@ from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reach
 from gatekeeper.languages.python.risks.rounding import regrouped
 from gatekeeper.languages.python.risks.sorting import resorted
 from gatekeeper.languages.python.risks.stores import stores_across_calls
+from gatekeeper.languages.python.risks.unmade_values import (
+    hoisted_from_handlers,
+    other_name_tested,
+    subclasses_let_in,
+)
 from gatekeeper.languages.regex_samples import looks_like_pattern
 
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
@@ -28,9 +33,11 @@ _USE_FILES = frozenset(
 _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "BaseException"})
 
 
-def hazards(delta: Delta, mentioned: Mentioned) -> Iterator[tuple[str, Gap]]:
+def hazards(delta: Delta, mentioned: Mentioned, is_library: bool) -> Iterator[tuple[str, Gap]]:
     rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable, _truth_of_items]
-    rules += [lost_writes, regrouped, resorted, stores_across_calls]
+    rules += [lost_writes, regrouped, resorted, stores_across_calls, other_name_tested, hoisted_from_handlers]
+    if is_library:
+        rules.append(subclasses_let_in)
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
         if delta.is_open(statement):
             yield statement.path, Gap(Reason.UNSEEN_EDIT, message, statement.line, statement.side)
