@@ -18,7 +18,9 @@ def function(body):
 def read(old, new):
     trees = {"old": {"m.py": ast.parse(old)}, "new": {"m.py": ast.parse(new)}}
     delta = compare(trees["old"], trees["new"], lambda word: False)
-    doubts = [gap.message for _, gap in (*single_token_edits(delta), *hazards(delta, lambda word: False))]
+    doubts = [
+        gap.message for _, gap in (*single_token_edits(delta), *hazards(delta, lambda word: False, False))
+    ]
     context = AnalysisContext(Surroundings(), lambda *_: False, dict, {}, dict.fromkeys(Side, 1), False)
     return doubts, probes_for_change(delta, delta, trees, {}, context)
 
