@@ -79,7 +79,8 @@ class Arguments:
                 by_shape.setdefault(shape_of(example.node), []).append(example)
             if by_shape.keys() <= {"NoneType"}:
                 by_shape |= self._of_namesakes(key, name)
-            if parameter and not parameter.is_variadic and by_shape.keys() <= {"NoneType"}:
+            # Not for one that is required: the tests then pass it something that could not be captured.
+            if parameter and parameter.has_default and by_shape.keys() <= {"NoneType"}:
                 by_shape["guess"] = self._guesses(key)
             self._choices[key, name] = list(by_shape.values())
         return self._choices[key, name]

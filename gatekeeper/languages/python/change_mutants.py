@@ -83,6 +83,17 @@ def _of_its_effect(statement: Statement, message: str) -> Iterator[Mutation]:
         yield Mutation.replacing(statement, statement.node.value, ast.Constant(None), message)
 
 
+def case_mutants(statement: Statement) -> Iterator[tuple[Mutation, Hashable, str]]:
+    """Under `if name.lower() == ...`, a rewrite may take the constant for `name`. So the case must have mattered."""
+    for home, block in statement.homes():
+        for node in home.nodes if isinstance(home.node, ast.If) and block == "body" else ():
+            match node:
+                case ast.Call(ast.Attribute(ast.Name(name) as text, "lower" | "upper" | "casefold")):
+                    if any(isinstance(each, ast.Name) and each.id == name for each in statement.nodes):
+                        message = f"no input needed {quote(node)} on {home.place} to change the case"
+                        yield Mutation.replacing(home, node, text, message), id(node), message
+
+
 def _stand_ins(statement: Statement, call: ast.Call) -> list[ast.expr]:
     """What could stand for a call that may change only rare values, so that to lose it would go unseen.
 

@@ -12,7 +12,7 @@ from gatekeeper.languages.protocol import AnalysisContext
 from gatekeeper.languages.python.astdiff.matching import Delta
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
 from gatekeeper.languages.python.astdiff.statements import NAME, FunctionNode, Key, Statement, called_name
-from gatekeeper.languages.python.change_mutants import mutants_to_kill, only_sets
+from gatekeeper.languages.python.change_mutants import case_mutants, mutants_to_kill, only_sets
 from gatekeeper.languages.python.mutators import conditions
 from gatekeeper.languages.python.operations import Operation, operations_in, required_kinds, swaps
 from gatekeeper.languages.python.probes import NodeProbes, can_run
@@ -109,6 +109,8 @@ def _add_goals(delta: Delta, side: Side, probes: NodeProbes, is_gone: Callable[[
             if side is Side.NEW or not only_sets(statement.node, is_gone):
                 for mutant in mutants_to_kill(statement, shared, delta.side(side), theirs):
                     probes.add_mutant(*mutant)
+            for mutant in case_mutants(statement) if side is Side.OLD else ():
+                probes.add_mutant(*mutant)
         first = _first_in_body(statement, delta)  # a `def` runs long before anything calls it
         if first and first not in touched:
             probes.must_run(first)
