@@ -221,7 +221,7 @@ NOT_SHOWN = {
     "mangling": "<<|def _h(s): return s.__a>>\nclass C:\n    def m(self): return <<self.__a|_h(self)>>",
     "super": "<<|def _h(self): return super().m()>>\nclass C(B):\n    def m(self): return <<super().m()|_h(self)>>",
     "class scope": "<<|def _h(): return n>>\nn = 1\nclass C:\n    n = 2\n    m = <<n|_h()>>",
-    "override": method("_stop", "Thread", "from threading import Thread"),
+    "override": method("_bootstrap", "Thread", "from threading import Thread"),
     "dispatch by prefix": method("_do_x", rest="def run(c, n): getattr(c, '_do_' + n)()"),
     "dispatch by underscore": method("_x", rest="def run(c, n):\n    m = f'_{n}'\n    getattr(c, m)()"),
     "dispatch by any name": method("x", rest="def run(c, n): getattr(c, n)()"),

@@ -129,7 +129,7 @@ NOT_SHOWN = {
     "or registered by a decorator": (package(a="from p.b import add\n<<@add\ndef f(): pass|>>", b="ALL = []\ndef add(f): ALL.append(f)"), "decorated"),
     "or found as a subclass": (package(a="class B: pass\n<<class C(B): pass|>>\ndef f(): return B.__subclasses__()"), "runs code"),
     "a dead method is a library's hook": (package(a="import ast\nclass V(ast.NodeVisitor):\n    x = 1\n    <<def visit_Name(self, n): print(n)|>>"), "NodeVisitor"),
-    "or an override": (package(a="from p.b import B\nclass C(B):\n    x = 1\n    <<def m(self): pass|>>", b="class B:\n    def m(self): print(1)\n    def run(self): self.m()"), "p/b.py"),
+    "or an override": (package(a="from p.b import B\nclass C(B):\n    x = 1\n    <<def halt_now(self): pass|>>", b="class B:\n    def halt_now(self): print(1)\n    def run(self): self.halt_now()"), "p/b.py"),
     "or looked up in another file": (package(a="class C:\n    x = 1\n    <<def add(self): pass|>>", b="def run(c, n): getattr(c, n)()"), "getattr"),
     "a flag that is set elsewhere": (package(a="class C:\n    <<trace = False|>>\n    def m(self):\n        <<if self.trace: print(1)|>>\n        return 2", b="def f(c): c.trace = True"), "other"),
     "an unused member of an enum": (package(a="import enum\nclass E(enum.Enum):\n    A = 1\n    <<B = 2|>>"), "Enum"),
