@@ -36,6 +36,7 @@ _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "B
 def hazards(delta: Delta, mentioned: Mentioned, is_library: bool) -> Iterator[tuple[str, Gap]]:
     rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable, _truth_of_items]
     rules += [lost_writes, regrouped, resorted, stores_across_calls, other_name_tested, hoisted_from_handlers]
+    rules += [_scan_for_loop, _folded_into_loop]
     if is_library:
         rules.append(subclasses_let_in)
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
@@ -225,6 +226,46 @@ def _truth_of_items(delta: Delta) -> Found:
         if len(builtins[side]) > len(builtins[side.other]) and none_tests[side] < none_tests[side.other]:
             statement, node = builtins[side][0]
             yield statement, f"{quote(node)} on {statement.place} takes 0 and empty values for None"
+
+
+def _scan_for_loop(delta: Delta) -> Found:
+    """A pattern's scan goes on after each match, where a loop over positions also finds those that overlap."""
+    names = {
+        side: {called_name(node) for s in delta.changed if s.side is side for node in s.nodes}
+        for side in Side
+    }
+    for statement in delta.changed:
+        ours, theirs = names[statement.side], names[statement.side.other]
+        scans = {"finditer", "findall"}
+        if "range" in theirs - ours and not scans & theirs and scans & set(map(called_name, statement.nodes)):
+            yield (
+                statement,
+                f"{statement.place} skips matches that overlap, and a loop over positions does not",
+            )
+
+
+def _folded_into_loop(delta: Delta) -> Found:
+    """A special case that wrote and returned is now left to a loop, which writes nothing if it never goes round."""
+    for statement in delta.changed:
+        home = statement.parent
+        if statement.side is Side.NEW or not home or not isinstance(home.node, ast.If):
+            continue
+        match home.node.body:
+            case [ast.Expr(call), ast.Return(None) as leaving] if leaving is statement.node and _speaks(
+                call, _SPEAK
+            ):
+                new = [
+                    each.node
+                    for each in delta.changed
+                    if (each.side, each.scope) == (Side.NEW, statement.scope)
+                ]
+                loops = [node for node in new if isinstance(node, ast.For | ast.While)]
+                loop_speaks = any(_speaks(inner, _SPEAK) for loop in loops for inner in ast.walk(loop))
+                if loop_speaks and not any(isinstance(node, ast.Return | ast.If) for node in new):
+                    yield (
+                        home,
+                        f"the case on {home.place} is now left to a loop, which may not go round at all",
+                    )
 
 
 def _unplantable(delta: Delta) -> Found:
