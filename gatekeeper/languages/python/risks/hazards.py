@@ -30,13 +30,14 @@ _SPEAK = frozenset({"print", "write", "exit", "error", "warn", "warning"})
 _USE_FILES = frozenset(
     "open write write_text write_bytes read_text read_bytes makedirs mkdir remove unlink rename move copy2".split()
 )
+_MOVE_FILES = frozenset("rename renames move copy2 copyfile unlink rmtree".split())
 _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "BaseException"})
 
 
 def hazards(delta: Delta, mentioned: Mentioned, is_library: bool) -> Iterator[tuple[str, Gap]]:
     rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable, _truth_of_items]
     rules += [lost_writes, regrouped, resorted, stores_across_calls, other_name_tested, hoisted_from_handlers]
-    rules += [_scan_for_loop, _folded_into_loop]
+    rules += [_scan_for_loop, _folded_into_loop, _passes_merged]
     if is_library:
         rules.append(subclasses_let_in)
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
@@ -266,6 +267,18 @@ def _folded_into_loop(delta: Delta) -> Found:
                         home,
                         f"the case on {home.place} is now left to a loop, which may not go round at all",
                     )
+
+
+def _passes_merged(delta: Delta) -> Found:
+    """Two loops that move or delete files have become one. That shows only where one item's file is another's."""
+    passes: dict[tuple[Side, tuple[str, ...]], list[Statement]] = defaultdict(list)
+    for statement in (*delta.old, *delta.new):
+        is_loop = statement.scope in delta.scopes and isinstance(statement.node, ast.For | ast.While)
+        if is_loop and any(called_name(node) in _MOVE_FILES for node in ast.walk(statement.node)):
+            passes[statement.side, statement.scope].append(statement)
+    for (side, scope), loops in passes.items():
+        if side is Side.NEW and len(loops) < len(passes.get((Side.OLD, scope), ())):
+            yield loops[0], f"the loop on {loops[0].place} moves or deletes files in fewer passes than before"
 
 
 def _unplantable(delta: Delta) -> Found:
