@@ -92,7 +92,9 @@ def _refusal_if_unfit(file: FileChange, baseline: Baseline) -> Verdict | None:
         return refused(Reason.STALE, "is not the file that this patch was made for. Make the patch again")
     if len(new) > TARGET_BYTES and (language or not baseline.of_commits):
         return refused(Reason.TOO_LARGE, f"is over the limit of {TARGET_BYTES // MIB} MiB. Split it first")
-    if language and (error := language.syntax_error(new)) and not language.syntax_error(old):
+    if not language or not language.has_exact_parser:
+        return None
+    if (error := language.syntax_error(new)) and not language.syntax_error(old):
         return refused(Reason.DOES_NOT_COMPILE, f"does not compile once patched ({error}). Fix the patch")
     return None
 

@@ -91,6 +91,7 @@ class Reason(StrEnum):
     UNKNOWN_SCENARIO = "unknown-scenario", "no scenario has that name", Status.USAGE
     GOAL_NEEDS_MODEL = "goal-needs-model", "`--goal` was given, and no model is set", Status.USAGE
     MISSING_EXTRA = "missing-extra", "the command needs an extra that is not installed", Status.USAGE
+    MISSING_PROGRAM = "missing-program", "a scenario needs a helper program that is not installed", Status.USAGE
     NO_GIT = "no-git", "git is not on `PATH`", Status.USAGE
     NO_REPO = "no-repo", "this folder is not in a git working tree", Status.USAGE
     NO_MERGE_BASE = "no-merge-base", "the base and the head share no commit, or the clone lacks it", Status.USAGE
@@ -155,7 +156,7 @@ class Reason(StrEnum):
     UNSEEN_EDIT = "unseen-edit", "the edit is of a kind whose mistakes the inputs may not show", Status.UNPROVEN
     NOT_CAPTURED = "not-captured", "only tests reach the changed code, and their calls can't be captured and varied", Status.UNPROVEN
     NOT_COMPARED = "not-compared", "a call that reaches the change gives a value that can't be compared", Status.UNPROVEN
-    NOT_PYTHON = "not-python", "the file is in another language, or no installed Python can parse it", Status.UNPROVEN
+    NOT_PYTHON = "not-python", "the file is neither Python nor shell, or can't be parsed", Status.UNPROVEN
     OUT_OF_TIME = "out-of-time", "the search for a counterexample reached its time limit", Status.UNPROVEN
     UNSTEADY = "unsteady", "differences kept appearing that fresh runs did not confirm", Status.UNPROVEN
     NOT_REACHED = "not-reached", "no scenario runs the blocks that are worth extracting", Status.UNPROVEN

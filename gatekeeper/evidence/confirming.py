@@ -12,13 +12,14 @@ from gatekeeper.fuzzing.harness import Harness, Isolation
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.reproducer import as_scenario, self_contained
 from gatekeeper.fuzzing.inputs.shrinking import shrink, without_needless_setup
-from gatekeeper.fuzzing.results import PROCESSES, SLEEP
-from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.result import PROCESSES, SLEEP, Result
 from gatekeeper.workspace.files import Content, parents
 
 _SHRINK_TRIES = 80  # more seldom makes an input much smaller, and the user is waiting
 SEEN_BY_PROBES = {PROCESSES[0], SLEEP[0]}  # channels that the real files don't report
-_NOT_IN_GOLD = "gold holds no sleeps or child processes, so this scenario will not catch the difference"
+_NOT_IN_GOLD = (
+    'gold holds no child processes, and sleeps only with a "clock", so this scenario will not catch it'
+)
 # Something for any kind of checker to remark on. In Python and in shell, it does nothing.
 _ADDITION = b"\n#  TODO  x=1 ;\t" + b"long " * 30 + b"\n"
 
@@ -83,7 +84,7 @@ class ScenarioConfirmer:
         if self._takes_code_as_data(given):
             return Dismissed.CODE_AS_DATA
         timeout = original.scenario.timeout_sec
-        needs_probes = channels <= SEEN_BY_PROBES
+        needs_probes = channels <= ({PROCESSES[0]} if given.scenario.clock else SEEN_BY_PROBES)
         if isinstance(self._cold(given.with_timeout(timeout), needs_probes, 1), Dismissed):
             return Dismissed.NOT_CONFIRMED
         candidates = [given]
@@ -122,7 +123,10 @@ class ScenarioConfirmer:
     def _takes_code_as_data(self, given: Input) -> bool:
         """Such as `lint .` does. Any patch then changes the result, and no user would call that a change."""
         changed = [file.path for file in self.change]
-        words = [given.path_of(word) for word in (*given.arguments, *given.scenario.env.values())]
+        steps = [Input(step) for step in given.scenario.each_step()]
+        words = [
+            step.path_of(word) for step in steps for word in (*step.arguments, *step.scenario.env.values())
+        ]
         seen = self.pair.harnesses[Side.OLD].run(given, observe=True).observations
         accesses = seen.accesses if seen else []
         pointed_at = {*words, *(access.path for access in accesses if access.how == "listed")}

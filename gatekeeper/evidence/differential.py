@@ -71,6 +71,7 @@ class DifferentialFuzzer:
             side: MutationRun(harness, side, pair.source.same, harness.plan.mutants)
             for side, harness in pair.harnesses.items()
         }
+        self._required: list[Input] = []
         self._values_at: dict[tuple[Side, str], set[str]] = {}
         self._dismissed: Counter[Dismissed] = Counter()
         self._lead_paths: set[Coverage] = set()
@@ -209,13 +210,14 @@ class DifferentialFuzzer:
 
     def _explore(self, corpus: Corpus, reaching: int, tried: int) -> bool:
         """Go on until so many inputs have reached the change, or have been tried. False if it is cut short."""
-        while self._reaching < reaching and self._tried < tried:
+        while self._required or (self._reaching < reaching and self._tried < tried):
             if not self._may_go_on():
                 return False
             if self._is_stalled():
                 break
             self._observe(corpus, corpus.take_unobserved())
-            inputs = corpus.next_inputs(self._batch)
+            required, self._required = self._required[: self._batch], self._required[self._batch :]
+            inputs = required or corpus.next_inputs(self._batch)
             if not inputs:
                 break
             self._try(corpus, inputs)
@@ -257,7 +259,10 @@ class DifferentialFuzzer:
 
     def _observe(self, corpus: Corpus, inputs: Sequence[Input]) -> None:
         for trial in self._pair.run_many([Request(given, observe=True) for given in inputs]):
-            corpus.learn(trial)
+            given = corpus.learn(trial)
+            if corpus.nearness(trial):
+                offered = list(self._pair.source.required(trial, given, self._dictionary))
+                self._required += corpus.unmet(offered, len(offered))
             for side, run in trial.runs.items():
                 if run.observations:
                     for site, values in run.observations.values.items():

@@ -26,7 +26,7 @@ _ADVICE = {
     Reason.NOT_CAPTURED: "Add a test that gets there by calls with plain values. If none can, waive this.",
     Reason.NOT_COMPARED: "Check by reading that the value is as before, and waive this.",
     Reason.NO_SANDBOX: NO_SANDBOX,
-    Reason.NOT_PYTHON: "Coverage and mutation checks support only Python. Check it by reading, and waive this.",
+    Reason.NOT_PYTHON: "Only Python and shell can be weighed. Check it by reading, and waive this.",
     Reason.OUT_OF_TIME: "Raise --budget, or make the {example}s quicker or the step smaller.",
     Reason.TOO_LARGE: "Split it into smaller steps.",
     Reason.UNSTEADY: "Make the program give the same result each time, or mask what varies.",

@@ -61,7 +61,7 @@ class Mentions:
     @cached_property
     def started(self) -> list[str]:
         """The words of the scenarios' commands that may name a script."""
-        inputs = [Input(scenario) for scenario in self.baseline.project.scenarios]
+        inputs = [Input(step) for step in self.baseline.project.steps]
         return [given.path_of(word) for given in inputs for word in given.program if len(word) < 250]
 
     def in_program(self, word: str) -> dict[str, bytes]:

@@ -16,7 +16,7 @@ def weigh_other_file(file: FileChange, change: Change, baseline: Baseline) -> Fi
     if _may_be_broken(file, baseline) and not ran:
         gap = Gap(Reason.NOT_RUN, "no scenario fails when this file is broken")
     else:
-        gap = Gap(Reason.NOT_PYTHON, "it is not Python that this Gatekeeper can parse")
+        gap = Gap(Reason.NOT_PYTHON, "it is neither Python nor shell that this Gatekeeper can parse")
     return FileEvidence(file.path, ran, gaps=(gap,))
 
 

@@ -78,14 +78,14 @@ def _nearest(paths: list[str], change: Change, mentions: Mentions) -> list[str]:
 def _python_scenario(baseline: Baseline, arguments: tuple[str, ...]) -> Scenario | None:
     """The interpreter that the scenarios or the tests use, in their environment."""
     project = baseline.project
-    for scenario in project.scenarios:
+    for scenario in project.steps:
         if re.fullmatch(r"python[\d.]*", os.path.basename(scenario.argv[0])):
             program, cwd = scenario.argv[0], scenario.cwd
             return Scenario("python", (program, *arguments), b"", scenario.env, cwd, _SECONDS_TO_IMPORT)
     for suite in baseline.suites:
         env = with_import_folders(baseline.session, suite.check, suite.report.import_folders)
         return Scenario("python", (suite.report.python, *arguments), env=env, timeout_sec=_SECONDS_TO_IMPORT)
-    programs = [(project.root / scenario.cwd, scenario.argv[0]) for scenario in project.scenarios]
+    programs = [(project.root / scenario.cwd, scenario.argv[0]) for scenario in project.steps]
     for found in find_interpreters(project.repo, project.root, programs, is_trusted=not project.confinement):
         return Scenario("python", (found.path, *arguments), timeout_sec=_SECONDS_TO_IMPORT)
     return None

@@ -60,7 +60,9 @@ def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness
     """Read each program's `--help`, and that of the subcommands that the scenarios use."""
 
     def ask(questions: Iterable[Input]) -> None:
-        by_argv = {given.scenario.argv: Request(given) for given in questions}
+        by_argv = {
+            given.scenario.argv: Request(given.with_fields(before=(), after=())) for given in questions
+        }
         for run in harness.run_many(list(by_argv.values())):
             dictionary.add_help(
                 (run.result.stdout.data + run.result.stderr.data)[:50_000].decode(errors="replace")
@@ -113,7 +115,7 @@ class Corpus:
         self._tried: set[int] = {hash(key) for key in self._seed_keys}
         self._known_words: set[str] = set()
         for trial in seeds:
-            self._known_words.update(trial.given.arguments, trial.given.scenario.env.values())
+            self._known_words.update(_words_of(trial.given), trial.given.scenario.env.values())
         self._banned: set[str] = set()
         # An input that runs ten times as long as its scenario is given up on.
         self._patience = {trial.given.scenario.name: 2 + 10 * trial.runs[Side.NEW].seconds for trial in seeds}
@@ -157,7 +159,8 @@ class Corpus:
         inputs, self._unobserved = self._unobserved, []
         return inputs
 
-    def learn(self, observed: Trial) -> None:
+    def learn(self, observed: Trial) -> Input:
+        """Gives its input, with the files that it was seen to read."""
         seen = {side: run.observations for side, run in observed.runs.items() if run.observations}
         is_near = bool(self.nearness(observed)) or not any(self._focus.values())
         key = observed.given.key
@@ -177,6 +180,7 @@ class Corpus:
             small = parent.cut_short()
             self._small_keys.update(given.key for given in small)
             self._unobserved += small
+        return parent.given
 
     def ban(self, arguments: Iterable[str]) -> None:
         """Don't try these again, unless a scenario has them: a flag such as `--watch`, say."""
@@ -209,7 +213,7 @@ class Corpus:
         return taken
 
     def _is_harmless(self, given: Input) -> bool:
-        new_words = set(given.arguments) - self._known_words
+        new_words = _words_of(given) - self._known_words
         if not self._banned.isdisjoint(new_words) or any("\0" in word for word in new_words):
             return False
         paths = [path for path, _ in (*given.fixtures, *given.special_files)]
@@ -219,3 +223,9 @@ class Corpus:
             return new_words.isdisjoint(("/", "//", "..", "../"))
         new_words.update(value for name, value in given.scenario.env.items() if not name.startswith("PYTHON"))
         return not any(word.startswith(("/", "~")) or ".." in word for word in new_words - self._known_words)
+
+
+def _words_of(given: Input) -> set[str]:
+    """The arguments of all its steps."""
+    others = (*given.scenario.before, *given.scenario.after)
+    return {*given.arguments, *(word for step in others for word in step.argv[1:])}

@@ -2,31 +2,45 @@
 
 import os
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
 
 from gatekeeper.core.coverage import Coverage
+from gatekeeper.core.limits import MIB
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.observations import Observations
-from gatekeeper.fuzzing.results import all_effects, comparable, declared_files
-from gatekeeper.languages.plan import LOG_BYTES, MAP_HEADER, NO_PROBE, ProbePlan
+from gatekeeper.fuzzing.results import all_files, comparable, declared_files, observed_effects
+from gatekeeper.languages.plan import LOG_BYTES, MAP_HEADER, NO_PROBE, TRACE_SUFFIX, ProbePlan
 from gatekeeper.languages.protocol import Job, JobResult, WarmProcess, WarmProcessFailed
-from gatekeeper.oracle.masks import without
+from gatekeeper.oracle import conditions
 from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.runner import run_steps
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session
 from gatekeeper.workspace import effects, files
 from gatekeeper.workspace.effects import HOME, PLAIN_FILE, FileState
 from gatekeeper.workspace.files import Content
+from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.scratch import Command, Overlay, Scratch
 from gatekeeper.workspace.stream import Stream
 
 _MAP_FILE = "coverage"
+_MOST_TRACE_BYTES = 4 * MIB
 # These take effect as an interpreter starts, so a warm process can't change them from run to run.
-_READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "PATH", "HOME", "TMPDIR", "VIRTUAL_ENV")
+_READ_AT_START = (
+    "PYTHON",
+    "LANG",
+    "LC_",
+    "LD_",
+    "PATH",
+    "HOME",
+    "TMPDIR",
+    "VIRTUAL_ENV",
+    *conditions.READ_AT_START,
+)
 # Batches that left state behind. One may be a rare input's doing; after this many, each input gets a fork.
 _MOST_LEAKS = 3
 
@@ -67,6 +81,12 @@ class WarmProgram:
     canary: tuple[Input, Result] | None = None
     cpu_seconds: float = 1  # for one run in a batch
     leaks: int = 0
+    # If the project's modules stay loaded, they may have read the clock or drawn a number as they loaded. Then
+    # the process serves only the clocks and seeds for which it was seen to give the known results.
+    serves: Container[tuple[str | None, int | None]] | None = None
+
+    def can_run(self, scenario: Scenario) -> bool:
+        return self.serves is None or (scenario.clock, scenario.seed) in self.serves
 
 
 class Harness:
@@ -129,7 +149,7 @@ class Harness:
         done: dict[int, Execution] = {}
         batches: dict[Hashable, dict[int, Request]] = {}
         for number, request in enumerate(requests):
-            if isolation is Isolation.BATCH and request.mutant not in self.at_import:
+            if isolation is Isolation.BATCH and self._warm_for(request) and self._fits_a_batch(request):
                 batches.setdefault(program_of(request.given), {})[number] = request
         for program, batch in batches.items():
             warm = self.warm.get(program)
@@ -143,6 +163,16 @@ class Harness:
             if number not in done:
                 done[number] = self._run_alone(request, isolation)
         return [done[number] for number in range(len(requests))]
+
+    def _warm_for(self, request: Request) -> WarmProgram | None:
+        warm = self.warm.get(program_of(request.given))
+        if warm and warm.can_run(request.given.scenario) and request.mutant not in self.at_import:
+            return warm
+        return None
+
+    def _fits_a_batch(self, request: Request) -> bool:
+        mutant = self.plan.mutants.get(request.mutant)
+        return is_one_quiet_step(request.given.scenario) and not (mutant and mutant.text)
 
     def run_plain(self, given: Input, on_top: Overlay | None = None) -> Result:
         """Run the files as they really are, in a cold process."""
@@ -177,43 +207,62 @@ class Harness:
         return done
 
     def _run_alone(self, request: Request, isolation: Isolation) -> Execution:
-        program = program_of(request.given)
-        warm = self.warm.get(program)
-        if warm and isolation is not Isolation.COLD and request.mutant not in self.at_import:
+        overlay = dict(self._instrumented)
+        mutant = self.plan.mutants.get(request.mutant)
+        if mutant and mutant.text:
+            path = self._from_top(mutant.location.path)
+            laid = overlay[path]
+            overlay[path] = Content(mutant.text(self.map_path), laid.mode if laid else None)
+        self.scratch.lay(overlay)
+        if isolation is not Isolation.COLD and (warm := self._warm_for(request)):
             try:
                 return self.run_in(warm.process, request)
             except WarmProcessFailed:
-                self.retire(program)
+                self.retire(program_of(request.given))
                 self.scratch.reset()
         return self.run_in(None, request)
 
     def run_in(self, process: WarmProcess | None, request: Request, learn: bool = False) -> Execution:
-        """One run, forked from `process` or else cold."""
-        job = self.job(request, request.given.scenario.timeout_sec / 2)
+        """One run. Its steps that start the same program are forked from `process`, and all others start cold."""
+        scenario, scratch = request.given.scenario, self.scratch
+        job = self.job(request, scenario.timeout_sec / 2)
         mask = self.session.project.masks.apply
+
+        def run_step(step: Scenario) -> Outcome:
+            if process and program_of(Input(step)) == program_of(request.given):
+                return process.run(self._command(step), mask, learn)
+            return scratch.run(self._command(step), mask)
+
         self.clear_map(job)
-        effects.set_up(self.scratch, job.files)
-        before = effects.stamps(self.scratch)
+        effects.set_up(scratch, job.files)
+        before = effects.stamps(scratch)
         started = time.monotonic()
-        outcome = process.run(job.command, mask, learn) if process else self.scratch.run(job.command, mask)
+        outcomes = run_steps(scenario, scratch, run_step)
         seconds = time.monotonic() - started
-        written = effects.written_since(self.scratch, before, job.files)
+        written = effects.written_since(scratch, before, job.files)
         # A warning that comes only when a module is compiled must come every time.
-        self.scratch.reset(keep_bytecode=b"Warning" not in outcome.stderr.data)
-        return self.execution(request.given.scenario, JobResult(outcome, seconds, *self.read_map(), written))
+        scratch.reset(keep_bytecode=not any(b"Warning" in each.stderr.data for each in outcomes))
+        header, log, probes = self.read_map()
+        traced = Coverage()
+        if self.plan.trace_readers:
+            trace = files.read_inside(scratch.run_folder, _MAP_FILE + TRACE_SUFFIX, _MOST_TRACE_BYTES)
+            for read in self.plan.trace_readers:
+                reached, entries = read(trace, request.observe)
+                traced, log = traced | reached, log + entries
+        done = JobResult(outcomes[-1], seconds, header, log, probes, written)
+        execution = self.execution(scenario, done, outcomes[:-1], is_in_batch=False)
+        return replace(execution, coverage=execution.coverage | traced)
+
+    def _command(self, step: Scenario) -> Command:
+        # Whatever the scenarios may reach, a made-up input or a mutant gets no network.
+        cwd = self._from_top(step.cwd)
+        command = Command(
+            step.argv, cwd, step.env, step.stdin, step.timeout_sec, network=False, umask=step.umask
+        )
+        return conditions.under_conditions(command, step, self.scratch)
 
     def job(self, request: Request, cpu_seconds: float) -> Job:
-        given, scenario = request.given, request.given.scenario
-        # Whatever the scenarios may reach, a made-up input or a mutant gets no network.
-        command = Command(
-            scenario.argv,
-            self._from_top(scenario.cwd),
-            scenario.env,
-            scenario.stdin,
-            scenario.timeout_sec,
-            network=False,
-            umask=scenario.umask,
-        )
+        given = request.given
         states: dict[str, FileState | None] = {}
         for path, data in given.fixtures:
             if path.startswith(HOME) or data != self._in_baseline(path):
@@ -222,25 +271,30 @@ class Harness:
         named = {
             path if path.startswith(HOME) else self._from_top(path): state for path, state in states.items()
         }
-        return Job(command, named, request.mutant, cpu_seconds, request.observe)
+        return Job(self._command(given.scenario), named, request.mutant, cpu_seconds, request.observe)
 
-    def execution(self, scenario: Scenario, done: JobResult) -> Execution:
-        project, outcome = self.session.project, done.outcome
+    def execution(
+        self, scenario: Scenario, done: JobResult, earlier: Sequence[Outcome] = (), is_in_batch: bool = True
+    ) -> Execution:
+        project = self.session.project
         seen = Observations.read(done.log, self._project_path) if done.log else None
+        result = Result.of([*earlier, done.outcome])
         if self._every_effect:
-            written, modes, others = all_effects(project, done.written, seen)
-        else:
-            written, modes, others = declared_files(project, scenario, done.written), {}, {}
-        result = Result(
-            outcome.exit_code, outcome.stdout, outcome.stderr, written, outcome.ending, modes, others
-        )
+            written, modes = all_files(project, done.written)
+            result = replace(result, files=written, modes=modes)
+        elif done.written:
+            result = replace(result, files=declared_files(project, scenario, done.written))
+        others = {} if is_in_batch else conditions.effects_of(self.scratch, scenario)
+        if seen and (self._every_effect or scenario.clock):
+            also_slept = 0 if is_in_batch else conditions.seconds_slept(self.scratch, scenario)
+            others |= observed_effects(seen, also_slept, with_processes=self._every_effect)
+        if others:
+            result = replace(result, effects=others)
         _, _, _, state, sample, _ = MAP_HEADER.unpack(
             done.header[: MAP_HEADER.size].ljust(MAP_HEADER.size, b"\0")
         )
         coverage = Coverage.from_map(done.probes)
-        return Execution(
-            comparable(without(scenario.ignore, result)), coverage, state, sample, done.seconds, seen
-        )
+        return Execution(comparable(project, scenario, result), coverage, state, sample, done.seconds, seen)
 
     def _find_project_path(self, seen: str) -> str | None:
         name = effects.name_of(self.scratch, seen)
@@ -252,6 +306,8 @@ class Harness:
         asked = (job.mutant, int(job.cpu_seconds * 1000), job.observe) if job else (NO_PROBE, 0, False)
         os.pwrite(self._map, MAP_HEADER.pack(*asked, 0, 0, 0), 0)
         os.pwrite(self._map, bytes(self.plan.size), MAP_HEADER.size + LOG_BYTES)
+        if self.plan.trace_readers:
+            files.remove(os.path.join(self.scratch.run_folder, _MAP_FILE + TRACE_SUFFIX))
 
     def read_map(self) -> tuple[bytes, bytes, bytes]:
         """Its header, its log and its probes."""
@@ -262,14 +318,20 @@ class Harness:
 
 
 def printed(result: Result) -> Result:
-    """Its exit code and its two streams alone."""
+    """Its exit codes and its streams alone."""
     return replace(result, files={}, modes={}, effects={})
 
 
 def program_of(given: Input) -> Hashable:
     """What a warm process can't change from run to run."""
     scenario = given.scenario
-    return given.program, scenario.cwd, scenario.umask, tuple(env_read_at_start(scenario.env).items())
+    keys = bool(scenario.clock), scenario.seed is not None, bool(scenario.http)
+    return given.program, scenario.cwd, scenario.umask, keys, tuple(env_read_at_start(scenario.env).items())
+
+
+def is_one_quiet_step(scenario: Scenario) -> bool:
+    """Whether a batch can run it. That has no state to hand on, and no log of requests."""
+    return not scenario.has_steps and not scenario.http
 
 
 def env_read_at_start(env: Mapping[str, str]) -> dict[str, str]:

@@ -38,6 +38,8 @@ class MutationRun:
     def tries_left(self, mutant: int) -> int:
         # A mutant in code that ran as a warm process loaded needs a cold start for each try.
         isolation = Isolation.COLD if mutant in self._harness.at_import else self._harness.isolation
+        if self._harness.plan.mutants[mutant].text:  # a shell starts about as fast as Python forks
+            isolation = Isolation.FORK
         return _MOST_TRIES[isolation] - len(self._tried[mutant])
 
     def try_to_kill(

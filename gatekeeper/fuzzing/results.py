@@ -5,25 +5,30 @@ import re
 import shlex
 import stat
 from collections.abc import Mapping
+from dataclasses import replace
 
 from gatekeeper.discovery.globs import matches
 from gatekeeper.fuzzing.observations import Observations
 from gatekeeper.languages.table import LANGUAGES
+from gatekeeper.oracle.databases import with_rows
 from gatekeeper.oracle.masks import without
 from gatekeeper.oracle.project import Project
-from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.result import PROCESSES, SLEEP, Result, time_slept
 from gatekeeper.oracle.runner import is_declared
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.shell_errors import without_line_numbers
 from gatekeeper.workspace.effects import HOME, PLAIN_FILE, Written
 from gatekeeper.workspace.stream import Stream
 
-PROCESSES = ("process", "the programs that it starts")
-SLEEP = ("sleep", "the time that it sleeps")
 _CACHE = re.compile(r"(^|/)(__pycache__|\.git|\.cache|\.\w+_cache|\.local/state)(/|$)|^~/\.local$")
 
 
-def comparable(result: Result) -> Result:
+def comparable(project: Project, scenario: Scenario, result: Result) -> Result:
     """The result without a traceback's frames, or other text that an interpreter words by itself."""
+    return without_line_numbers(project, scenario, without(scenario.ignore, result)).with_each_step(_of_step)
+
+
+def _of_step(result: Result) -> Result:
     if result.crashed:
         result = without(("frames",), result)
     stdout, stderr = result.stdout, result.stderr
@@ -34,7 +39,7 @@ def comparable(result: Result) -> Result:
         return result
     stdout = Stream(out, stdout.digest, stdout.masked_digest)
     stderr = Stream(err, stderr.digest, stderr.masked_digest)
-    return Result(result.exit_code, stdout, stderr, result.files, result.ending, result.modes, result.effects)
+    return replace(result, stdout=stdout, stderr=stderr)
 
 
 def declared_files(
@@ -43,18 +48,17 @@ def declared_files(
     """As gold has them."""
     found = {}
     for name, file in written.items():
-        if not name.startswith(HOME) and not stat.S_ISDIR(file.mode) and is_declared(project, scenario, name):
-            found[project.from_root(name)] = _content(file)
-    return found
+        if not stat.S_ISDIR(file.mode) and is_declared(project, scenario, name):
+            found[name if name.startswith(HOME) else project.from_root(name)] = _content(file)
+    return with_rows(found)
 
 
-def all_effects(
-    project: Project, written: Mapping[str, Written], seen: Observations | None
-) -> tuple[dict[str, Stream | None], dict[str, int], dict[tuple[str, str], Stream]]:
-    """Every file that changed, its unusual modes, and its child processes and sleeps."""
+def all_files(
+    project: Project, written: Mapping[str, Written]
+) -> tuple[dict[str, Stream | None], dict[str, int]]:
+    """Every file that changed, and the unusual modes."""
     files: dict[str, Stream | None] = {}
     modes: dict[str, int] = {}
-    effects: dict[tuple[str, str], Stream] = {}
     for name, file in written.items():
         if not file.is_changed or _CACHE.search(name):
             continue
@@ -65,11 +69,18 @@ def all_effects(
             files[path] = _content(file)
         if file.mode not in (0, PLAIN_FILE, stat.S_IFLNK):
             modes[path] = file.mode
-    if seen and seen.processes:
+    return with_rows(files), modes
+
+
+def observed_effects(
+    seen: Observations, also_slept: float, with_processes: bool
+) -> dict[tuple[str, str], Stream]:
+    effects = {}
+    if seen.processes and with_processes:
         effects[PROCESSES] = Stream(b"".join(map(_command_line, seen.processes)))
-    if seen and round(seen.seconds_slept, 3):
-        effects[SLEEP] = Stream(b"%.3f s\n" % seen.seconds_slept)
-    return files, modes, effects
+    if slept := time_slept(seen.seconds_slept + also_slept):
+        effects[SLEEP] = slept
+    return effects
 
 
 def _content(file: Written) -> Stream | None:

@@ -6,11 +6,20 @@ from dataclasses import replace
 from statistics import median
 
 from gatekeeper.core.coverage import Coverage
-from gatekeeper.fuzzing.harness import Harness, Request, WarmProgram, env_read_at_start, printed, program_of
+from gatekeeper.fuzzing.harness import (
+    Harness,
+    Request,
+    WarmProgram,
+    env_read_at_start,
+    is_one_quiet_step,
+    printed,
+    program_of,
+)
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.results import comparable
 from gatekeeper.languages.protocol import Start, WarmProcess, WarmProcessFailed
 from gatekeeper.languages.table import LANGUAGES
+from gatekeeper.oracle import conditions
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
 
@@ -29,8 +38,9 @@ def warm_up(harness: Harness, known: KnownResults, in_batches: bool = True) -> N
     """Without `in_batches`, each run gets a fork, which imports the project's own modules afresh."""
     by_program: dict[Hashable, list[tuple[Input, Result]]] = {}
     for scenario, result in known:
-        given = Input(scenario)
-        by_program.setdefault(program_of(given), []).append((given, printed(comparable(result))))
+        expected = printed(comparable(harness.session.project, scenario, result))
+        for program, given in {program_of(Input(step)): Input(step) for step in scenario.each_step()}.items():
+            by_program.setdefault(program, []).append((given, expected))
     for program, cases in by_program.items():
         for may_keep_own_modules in (True, False):
             with suppress(WarmProcessFailed):
@@ -47,6 +57,7 @@ def warm_up(harness: Harness, known: KnownResults, in_batches: bool = True) -> N
 
 
 def _start(harness: Harness, given: Input) -> WarmProcess | None:
+    conditions.prepare(harness.scratch, given.scenario)
     command = harness.job(Request(given), 0).command
     command = replace(command, env=env_read_at_start(command.env))
 
@@ -61,7 +72,7 @@ def _start(harness: Harness, given: Input) -> WarmProcess | None:
     if not harness.plan.files:
         return None
     # It may be a wrapper script. An instrumented file can say how its interpreter was started.
-    bare = Input(replace(given.scenario, env=command.env))
+    bare = given.with_fields(env=env_read_at_start(given.scenario.env), before=(), after=())
     seen = harness.run_in(None, Request(bare, observe=True)).observations
     return start(seen.start) if seen and seen.start else None
 
@@ -85,10 +96,11 @@ def _prepare(
         harness.clear_map()
         warm.process.preload(library_only=False)
         at_import = Coverage.from_map(harness.read_map()[2])
+        warm.serves = {(given.scenario.clock, given.scenario.seed) for given, _ in cases}
         harness.scratch.reset(keep_bytecode=True)
         seconds = _try_batch(harness, warm, cases)
-    if not seconds:
-        for given, expected in cases:
+    for given, expected in cases:
+        if not seconds or not is_one_quiet_step(given.scenario):
             _require(harness, harness.run_in(warm.process, Request(given)).result, expected)
     harness.at_import |= at_import
 
@@ -102,7 +114,7 @@ def _try_batch(harness: Harness, warm: WarmProgram, cases: _Cases) -> list[float
     """Run the scenarios twice in a batch. If that works, choose the canary, and give each run's time."""
     warm.canary = None
     seconds: dict[int, float] = {}
-    waiting = [*range(len(cases))] * 2
+    waiting = [at for at, (given, _) in enumerate(cases) if is_one_quiet_step(given.scenario)] * 2
     while waiting:
         jobs = [harness.job(Request(cases[at][0]), cases[at][0].scenario.timeout_sec) for at in waiting]
         results, _ = warm.process.run_batch(jobs)

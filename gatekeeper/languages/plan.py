@@ -3,6 +3,8 @@
 An instrumented program reports through one shared file, the coverage map. That starts with the numbers of
 `MAP_HEADER`. Then comes a log of `LOG_BYTES`, whose entries fuzzing/observations.py describes. Last is a byte
 for each probe, which the program sets to 1 when it gets there.
+
+A language that can't write into the middle of a file appends to a trace beside the map, and reads that itself.
 """
 
 from __future__ import annotations
@@ -18,6 +20,7 @@ from gatekeeper.core.coverage import Coverage
 # a sum over the values that the watched statements read, one for the sampled statements, and the log's length.
 MAP_HEADER = struct.Struct("6q")
 LOG_BYTES = 1 << 16
+TRACE_SUFFIX = ".trace"  # after the path of the coverage map
 NO_PROBE = 0  # no program sets it
 
 
@@ -68,6 +71,8 @@ class Mutant:
     message: str  # what it means if it survives
     group: Hashable  # mutants of one group ask the same question, so one kill answers it for all
     is_perturbation: bool  # it puts a value slightly off, so it exists only where such a value turned up
+    # If it has no switch: makes the instrumented file with this fault in it, from the path of the coverage map.
+    text: Callable[[str], bytes] | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,8 @@ class ProbePlan:
     focus: Coverage = field(default_factory=Coverage)  # the changed statements, which the search heads for
     value_goals: tuple[ValueGoal, ...] = ()
     hazards: tuple[CoverageGoal, ...] = ()  # the reverse of goals: each is a gap if some input does reach it
+    # From the trace, and whether the run is observed, to the probes that it reached and its entries for the log.
+    trace_readers: tuple[Callable[[bytes, bool], tuple[Coverage, bytes]], ...] = ()
 
     def followed_by(self, later: ProbePlan) -> ProbePlan:
         """The two as one plan. The probes of `later` must start at this one's size."""
@@ -99,6 +106,7 @@ class ProbePlan:
             self.focus | later.focus,
             self.value_goals + later.value_goals,
             self.hazards + later.hazards,
+            self.trace_readers + later.trace_readers,
         )
 
 

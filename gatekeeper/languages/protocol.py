@@ -130,6 +130,8 @@ class Start:
 
 
 class Language(Protocol):
+    has_exact_parser: bool  # if not, code that it can't parse may still be valid
+
     def recognises(self, path: str, data: bytes) -> bool: ...
 
     def syntax_error(self, data: bytes) -> str | None:

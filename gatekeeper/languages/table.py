@@ -3,9 +3,10 @@
 from gatekeeper.core.change import FileChange
 from gatekeeper.languages.protocol import Language
 from gatekeeper.languages.python.language import Python
+from gatekeeper.languages.shell.language import Shell
 from gatekeeper.workspace.files import LINK_MODE
 
-LANGUAGES: tuple[Language, ...] = (Python(),)
+LANGUAGES: tuple[Language, ...] = (Python(), Shell())
 
 
 def language_of(path: str, data: bytes) -> Language | None:

@@ -16,6 +16,7 @@ class Words:
     families: tuple[tuple[str, ...], ...] = ()  # words that the code lists together
     modules: tuple[str, ...] = ()  # the changed files' names, since a plugin is often chosen by that
     variables: tuple[str, ...] = ()  # of the environment, read near the change
+    is_shell: bool = False
 
 
 def fits_in_argument(word: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from gatekeeper.core.change import Change
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import Drift, GatekeeperError, Status, Verdict
+from gatekeeper.core.verdict import Difference, Drift, GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.oracle.checking import (
     FIX_THE_CAUSE,
@@ -27,6 +27,7 @@ from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session, open_session
+from gatekeeper.oracle.shell_errors import without_line_numbers
 from gatekeeper.oracle.suite import Suite, open_suite
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.scratch import Overlay
@@ -96,10 +97,14 @@ class Baseline:
         return drift or self._masked_drift(results)
 
     def _masked_drift(self, results: Sequence[Result]) -> tuple[Drift, ...]:
-        masks = self.project.masks
-        doubted = [
-            at for at, result in enumerate(results) if masked_differences(masks, self.runs[at], result)
-        ]
+        def hidden_by_masks(at: int) -> tuple[Difference, ...]:
+            scenario = self.expected[at].scenario
+            *olds, new = (
+                without_line_numbers(self.project, scenario, run) for run in (*self.runs[at], results[at])
+            )
+            return masked_differences(self.project.masks, olds, new)
+
+        doubted = [at for at in range(len(results)) if hidden_by_masks(at)]
         if doubted:
             again = self.session.run_later([self.expected[at].scenario for at in doubted])
             for at, result in zip(doubted, again, strict=True):
@@ -107,7 +112,7 @@ class Baseline:
         drift = []
         for at in doubted:
             scenario = self.expected[at].scenario
-            if found := masked_differences(masks, self.runs[at], results[at]):
+            if found := hidden_by_masks(at):
                 drift.append(Drift(scenario.name, found, hidden=scenario.hidden, cause=_MASKED))
         return tuple(drift)
 
@@ -143,7 +148,10 @@ def _unfit_to_judge(baseline: Baseline) -> Verdict | None:
         return None
     masked = session.project.masks.masked
     if not explanation.is_obstructed and any(masked(first) != masked(second) for first, second in runs):
-        advice = "Make the program deterministic, or mask what varies with [[volatile]] in oracles/gatekeeper.toml."
+        advice = (
+            'Give the scenario a "seed" or a "clock", or mask what varies with [[volatile]] in '
+            "oracles/gatekeeper.toml."
+        )
         message = f"two runs of the baseline differ, so nothing can be judged. {advice}"
         return Verdict(Status.NO_ORACLE, Reason.FLAKY_BASELINE, message, drift=drift)
     advice = f"Fix that first; if the new behaviour is meant, accept it with {RECORD_AGAIN}."

@@ -1,12 +1,13 @@
 """What the scenarios are expected to do: their gold, and what the lock says of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Difference, GatekeeperError, Status
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.compare import differences
+from gatekeeper.oracle.databases import is_database
 from gatekeeper.oracle.gold import Gold, gold_path, load_gold, orphans
 from gatekeeper.oracle.lock import Entry, environment_of, gold_digest, load_lock, scenario_digest
 from gatekeeper.oracle.masks import map_streams, without
@@ -14,6 +15,7 @@ from gatekeeper.oracle.placeholder import other_checkout, with_path
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.shell_errors import without_line_numbers
 from gatekeeper.workspace.stream import Stream
 
 RECORD_AGAIN = "`gatekeeper record NAME --update --reason TEXT`"
@@ -36,7 +38,9 @@ class Expected:
         if not differences(recorded, masked):
             return ()
         gold = with_path(recorded, self.project.repo.top)
-        found = differences(gold, masked)
+        found = differences(
+            *(without_line_numbers(self.project, self.scenario, each) for each in (gold, masked))
+        )
         if found and not self.recorded_by_us:
             # The classic oracle reads output as text, so its gold has LF for every kind of line end.
             as_text = differences(gold, self.project.masks.masked(map_streams(result, _as_text)))
@@ -48,7 +52,9 @@ class Expected:
         if self.gold.argv != self.scenario.argv:
             return "the scenario's argv was edited after its gold was recorded"
         if self.entry and self.entry.scenario != scenario_digest(self.scenario):
-            return "the scenario (stdin, env, cwd, files or ignore) was edited after its gold was recorded"
+            return (
+                "the scenario, or a file that it takes its input from, was edited after its gold was recorded"
+            )
         if self.entry and not self.recorded_by_us:
             return f"{gold_path(self.scenario.name)} was edited or re-recorded, and gold.lock has no reason for it"
         return None
@@ -87,5 +93,9 @@ def load_expected(project: Project, names: Sequence[str] = ()) -> tuple[Expected
     if not names and (stray := orphans(project)):
         message = f"no scenario belongs to {listed(stray)}. Put the scenario back, or delete its gold."
         raise GatekeeperError(Status.NO_ORACLE, Reason.ORPHAN_GOLD, message)
-    pairs = zip(scenarios, golds, strict=True)
-    return tuple(Expected(project, s, gold, lock.get(s.name)) for s, gold in pairs if gold)
+    expected = []
+    for scenario, gold in zip(scenarios, filter(None, golds), strict=True):
+        if any(map(is_database, gold.result.files.values())):
+            scenario = replace(scenario, databases_as_bytes=True)
+        expected.append(Expected(project, scenario, gold, lock.get(scenario.name)))
+    return tuple(expected)

@@ -10,12 +10,13 @@ from gatekeeper.core.encoding import bad_file, for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.project import Project
-from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.result import REQUESTS, SLEEP, Result
+from gatekeeper.oracle.scenario import Scenario, Step
 from gatekeeper.oracle.schema import AnyTable, Number, String, Words, parse_json, read_table
 from gatekeeper.workspace.stream import Capture, Stream
 
 GOLD = "oracles/cli"
+_EFFECTS = {"requests": REQUESTS, "slept": SLEEP}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class _GoldFile(Struct):
     stderr_sha256: String = ""
     stderr_base64: String = ""
     files: AnyTable = {}
+    earlier_steps: tuple[AnyTable, ...] = ()
+    requests: AnyTable | None = None
+    slept: AnyTable | None = None
 
 
 class _WrittenFile(Struct):
@@ -52,13 +56,22 @@ def as_file(data: object) -> bytes:
     return (json.dumps(data, indent=2, sort_keys=True) + "\n").encode()
 
 
-def dump_gold(name: str, gold: Gold) -> bytes:
-    result = gold.result
-    data = {"name": name, "argv": gold.argv, "exit_code": result.exit_code}
-    data |= _dump_stream("stdout", result.stdout) | _dump_stream("stderr", result.stderr)
+def dump_gold(scenario: Scenario, result: Result) -> bytes:
+    *earlier, data = map(_dump_step, scenario.steps, result.steps)
+    data["name"] = scenario.name
+    if earlier:
+        data["earlier_steps"] = earlier
+    for key, effect in _EFFECTS.items():
+        if effect in result.effects:
+            data[key] = _dump_stream("content", result.effects[effect])
     if result.files:
         data["files"] = {path: file and _dump_stream("content", file) for path, file in result.files.items()}
     return as_file(data)
+
+
+def _dump_step(step: Step, result: Result) -> dict[str, object]:
+    streams = _dump_stream("stdout", result.stdout) | _dump_stream("stderr", result.stderr)
+    return {"argv": step.argv, "exit_code": result.exit_code, **streams}
 
 
 def _dump_stream(key: str, stream: Stream) -> dict[str, object]:
@@ -96,7 +109,12 @@ def _as_gold(file: _GoldFile, path: str) -> Gold:
         exit_code = 128 - exit_code
     stdout = _load_stream("stdout", file, path)
     stderr = _load_stream("stderr", file, path)
-    return Gold(file.argv, Result(exit_code, stdout, stderr, files))
+    effects = {}
+    for key, effect in _EFFECTS.items():
+        if (table := getattr(file, key)) is not None:
+            effects[effect] = _load_stream("content", read_table(table, _WrittenFile, path), path)
+    earlier = tuple(_as_gold(read_table(step, _GoldFile, path), path).result for step in file.earlier_steps)
+    return Gold(file.argv, Result(exit_code, stdout, stderr, files, effects=effects, earlier=earlier))
 
 
 def _load_stream(key: str, table: _GoldFile | _WrittenFile, place: str) -> Stream:

@@ -21,7 +21,7 @@ def files_not_hidden(root: Path, scenarios: Sequence[Scenario], files: Sequence[
     for scenario in scenarios:
         if not scenario.hidden:
             continue
-        for path in _paths_named_by(root, scenario):
+        for path in (path for step in scenario.each_step() for path in _paths_named_by(root, step)):
             full = os.path.join(top, path)
             named.add(os.path.relpath(full, top))
             named.add(os.path.relpath(os.path.realpath(full), top))

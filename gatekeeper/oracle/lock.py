@@ -41,8 +41,12 @@ def _digest(data: bytes) -> str:
 
 def scenario_digest(scenario: Scenario) -> str:
     """Of all that decides the result. Stored in users' repos: what goes in must never change."""
-    inputs = [scenario.argv, _digest(scenario.stdin), sorted(scenario.env.items()), scenario.cwd]
-    return _digest(json.dumps([*inputs, sorted(scenario.files), sorted(scenario.ignore)]).encode())
+    *earlier, last = ([step.argv, _digest(step.stdin), sorted(step.env)] for step in scenario.steps)
+    inputs: list[object] = [*last, scenario.cwd, sorted(scenario.files), sorted(scenario.ignore)]
+    if earlier or scenario.has_conditions:
+        replies = scenario.http and [scenario.http.as_json(), scenario.http.variables]
+        inputs += [earlier, scenario.clock, scenario.seed, replies]
+    return _digest(json.dumps(inputs).encode())
 
 
 def gold_digest(gold: Gold) -> str:

@@ -18,12 +18,14 @@ _FRAME = re.compile(
 def map_streams(result: Result, change: Callable[[Stream], Stream]) -> Result:
     files = {path: stream and change(stream) for path, stream in result.files.items()}
     effects = {key: change(stream) for key, stream in result.effects.items()}
-    return replace(
-        result, stdout=change(result.stdout), stderr=change(result.stderr), files=files, effects=effects
-    )
+    earlier = tuple(map_streams(step, change) for step in result.earlier)
+    stdout, stderr = change(result.stdout), change(result.stderr)
+    return replace(result, stdout=stdout, stderr=stderr, files=files, effects=effects, earlier=earlier)
 
 
 def without(ignore: Collection[str], result: Result) -> Result:
+    if ignore and result.earlier:
+        return result.with_each_step(lambda step: without(ignore, step))
     if "stderr" in ignore:
         return replace(result, stderr=Stream(b""))
     if "frames" in ignore and not result.stderr.digest:

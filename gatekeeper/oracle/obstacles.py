@@ -14,11 +14,14 @@ from pathlib import Path
 from gatekeeper.core.wording import listed
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.runner import command_for
+from gatekeeper.oracle.runner import run_scenario
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session
+from gatekeeper.workspace.process import Outcome
 from gatekeeper.workspace.sandbox.view import is_within
+from gatekeeper.workspace.scratch import Command
 from gatekeeper.workspace.snapshot import holds_secrets
+from gatekeeper.workspace.stream import Mask
 
 _READ_ONLY = os.strerror(errno.EROFS)
 _DENIED = os.strerror(errno.EACCES)
@@ -33,6 +36,13 @@ _LINES_READ = 50  # from the end of each stream, where an error is
 
 def obstacle(session: Session, scenario: Scenario, result: Result) -> str | None:
     """What of ours made this run fail, and what to do about it."""
+    steps = zip(scenario.each_step(), result.steps, strict=False)
+    return next(
+        filter(None, (_obstacle_of_step(session, step, its_result) for step, its_result in steps)), None
+    )
+
+
+def _obstacle_of_step(session: Session, scenario: Scenario, result: Result) -> str | None:
     if not result.exit_code and not result.stderr.data:
         return None
     lines = os.fsdecode(result.stderr.data).splitlines()[-_LINES_READ:]
@@ -72,7 +82,10 @@ def _why_hidden(session: Session, folder: Path, word: str) -> str | None:
 def _refusal(session: Session, folder: Path, line: str) -> str | None:
     workspace = session.workspace
     if any(text in line for text in _NO_NETWORK) and not session.project.config.network:
-        return f"it needs the network, which the sandbox denies. Set `network = true` in {CONFIG}"
+        return (
+            'it needs the network, which the sandbox denies. For HTTP from Python, give the scenario "http": '
+            f'"replay"; for anything else, set `network = true` in {CONFIG}'
+        )
     mounts = workspace.config.sandbox.abilities.mounts_tree
     if (_READ_ONLY if mounts else _DENIED) not in line:
         return None
@@ -102,14 +115,15 @@ def needed_links(session: Session, scenario: Scenario, links: Mapping[str, Path]
     This runs the program with those places shown, so it is only for `record`, which runs the user's own code.
     The runs have no network, and nothing of them is kept or printed.
     """
-    command = replace(command_for(session.project, scenario), network=False)
-    results = []
-    with session.scratch() as scratch:
-        for shown in ((), tuple(links.values())):
-            done = scratch.run(replace(command, also_shown=shown))
-            scratch.reset()
-            results.append(session.project.masks.masked(Result(done.exit_code, done.stdout, done.stderr)))
-    if results[0] == results[1]:
+
+    def run_showing(shown: tuple[Path, ...]) -> Result:
+        def run(command: Command, mask: Mask) -> Outcome:
+            return scratch.run(replace(command, network=False, also_shown=command.also_shown + shown), mask)
+
+        with session.scratch() as scratch:
+            return run_scenario(session.project, replace(scenario, files=()), scratch, run)
+
+    if session.same(run_showing(()), run_showing(tuple(links.values()))):
         return None
     places = listed([f"{link} -> {real}" for link, real in links.items()], 3)
     return f"it follows a link to somewhere that the sandbox does not show ({places}). {_SHOW_IT}"

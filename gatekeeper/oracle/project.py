@@ -20,7 +20,8 @@ from gatekeeper.languages.python.syntax.parsing import fall_back_on
 from gatekeeper.oracle.config import CONFIG, Check, Config, parse_config
 from gatekeeper.oracle.masks import Masks
 from gatekeeper.oracle.protection import Protection
-from gatekeeper.oracle.scenario import SCENARIOS, Scenario, parse_scenarios
+from gatekeeper.oracle.scenario import SCENARIOS, Scenario
+from gatekeeper.oracle.scenario_file import parse_scenarios
 from gatekeeper.workspace import files
 from gatekeeper.workspace.confinement import Confinement
 from gatekeeper.workspace.git import Repo
@@ -68,8 +69,7 @@ class Project:
         """Let the project's own Python parse what ours can't."""
 
         def interpreters() -> list[Interpreter]:
-            scenarios = self.scenarios if self.read(SCENARIOS) else ()
-            programs = [(self.root / scenario.cwd, scenario.argv[0]) for scenario in scenarios]
+            programs = [(self.root / step.cwd, step.argv[0]) for step in self.steps]
             programs += [(self.root, check.argv[0]) for check in self.checks if check.runner]
             return find_interpreters(self.repo, self.root, programs, is_trusted=not self.confinement)
 
@@ -92,6 +92,11 @@ class Project:
     def scenarios(self) -> tuple[Scenario, ...]:
         text = self.text(SCENARIOS)
         return () if text is None else parse_scenarios(text, self.read)
+
+    @cached_property
+    def steps(self) -> tuple[Scenario, ...]:
+        """Each scenario, once at each of its steps."""
+        return tuple(step for scenario in self.scenarios for step in scenario.each_step())
 
     @cached_property
     def config(self) -> Config:
@@ -122,7 +127,7 @@ class Project:
 
     def _protection_under(self, config: Config) -> Protection:
         altered = {self.from_root(path) for path, content in self.earlier.items() if content}
-        return Protection(self.root, self.scenarios, config, altered)
+        return Protection(self.root, self.steps, config, altered)
 
     def is_input(self, path: str) -> bool:
         """Whether it is protected for another reason than that it stands behind a check."""
@@ -199,7 +204,7 @@ class Project:
 
     def oracle_paths(self) -> list[str]:
         paths = set(self.below("oracles"))
-        paths.update(scenario.stdin_file for scenario in self.scenarios if scenario.stdin_file)
+        paths.update(step.stdin_file for step in self.steps if step.stdin_file)
         if self.classic_script:
             paths.add(CLASSIC_SCRIPT)
         return sorted(paths)

@@ -12,8 +12,10 @@ from gatekeeper.core.verdict import Drift, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.oracle.compare import differences
 from gatekeeper.oracle.config import CONFIG
+from gatekeeper.oracle.exchanges import dump_replay, exchanges_path
 from gatekeeper.oracle.gold import Gold, dump_gold, gold_path, orphans
 from gatekeeper.oracle.gold_secrets import secret_in
+from gatekeeper.oracle.live import with_fresh_replies
 from gatekeeper.oracle.lock import (
     LOCK,
     Entry,
@@ -25,6 +27,7 @@ from gatekeeper.oracle.lock import (
 )
 from gatekeeper.oracle.mask_breadth import broad_mask_warnings
 from gatekeeper.oracle.obstacles import hidden_links, needed_links, obstacle
+from gatekeeper.oracle.pinning import depend_on_the_date, keys_that_steady
 from gatekeeper.oracle.placeholder import with_placeholder
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
@@ -33,7 +36,7 @@ from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.unfit import tells_place, why_unfit
 from gatekeeper.workspace.transaction import file_steps, open_transaction
 
-_FLAKY = f"two runs differ. Make the program deterministic, or add a [[volatile]] pattern with a reason to {CONFIG}"
+_MASK_IT = f"Make the program deterministic, or add a [[volatile]] pattern with a reason to {CONFIG}"
 _TOO_LARGE = f'its gold would be over {SCENARIO_FILE_BYTES // MIB} MiB. Name fewer "files"'
 
 
@@ -60,7 +63,9 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
             progress(f"running {count(len(wanted), 'scenario')}, twice")
             session.workspace.copy_large_paths()  # a program may fail to write there, and not say so
         links = hidden_links(session)
-        for scenario, result, problem, drift in try_twice(session, wanted):
+        for scenario, result, problem, drift in try_twice(session, _with_replies(session, wanted, problems)):
+            if drift:
+                problem = f"{problem}. {keys_that_steady(session, scenario) or _MASK_IT}"
             if links and not problem:
                 problem = needed_links(session, scenario, links)
             if problem:
@@ -68,6 +73,7 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
                 flaky += [drift] if drift else []
             else:
                 steady.append((scenario, result))
+        dated = depend_on_the_date(session, steady)
         store(session, steady, reason or "first recording")
     recorded = [scenario.name for scenario, _ in steady]
     message = (
@@ -77,6 +83,7 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
         untouched = f"Gold exists for {count(len(kept), 'scenario')}; `--update --reason TEXT` overwrites it."
         message = f"{message} {untouched}" if recorded else f"nothing to record. {untouched}"
     warnings = [warning for scenario, result in steady for warning in _warnings(project, scenario, result)]
+    warnings += dated
     if project.config.volatile:
         warnings += broad_mask_warnings((scenario.name, result) for scenario, result in steady)
     if stray := orphans(project):
@@ -90,6 +97,20 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
     verdict = replace(verdict, sandbox=session.sandbox, warnings=tuple(warnings))
     exit_codes = {gold_path(scenario.name): result.exit_code for scenario, result in steady}
     return RecordResult(verdict, tuple(recorded), tuple(kept), exit_codes=exit_codes)
+
+
+def _with_replies(session: Session, scenarios: Sequence[Scenario], problems: list[str]) -> list[Scenario]:
+    ready = []
+    for scenario in scenarios:
+        found: Scenario | str = scenario
+        if scenario.http and not scenario.http.is_inline:
+            session.progress(f'running "{scenario.name}" with the network, to store its replies')
+            found = with_fresh_replies(session, scenario)
+        if isinstance(found, str):
+            problems.append(f'"{scenario.name}" was not recorded: {found}.')
+        else:
+            ready.append(found)
+    return ready
 
 
 def _with_tests_alone(project: Project, progress: Progress) -> RecordResult:
@@ -126,8 +147,8 @@ def try_twice(
         if problem:
             yield scenario, first, problem, None
         elif found := differences(first, masked(next(seconds))):
-            yield scenario, first, _FLAKY, Drift(scenario.name, found, hidden=scenario.hidden)
-        elif len(dump_gold(scenario.name, Gold(scenario.argv, first))) > SCENARIO_FILE_BYTES:
+            yield scenario, first, "two runs differ", Drift(scenario.name, found, hidden=scenario.hidden)
+        elif len(dump_gold(scenario, first)) > SCENARIO_FILE_BYTES:
             yield scenario, first, _TOO_LARGE, None
         else:
             yield scenario, first, None, None
@@ -148,8 +169,10 @@ def store(
         lock = {name: entry for name, entry in load_lock(project).items() if name in names}
         contents = dict(other_files or {})
         for scenario, result in results:
-            gold = Gold(scenario.argv, _as_stored(project, result))
-            contents[gold_path(scenario.name)] = dump_gold(scenario.name, gold)
+            gold = Gold(scenario.steps[-1].argv, _as_stored(project, result))
+            contents[gold_path(scenario.name)] = dump_gold(scenario, gold.result)
+            if scenario.http and not scenario.http.is_inline:
+                contents[exchanges_path(scenario.name)] = dump_replay(scenario.http)
             digests = scenario_digest(scenario), gold_digest(gold)
             if not (before := lock.get(scenario.name)) or (before.scenario, before.gold) != digests:
                 facts = environment_of(project, scenario, session.env)
@@ -174,4 +197,4 @@ def _warnings(project: Project, scenario: Scenario, result: Result) -> Iterator[
     elif tells_place(_as_stored(project, result), project.repo.top):
         yield f"{name} prints the repo's own path, so its gold will fail in another checkout."
     if scenario.files and not result.files:
-        yield f'{name} wrote no file that its "files" match.'
+        yield f'{name} wrote no file that its "files" match. For one in the home folder, start with ~/.'

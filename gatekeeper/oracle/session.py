@@ -12,6 +12,7 @@ from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.compare import how_it_ended
+from gatekeeper.oracle.conditions import require_helpers
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import run_scenario
@@ -104,7 +105,9 @@ def open_session(
 ) -> Iterator[Session]:
     """`also` are commands that will run besides the oracle's own."""
     config = project.config
-    commands = [scenario.argv for scenario in project.scenarios] + [check.argv for check in project.checks]
+    for scenario in project.scenarios:
+        require_helpers(scenario)
+    commands = [step.argv for step in project.steps] + [check.argv for check in project.checks]
     commands += [config.setup, *map(tuple, also)]
     named = variables(project.root)
     settings = workspace_settings(named)

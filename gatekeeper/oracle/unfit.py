@@ -35,6 +35,9 @@ def tells_place(result: Result, top: Path) -> bool:
 
 
 def why_unfit(result: Result, sandbox: str) -> str | None:
+    for number, step in enumerate(result.earlier, 1):
+        if problem := why_unfit(step, sandbox):
+            return f"in step {number}, {problem}"
     if result.ending == "timeout":
         return 'it timed out. Raise its "timeout_sec", or give it less to do'
     if result.ending in ("flood", "depth"):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from gatekeeper.workspace import files
 from gatekeeper.workspace.files import Content
+from gatekeeper.workspace.scratch import HOME as HOME
 from gatekeeper.workspace.scratch import Scratch
 from gatekeeper.workspace.stream import Stream
 
-HOME = "~/"
 PLAIN_FILE = stat.S_IFREG | 0o644
 FOLDER = stat.S_IFDIR | 0o755
 
@@ -50,7 +50,7 @@ def name_of(scratch: Scratch, seen: str) -> str | None:
 def set_up(scratch: Scratch, given: Mapping[str, FileState | None]) -> None:
     """Write or delete these files. The next `reset` takes that back."""
     for name, state in given.items():
-        top, path = _place(scratch, name)
+        top, path = scratch.place_of(name)
         if state is None:
             files.put(top, path, None)
         elif stat.S_ISDIR(state.mode):
@@ -88,7 +88,7 @@ def written_since(
     now = stamps(scratch)
     written = {}
     for name in sorted({name for name, _ in earlier.items() ^ now.items()}):
-        after = _read(scratch, *_place(scratch, name))
+        after = _read(scratch, *scratch.place_of(name))
         if name in given:
             state = given[name] or FileState(0)
             was = state.mode, Stream(state.data)
@@ -100,15 +100,9 @@ def written_since(
     return written
 
 
-def _place(scratch: Scratch, name: str) -> tuple[str, str]:
-    if name.startswith(HOME):
-        return os.path.join(scratch.run_folder, "home"), name.removeprefix(HOME)
-    return scratch.tree, name
-
-
 def _stamps_below(top: str, path: str) -> dict[str, tuple[int, int, int]]:
     found = {}
-    if all(files.is_folder(os.path.join(top, parent)) for parent in files.parents(path)):
+    if files.is_inside(top, path):
         for below, status in files.walk(top, path):
             if stat.S_ISDIR(status.st_mode):
                 found[below] = status.st_mode, 0, 0
@@ -120,8 +114,7 @@ def _stamps_below(top: str, path: str) -> dict[str, tuple[int, int, int]]:
 def _read(scratch: Scratch, top: str, path: str) -> tuple[int, Stream]:
     """It never follows a link, which judged code could have aimed at the user's files."""
     full = os.path.join(top, path)
-    is_inside = all(files.is_folder(os.path.join(top, parent)) for parent in files.parents(path))
-    found = files.lstat(full) if is_inside else None
+    found = files.lstat(full) if files.is_inside(top, path) else None
     if not found:
         return 0, Stream(b"")
     if stat.S_ISLNK(found.st_mode):

@@ -58,6 +58,21 @@ def parents(path: str) -> Iterator[str]:
     return ("/".join(parts[:end]) for end in range(1, len(parts)))
 
 
+def is_inside(top: str, path: str) -> bool:
+    """Whether `top` and the folders between it and `path` are real ones. Judged code can make each a link."""
+    return is_folder(top) and all(is_folder(os.path.join(top, parent)) for parent in parents(path))
+
+
+def read_inside(top: str, path: str, most: int) -> bytes:
+    """The start of a file that judged code could have replaced. Anything but a regular file counts as empty."""
+    full = os.path.join(top, path)
+    found = lstat(full) if is_inside(top, path) else None
+    if not found or not stat.S_ISREG(found.st_mode) or not found.st_mode & stat.S_IRUSR:
+        return b""
+    with open(full, "rb") as file:
+        return file.read(min(most, found.st_size))
+
+
 def outermost(paths: Iterable[str]) -> list[str]:
     given = set(paths)
     return sorted(path for path in given if given.isdisjoint(parents(path)))

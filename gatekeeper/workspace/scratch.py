@@ -25,6 +25,7 @@ from gatekeeper.workspace.watch import Watch
 Overlay = Mapping[str, Content | None]
 """Files to write over the snapshot's, or to delete, by their path from git's root."""
 
+HOME = "~/"  # starts the name of a file in a run's home folder
 UMASK = 0o022  # fixed, like the environment, so that gold does not depend on who runs it
 
 
@@ -108,11 +109,20 @@ class Scratch:
                 for tree in (self.config.snapshot.path, self.tree)
             )
             yield from sorted({path for path, _ in before.items() ^ after.items()})
+        at_home = files.walk(self.place_of(HOME)[0])
+        yield from sorted(HOME + path for path, found in at_home if not stat.S_ISDIR(found.st_mode))
 
-    def read(self, path: str, mask: Mask) -> Stream | None:
+    def place_of(self, name: str) -> tuple[str, str]:
+        """The tree or the home folder, and the path below that."""
+        if name.startswith(HOME):
+            return os.path.join(self.run_folder, "home"), name.removeprefix(HOME)
+        return self.tree, name
+
+    def read(self, name: str, mask: Mask) -> Stream | None:
         """A file that `written` named; None if it is gone."""
-        full, capture = os.path.join(self.tree, path), self.capture(mask)
-        if not all(files.is_folder(os.path.join(self.tree, parent)) for parent in files.parents(path)):
+        top, path = self.place_of(name)
+        full, capture = os.path.join(top, path), self.capture(mask)
+        if not files.is_inside(top, path):
             return None
         if not (found := files.lstat(full)) or stat.S_ISDIR(found.st_mode):
             return None

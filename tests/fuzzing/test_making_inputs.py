@@ -14,7 +14,8 @@ from gatekeeper.fuzzing.inputs.reproducer import self_contained
 from gatekeeper.fuzzing.observations import Observations
 from gatekeeper.languages.python.runtime.kinds import KINDS, kinds_of, kinds_of_pair
 from gatekeeper.languages.words import Words
-from gatekeeper.oracle.scenario import Scenario, parse_scenarios
+from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.scenario_file import parse_scenarios
 from gatekeeper.workspace.effects import FOLDER, FileState
 
 SEED = Input(

@@ -8,7 +8,7 @@ from gatekeeper.core.encoding import decode_user_file
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.discovery.globs import matches
 from gatekeeper.oracle.config import parse_config
-from gatekeeper.oracle.scenario import parse_scenarios
+from gatekeeper.oracle.scenario_file import parse_scenarios
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 GOOD = '[\r\n{"name": "é", "argv": ["true"]}\r\n]'

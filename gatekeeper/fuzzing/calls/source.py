@@ -9,6 +9,7 @@ from gatekeeper.fuzzing.calls.edits import Edits
 from gatekeeper.fuzzing.calls.facts import FAILURES, ILL_TYPED, Fact, first_mismatch, split
 from gatekeeper.fuzzing.calls.planner import CallPlanner
 from gatekeeper.fuzzing.calls.script import Script, as_orders
+from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.harness import Harness
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
@@ -80,6 +81,9 @@ class CallInputs:
         is_from_tests = self._near and self.random.random() < 0.2
         script = self.random.choice(self._near) if is_from_tests else self.script_of(parent.given)
         return self.input_of(self.edits.mutate(script))
+
+    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> list[Input]:
+        return []
 
     def same(self, one: Result, other: Result) -> bool:
         """`one` is the earlier version's."""

@@ -43,12 +43,14 @@ class Dictionary:
         default_factory=list
     )  # its short literals with no letter, the closest first
     sizes: list[int] = field(default_factory=list)  # its numbers that could be a count or a length, likewise
+    is_for_shell: bool = False
 
     @classmethod
     def of(cls, sources: Sequence[Words]) -> "Dictionary":
         dictionary = cls()
         for words in sources:
             dictionary.modules += words.modules
+            dictionary.is_for_shell |= words.is_shell
             dictionary.add_variables(words.variables)
             dictionary.add_families(words.families)
         dictionary.add_tier(word for words in sources for word in words.changed)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 from gatekeeper.core.argv import program_words
+from gatekeeper.oracle.exchanges import Exchange, Replay
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.workspace.effects import FileState
 
 STDIN = ""  # stands beside the paths of fixtures, as the name of a text
+_REPLY = "\0reply "  # and so does this, with a number, for the body of an HTTP reply
 LARGEST_FIXTURE = 256 * 1024  # a larger file is left as it is, since every input would carry a copy
 
 
@@ -46,8 +48,11 @@ class Input:
 
     @property
     def texts(self) -> dict[str, bytes]:
-        """The fixtures, and stdin if the scenario has one or has nothing else."""
+        """The fixtures and the HTTP replies, and stdin if the scenario has one or has nothing else."""
         texts = dict(self.fixtures)
+        for at, reply in enumerate(self.scenario.http.exchanges[:4] if self.scenario.http else ()):
+            if 0 < len(reply.body) <= LARGEST_FIXTURE:
+                texts[f"{_REPLY}{at}"] = reply.data
         if self.scenario.stdin or not texts:
             texts[STDIN] = self.scenario.stdin
         return texts
@@ -64,7 +69,10 @@ class Input:
     def key(self) -> Hashable:
         scenario = self.scenario
         env = tuple(scenario.env.items())
-        return scenario.argv, scenario.stdin, scenario.cwd, env, self.fixtures, self.special_files
+        key = scenario.argv, scenario.stdin, scenario.cwd, env, self.fixtures, self.special_files
+        if scenario.has_steps or scenario.has_conditions:
+            return key, scenario.before, scenario.after, scenario.clock, scenario.seed, scenario.http
+        return key
 
     def path_of(self, word: str) -> str:
         """The path that an argument would name, as in `x` or `--file=x`."""
@@ -81,24 +89,32 @@ class Input:
         ]
 
     def with_arguments(self, *arguments: str) -> Input:
-        return self._with(argv=(*self.program, *arguments))
+        return self.with_fields(argv=(*self.program, *arguments))
 
     def with_argument(self, at: int, *words: str) -> Input:
         """With `words` in place of the argument at `at`."""
         return self.with_arguments(*self.arguments[:at], *words, *self.arguments[at + 1 :])
 
     def with_env(self, env: Mapping[str, str]) -> Input:
-        return self._with(env=env)
+        return self.with_fields(env=env)
 
     def with_timeout(self, seconds: float) -> Input:
-        return self._with(timeout_sec=seconds)
+        return self.with_fields(timeout_sec=seconds)
 
     def with_text(self, name: str, data: bytes) -> Input:
         if name == STDIN:
-            return self._with(stdin=data, stdin_file=None)
+            return self.with_fields(stdin=data, stdin_file=None)
+        if name.startswith(_REPLY) and self.scenario.http:
+            replies = enumerate(self.scenario.http.exchanges)
+            return self.with_replies(
+                [each.with_data(data) if name == f"{_REPLY}{at}" else each for at, each in replies]
+            )
         fixtures = dict(self.fixtures) | {name: data}
         others = tuple(each for each in self.special_files if each[0] != name)
         return Input(self.scenario, tuple(fixtures.items()), others)
+
+    def with_replies(self, replies: Sequence[Exchange]) -> Input:
+        return self.with_fields(http=replace(self.scenario.http or Replay(), exchanges=tuple(replies)))
 
     def with_first_text(self, data: bytes) -> Input:
         return self.with_text(next(iter(self.texts)), data)
@@ -117,7 +133,7 @@ class Input:
             tuple(each for each in self.special_files if not f"{each[0]}/".startswith(below)),
         )
 
-    def _with(self, **fields: Any) -> Input:
+    def with_fields(self, **fields: Any) -> Input:
         # This is `dataclasses.replace` at a quarter of the cost, which counts at thousands of inputs a second.
         scenario = object.__new__(Scenario)
         vars(scenario).update(vars(self.scenario), **fields)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
 
@@ -22,6 +22,7 @@ from gatekeeper.fuzzing.inputs.places import (
     with_place,
     with_span,
 )
+from gatekeeper.fuzzing.inputs.scenario_edits import MOST_STEPS, scenario_edits, with_word_renamed
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ class InputMutator:
             (2, self._resize),
             (2, self._add_file),
         ]
+        self._seeds = seeds
+        if any(given.scenario.has_steps or given.scenario.has_conditions for given in seeds):
+            edits.append((30, self._edit_scenario))
         self._edits = [edit for weight, edit in edits for _ in range(weight)]
 
     def mutate(self, parent: Parent) -> Input:
@@ -240,6 +244,21 @@ class InputMutator:
         if not word.isprintable():
             word = "x"
         return edit_arguments(given, self._dictionary, random, word)
+
+    def _edit_scenario(self, given: Input, places: dict[Place, str], parent: Parent) -> Input:
+        random, scenario = self.random, given.scenario
+        if scenario.has_steps and random.random() < 0.5:
+            if given.arguments and random.random() < 0.4:
+                word = random.choice(given.arguments)
+                return with_word_renamed(given, word, self._variant(word, parent))
+            steps = list(scenario.steps)
+            at = random.randrange(len(steps))
+            if random.random() < 0.5 and len(steps) < MOST_STEPS:  # a second record, much like the first
+                steps.insert(at, steps[at])
+            given = replace(given, scenario=scenario.with_steps(steps, at))
+            return self._vary_field(given, places_of(given, parent.listed), parent)
+        series = scenario_edits(given, self._seeds)
+        return random.choice(list(random.choice(series)) or [given]) if series else given
 
     def _resize(self, given: Input, places: dict[Place, str], _: Parent) -> Input:
         place, text = self._text(places)

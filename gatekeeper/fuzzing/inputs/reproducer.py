@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from gatekeeper.fuzzing.inputs.input import STDIN, Input
 from gatekeeper.oracle.result import Result
-from gatekeeper.oracle.scenario import Scenario
+from gatekeeper.oracle.scenario import Scenario, Step
 from gatekeeper.workspace.effects import HOME, PLAIN_FILE, FileState
 
 Read = Callable[[str], bytes | None]
@@ -39,8 +39,11 @@ def self_contained(given: Input, read: Read) -> Iterator[Input]:
     ):
         is_there = not path.startswith(HOME) and read(path) is not None
         steps += _commands_to_make(_quoted(given.scenario, path), state, is_there)
-    argv = ("sh", "-c", f'{"; ".join(steps)}; exec "$@"', "sh", *given.scenario.argv)
-    yield Input(replace(given.scenario, argv=argv))
+    scenario, line = given.scenario, "; ".join(steps)
+    if scenario.has_steps:
+        yield Input(replace(scenario, before=(Step(("sh", "-c", line)), *scenario.before)))
+    else:
+        yield Input(replace(scenario, argv=("sh", "-c", f'{line}; exec "$@"', "sh", *scenario.argv)))
 
 
 def _quoted(scenario: Scenario, path: str) -> str:
@@ -78,19 +81,14 @@ def _command_to_print(data: bytes) -> str:
 def as_scenario(given: Input, old: Result, new: Result) -> Scenario:
     """A scenario whose gold would tell these results apart, under a name that is the same on every run."""
     digest = hashlib.sha256(ascii(given.key).encode()).hexdigest()[:6]
-    scenario = replace(given.scenario, name=f"{given.scenario.name[:40]}_{digest}")
-    if (old.exit_code, old.stdout, old.stderr) != (new.exit_code, new.stdout, new.stderr):
+    scenario = replace(given.scenario, name=f"{given.scenario.name[:40]}_{digest}").with_inline_replies()
+    if replace(old, files={}, modes={}, effects={}) != replace(new, files={}, modes={}, effects={}):
         return scenario
-    files = list(scenario.files)
-    reports = []  # gold holds no file of the home, no mode and no folder, so these are printed
-    for path in sorted({path for path, _ in old.files.items() ^ new.files.items()}):
-        if path.startswith(HOME):
-            reports.append(f"cat {_quoted(scenario, path)}")
-        else:
-            files.append(path)
-    for path in sorted({path for path, _ in old.modes.items() ^ new.modes.items()}):
-        reports.append(f"stat -c %A {_quoted(scenario, path)}")
-    argv = scenario.argv
-    if reports:
-        argv = ("sh", "-c", f'"$@"; status=$?; {"; ".join(reports[:3])}; exit $status', "sh", *argv)
-    return replace(scenario, argv=argv, files=tuple(dict.fromkeys(files)))
+    paths = sorted({path for path, _ in old.files.items() ^ new.files.items()})
+    scenario = replace(scenario, files=tuple(dict.fromkeys([*scenario.files, *paths])))
+    # Gold holds no mode and no folder, so these are printed.
+    modes = sorted({path for path, _ in old.modes.items() ^ new.modes.items()})
+    if not modes:
+        return scenario
+    report = Step(("sh", "-c", f"stat -c %A {' '.join(_quoted(scenario, path) for path in modes[:3])}"))
+    return scenario.with_steps([*scenario.steps, report])

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.oracle.scenario import Step
 
 Piece = TypeVar("Piece")
 _LINE = rb"[^\n]*\n|[^\n]+"
@@ -13,7 +14,7 @@ _TOKEN = rb"[\w\x80-\xff]+|[^\w]"
 
 
 def shrink(given: Input, holds: Callable[[Input], bool], tries: int, fixed: Collection[str] = ()) -> Input:
-    """Drop arguments, then lines, then words, for as long as `holds`. The texts named in `fixed` stay whole."""
+    """Drop steps, arguments, lines and then words, for as long as `holds`. The texts in `fixed` stay whole."""
 
     def fewer(pieces: Sequence[Piece], build: Callable[[Sequence[Piece]], Input]) -> Input:
         nonlocal tries
@@ -32,6 +33,8 @@ def shrink(given: Input, holds: Callable[[Input], bool], tries: int, fixed: Coll
             step = 2 if step == 3 else step // 2
         return build(pieces)
 
+    given = fewer(given.scenario.before, partial(_with_steps, given, "before"))
+    given = fewer(given.scenario.after, partial(_with_steps, given, "after"))
     given = fewer(given.arguments, partial(_with_arguments, given))
     for unit in (_LINE, _TOKEN):
         for name, data in given.texts.items():
@@ -51,6 +54,10 @@ def without_needless_setup(given: Input, original: Input, holds: Callable[[Input
         if value != original.scenario.env.get(name) and holds(given.with_env(env)):
             given = given.with_env(env)
     return given
+
+
+def _with_steps(given: Input, key: str, steps: Sequence[Step]) -> Input:
+    return given.with_fields(**{key: tuple(steps)})
 
 
 def _with_arguments(given: Input, arguments: Sequence[str]) -> Input:

@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from gatekeeper.core.verdict import Difference
-from gatekeeper.fuzzing.corpus import Mutates, Plans, learn_flags
+from gatekeeper.fuzzing.corpus import Mutates, Plans, Trial, learn_flags
 from gatekeeper.fuzzing.harness import Harness
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.found_texts import found_texts
@@ -17,6 +18,7 @@ from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.mutator import InputMutator
 from gatekeeper.fuzzing.inputs.planner import Planner
 from gatekeeper.fuzzing.inputs.readable_files import ReadableFiles
+from gatekeeper.fuzzing.inputs.required import Required
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.compare import differences, masked_differences
 from gatekeeper.oracle.hidden import files_not_hidden
@@ -37,6 +39,9 @@ class InputSource(Protocol):
 
     def texts(self, dictionary: Dictionary) -> list[bytes]:
         """What the project has that may stand in for an input's text, the nearest to the change first."""
+
+    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterable[Input]:
+        """What must be tried near `given`, which reaches the change. `trial` is an observed run of it."""
 
     def same(self, one: Result, other: Result) -> bool:
         """Whether they are equal, but for what may vary from run to run. `one` is the earlier version's."""
@@ -62,7 +67,15 @@ class ScenarioInputs:
     _noisy_folders: set[str] = field(default_factory=set)
 
     def seeds(self) -> list[Input]:
-        return [Input.of(each.scenario, self._fixture) for each in self.baseline.expected]
+        steps = [step for each in self.baseline.expected for step in each.scenario.each_step()]
+        return [Input.of(step, self._fixture) for step in steps]
+
+    @cached_property
+    def _required(self) -> Required:
+        return Required(self.seeds())
+
+    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterable[Input]:
+        return self._required.near(trial, given, dictionary)
 
     def _fixture(self, path: str) -> bytes | None:
         return self.baseline.read(path) if self.baseline.project.protects(path) else None

@@ -31,7 +31,7 @@ class Sweeps:
 
     def for_site(self, given: Input, span: Span, text: str, site: Site) -> Iterator[Input] | None:
         """The whole palette, in a field whose value reaches `site`. None if such a field has had it."""
-        field = _field_of(span, text)
+        field = field_of(span, text)
         is_new = field not in self._sites_of
         self._sites_of.setdefault(field, set()).add(site)
         if field in self._finished:
@@ -76,7 +76,7 @@ def typical_line(places: dict[Place, str], hot: Sequence[Span]) -> Span | None:
     return max(lines, key=lambda line: (line.start > 0, lines[line]), default=None)
 
 
-def _field_of(span: Span, text: str) -> Hashable:
+def field_of(span: Span, text: str) -> tuple[Hashable, ...]:
     """The same for one column in any row."""
     before = text[text.rfind("\n", 0, span.start) + 1 : span.start]
     inside = text[span.start : span.end]

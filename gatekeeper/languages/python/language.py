@@ -19,6 +19,8 @@ _ADDRESS = re.compile(rb" at 0x[0-9a-fA-F]{6,}")
 
 
 class Python:
+    has_exact_parser = True
+
     def recognises(self, path: str, data: bytes) -> bool:
         return is_python(path, data)
 

@@ -1,1 +1,1 @@
-"""The parser for bash and POSIX sh, which the toolchain's call graph uses."""
+"""bash and POSIX sh: their parser, which the toolchain's call graph uses too, and shell as a `Language`."""

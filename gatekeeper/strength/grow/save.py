@@ -69,4 +69,4 @@ def _with_own_fixtures(session: Session, given: Input, name: str) -> tuple[Scena
                 data
             )
             given = given.with_arguments(*one.arguments_with(os.path.relpath(copy, given.scenario.cwd)))
-    return replace(given.scenario, name=name), files
+    return replace(given.scenario, name=name).with_inline_replies(), files

@@ -131,7 +131,7 @@ class Batch:
         started = sys.modules["time"].process_time()
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
         self._journal = journal
-        status = self._program.run(args, env)
+        status = self._program.run(args, env, is_in_batch=True)
         self._interpreter.restore()
         if journal.before:
             gc.collect()  # closes the files that only a cycle of objects holds

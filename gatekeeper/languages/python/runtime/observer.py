@@ -70,6 +70,9 @@ class Observer:
         is_alone = not self.has_children and not (threads and threads.active_count() > 1)
         if is_alone and type(seconds) in (int, float) and 0 <= seconds < 1e9:
             self.log("sleep", repr(float(seconds)))
+            conditions = sys.modules.get("_gatekeeper_conditions")
+            if conditions and conditions.CONDITIONS.clock:
+                conditions.CONDITIONS.clock.advance(seconds)
         else:
             self._real_sleep(seconds)
 

@@ -23,12 +23,14 @@ class Program:
         elif kind == "-c":
             self.code = compile(target, "<string>", "exec", dont_inherit=True)
 
-    def run(self, args: list[str], env: dict[str, str]) -> int:
+    def run(self, args: list[str], env: dict[str, str], is_in_batch: bool = False) -> int:
         """Its exit status. When this returns, it has done all that it does on the way out but flush."""
         sys.argv[:] = [self.target if self.kind == "script" else self.kind, *args]
         os.environ.update(env)
         if "TZ" in env:
             sys.modules["time"].tzset()
+        if conditions := sys.modules.get("_gatekeeper_conditions"):
+            conditions.CONDITIONS.begin_run(is_in_batch)
         status = self._main()
         threads = sys.modules.get("threading")
         if threads and threads.active_count() > 1:
