@@ -85,12 +85,39 @@ class Bundler:
         prompt = fill("plan", self._templates, target=task.target, blocks=shown, feedback=self._feedback(why))
         return self._check_before_sending(prompt, task, why, [])
 
+    def inputs(
+        self, path: str, source: bytes, missed: Sequence[int], help_text: str, known: Sequence[str]
+    ) -> str:
+        """Ask for inputs that would run the `missed` lines of one file."""
+        lines = Source.read(source).text.splitlines()
+        values = {
+            "target": path,
+            "help": _code_block(help_text[: self._max_bytes // 8]),
+            "known": _code_block("\n".join(known)),
+            "lines": ", ".join(map(str, missed[:200])),
+        }
+        room = (
+            self._max_bytes - _size(fill("inputs", self._templates, source=_code_block(""), **values)) - 100
+        )
+        first = 0 if len(source) + 7 * len(lines) < room else max(missed[0] - 10, 0)
+        numbered = "\n".join(f"{number} {line}" for number, line in enumerate(lines[first:], first + 1))
+        shown = f"{numbered}\n".encode(errors="replace")[: max(room, 0)].rpartition(b"\n")[0].decode()
+        prompt = fill("inputs", self._templates, source=_code_block(shown), **values)
+        whole = {path: Source.read(source).text, "the help text": help_text}
+        return self._check_before_sending(prompt, Task(path, source), "", [], whole)
+
     def _feedback(self, why: str) -> str:
         return fill("feedback", self._templates, why=why) + "\n" if why else ""
 
     def _check_before_sending(
-        self, prompt: str, task: Task, why: str, scenarios: Sequence[Mapping[str, object]]
+        self,
+        prompt: str,
+        task: Task,
+        why: str,
+        scenarios: Sequence[Mapping[str, object]],
+        sources: Mapping[str, str] | None = None,
     ) -> str:
+        """`sources` are texts that the prompt holds in another form, and that are scanned as they are."""
         if (size := _size(prompt)) > self._max_bytes:
             raise GatekeeperError(
                 Status.WITHHELD,
@@ -101,7 +128,7 @@ class Bundler:
             )
         # JSON's escapes and base 64 would hide a scenario's secret from the scanner, but not from a reader.
         decoded = {f'{SCENARIOS}, scenario "{each["name"]}"': "\n".join(_strings(each)) for each in scenarios}
-        if finds := self._finds(prompt, task, why, decoded):
+        if finds := self._finds(prompt, task, why, {**decoded, **(sources or {})}):
             raise _withheld(finds)
         return prompt.encode(errors="replace").decode()
 
@@ -145,7 +172,7 @@ def _strings(value: object, key: str = "") -> Iterator[str]:
         for inner in value:
             yield from _strings(inner)
     elif isinstance(value, str):
-        yield for_display(base64.b64decode(value)) if key == "stdin_base64" else value
+        yield for_display(base64.b64decode(value)) if key.endswith("_base64") else value
 
 
 def _place(secret: Secret, files: Mapping[str, str], others: Mapping[str, str]) -> str:

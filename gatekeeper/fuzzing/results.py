@@ -23,6 +23,10 @@ from gatekeeper.workspace.stream import Stream
 _CACHE = re.compile(r"(^|/)(__pycache__|\.git|\.cache|\.\w+_cache|\.local/state)(/|$)|^~/\.local$")
 
 
+def is_cache(path: str) -> bool:
+    return bool(_CACHE.search(path))
+
+
 def comparable(project: Project, scenario: Scenario, result: Result) -> Result:
     """The result without a traceback's frames, or other text that an interpreter words by itself."""
     return without_line_numbers(project, scenario, without(scenario.ignore, result)).with_each_step(_of_step)
@@ -60,7 +64,7 @@ def all_files(
     files: dict[str, Stream | None] = {}
     modes: dict[str, int] = {}
     for name, file in written.items():
-        if not file.is_changed or _CACHE.search(name):
+        if not file.is_changed or is_cache(name):
             continue
         path = name if name.startswith(HOME) else project.from_root(name)
         if any(matches(path, glob) for glob in project.config.ignore_files):

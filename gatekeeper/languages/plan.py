@@ -35,6 +35,17 @@ class Location:
 
 
 @dataclass(frozen=True)
+class ProbedStatement:
+    """A statement of a program that is measured as a whole."""
+
+    path: str
+    function: str | None
+    function_line: int
+    line: int
+    probe: int
+
+
+@dataclass(frozen=True)
 class CoverageGoal:
     """A probe that some input must reach. `message` is what to say if none does."""
 

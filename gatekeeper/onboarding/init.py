@@ -3,22 +3,27 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
-from gatekeeper.core.wording import count, listed
+from gatekeeper.core.wording import count
 from gatekeeper.discovery.entrypoints import EntryPoint, breaks_discovery, find_entry_points
 from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.onboarding.candidates import Candidate, basics
-from gatekeeper.onboarding.choosing import choose, with_contract
-from gatekeeper.onboarding.result import InitResult, ListedEntryPoint
+from gatekeeper.fuzzing.inputs.scenario_edits import with_word_renamed
+from gatekeeper.languages.plan import ProbedStatement
+from gatekeeper.onboarding.asking import MakeAsker, asker_of
+from gatekeeper.onboarding.candidates import Candidate, Candidates
+from gatekeeper.onboarding.choosing import Chooser, with_contract
+from gatekeeper.onboarding.result import InitResult, ListedEntryPoint, Reach
 from gatekeeper.onboarding.samples import find_samples, readme_commands
+from gatekeeper.onboarding.steadying import missing_helpers, pinned, steadied
 from gatekeeper.onboarding.suite import (
     FoundSuite,
     is_command,
@@ -27,7 +32,6 @@ from gatekeeper.onboarding.suite import (
     try_checks,
     with_check,
 )
-from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.config import CONFIG, Check
 from gatekeeper.oracle.hidden import files_not_hidden
@@ -36,13 +40,17 @@ from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import DEFAULT_TIMEOUT, SCENARIOS, Scenario
 from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.unfit import why_unfit
-from gatekeeper.strength.project_harness import open_project_harness, python_sources
+from gatekeeper.strength.project_harness import measurable_sources, open_project_harness
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.git import Repo
 from gatekeeper.workspace.transaction import file_steps, open_transaction, recover
 
 ENTRY_POINTS = "oracles/entrypoints.md"
 _ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
+_ANY_FILE = ("**", "~/**")
+_TIMEOUT = 5  # seconds; keeps a server or a prompt from holding `init` up
+_SECONDS = 35  # for trying commands, shared among the entry points
+_LEAST_SECONDS = 10  # for one
 _NOTHING_FOUND = (
     "no entry point was found, and no tests that run. Add tests for pytest or unittest, or a small driver script "
     "that calls the library on what comes in on stdin and prints the results. Then run `gatekeeper init` again, or "
@@ -59,22 +67,43 @@ class _Proposal:
     scenarios: list[Scenario] = field(default_factory=list)
     samples: dict[str, bytes] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    reached: dict[str, Coverage] = field(default_factory=dict)  # by each scenario that was tried
+    statements: Sequence[ProbedStatement] = ()
 
-    def add(self, project: Project, prefix: str, candidate: Candidate) -> None:
+    def add(
+        self, project: Project, prefix: str, candidate: Candidate, reached: Coverage | None = None
+    ) -> None:
         given = candidate.given
         taken = [each.name for each in (*project.scenarios, *self.scenarios)]
         name = free_name(re.sub(r"\W+", "_", f"{prefix}_{candidate.role}").strip("_")[:80] or "run", taken)
-        for path, data in given.fixtures:
-            copy = f"{os.path.dirname(path)}/{name}{os.path.splitext(path)[1]}"
+        for number, (path, data) in enumerate(given.fixtures):
+            copy = f"{os.path.dirname(path)}/{name}{f'.{number}' * bool(number)}{os.path.splitext(path)[1]}"
             copy = next((same for same, held in self.samples.items() if held == data), copy)
             self.samples[copy] = project.read(copy) or data
-            given = given.with_arguments(*given.arguments_with(copy))
+            given = with_word_renamed(given, path, copy)
         self.scenarios.append(replace(given.scenario, name=name, timeout_sec=DEFAULT_TIMEOUT))
+        if reached:
+            self.reached[name] = reached
+
+    def reach(self) -> Reach | None:
+        if not self.statements or not self.scenarios:
+            return None
+        coverage = Coverage()
+        for scenario in self.scenarios:
+            coverage |= self.reached.get(scenario.name, Coverage())
+        return Reach(len(self.statements), sum(each.probe in coverage for each in self.statements))
 
 
-def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progress: Progress) -> InitResult:
+def init(
+    start: Path,
+    typed: Sequence[str],
+    may_run: Callable[[], bool],
+    progress: Progress,
+    asks_model: bool = False,
+) -> InitResult:
     """`typed` is a command to add. `may_run` asks the user, where there is no sandbox."""
     project = _project(start.resolve())
+    asker = asker_of(project, progress) if asks_model else None
     files = all_files(project.repo, project.root)
     programs = [path for path in files if not is_set_aside(path) and not project.protects(path)]
     entries, warnings = find_entry_points(project.root, programs)
@@ -90,20 +119,24 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         entries = [entry for entry in entries if is_command(entry)]
     proposal = _Proposal(warnings=warnings)
     files = files_not_hidden(project.root, project.scenarios, files)
-    waiting = [] if typed else [entry for entry in entries if not _has_scenario(entry, project)]
+    waiting = [] if typed else [entry for entry in entries if asker or not _has_scenario(entry, project)]
+    sources = measurable_sources(project.root, programs)[0]
     with open_session(project, progress, [*(entry.argv for entry in waiting), typed]) as session:
         if typed:
-            _add_typed(
-                session, proposal, Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
-            )
+            scenario = Scenario("typed", tuple(typed), cwd=os.path.relpath(start, project.root))
+            _add_typed(session, proposal, pinned(scenario, sources))
         elif waiting and not (session.may_run_generated_inputs or may_run()):
             _add_untried(session, proposal, waiting, files)
         elif waiting:
             session = session.with_consent()
-            _add_tried(session, proposal, waiting, files, programs)
-        if typed or session.may_run_generated_inputs:
-            _steady(session, proposal)
-    named = {word for scenario in proposal.scenarios for word in scenario.argv}
+            _add_tried(session, proposal, waiting, files, sources, asker)
+        if proposal.scenarios and (typed or session.may_run_generated_inputs):
+            samples = {project.from_top(path): Content(data) for path, data in proposal.samples.items()}
+            session.workspace.rebase(samples)
+            progress("finding out which of them depend on the clock or on chance")
+            proposal.scenarios, warnings = steadied(session, proposal.scenarios, may_send=bool(typed))
+            proposal.warnings += [*warnings, *missing_helpers(sources)]
+    named = {word for scenario in proposal.scenarios for step in scenario.steps for word in step.argv}
     contents = {path: data for path, data in proposal.samples.items() if path in named}
     if proposal.scenarios:
         contents[SCENARIOS] = with_scenarios(project.root, proposal.scenarios)
@@ -115,12 +148,13 @@ def init(start: Path, typed: Sequence[str], may_run: Callable[[], bool], progres
         transaction.run(file_steps(project.root, contents))
     if breaks_discovery(project.root):
         proposal.warnings.append(_DISCOVERY)
-    verdict = _verdict(project, proposal.scenarios, tests)
+    verdict = _verdict(project, proposal, tests)
     return InitResult(
         replace(verdict, sandbox=session.sandbox, warnings=tuple(proposal.warnings)),
         entry_points=tuple(ListedEntryPoint(each.name, each.kind, each.path, each.argv) for each in entries),
         added=tuple(scenario.name for scenario in proposal.scenarios),
         scenarios=tuple(proposal.scenarios),
+        coverage=proposal.reach(),
     )
 
 
@@ -153,7 +187,7 @@ def _find_tests(
 
 def _has_scenario(entry: EntryPoint, project: Project) -> bool:
     names = {*entry.spellings, entry.argv[-1]}
-    return any(os.path.normpath(word) in names for each in project.scenarios for word in Input(each).program)
+    return any(os.path.normpath(word) in names for each in project.steps for word in Input(each).program)
 
 
 def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> None:
@@ -162,7 +196,7 @@ def _add_typed(session: Session, proposal: _Proposal, scenario: Scenario) -> Non
         for each in session.project.scenarios
     ):
         return
-    given = Input(replace(scenario, files=("**",)))
+    given = Input(replace(scenario, files=_ANY_FILE))
     [result] = session.run([given.scenario])
     if problem := why_unfit(result, session.sandbox) or obstacle(session, scenario, result):
         raise GatekeeperError(Status.NO_ORACLE, Reason.UNFIT_RESULT, f"the command was not added: {problem}.")
@@ -179,32 +213,44 @@ def _add_tried(
     proposal: _Proposal,
     entries: Sequence[EntryPoint],
     files: Sequence[str],
-    programs: Sequence[str],
+    sources: Mapping[str, bytes],
+    asker: MakeAsker | None,
 ) -> None:
-    root = session.project.root
-    samples = find_samples(root, files)
-    sources = python_sources(root, programs)[0]
-    helps = [next(basics(entry, ())).given.scenario for entry in entries]
+    project = session.project
+    samples = find_samples(project.root, files)
+    makers = [Candidates(pinned(_bare(entry), sources), samples) for entry in entries]
+    helps = [make.of("help", "--help").scenario for make in makers]
     with open_project_harness(session, sources, list(zip(helps, session.run(helps), strict=True))) as harness:
-        for entry in entries:
-            session.progress(f"trying {shlex.join(entry.argv)[:80]}")
-            chosen = choose(harness, entry, list(dict.fromkeys(readme_commands(root, files, entry))), samples)
+        proposal.statements = harness.statements
+        ask = asker(harness, sources) if asker else None
+        visible = [Input(each) for each in project.scenarios if not each.hidden]
+        reached = harness.coverage_of(harness.run(visible) if ask else ())
+        for entry, make in zip(entries, makers, strict=True):
+            session.progress(f"trying {entry.name}")
+            seconds = max(_SECONDS / len(entries), _LEAST_SECONDS)
+            chosen = Chooser(harness, make, seconds).choose(
+                list(readme_commands(project.root, files, entry)), ask
+            )
             if isinstance(chosen, str):
                 proposal.warnings.append(f"{entry.name} has no scenarios: {chosen}.")
                 continue
-            for candidate in chosen:
-                proposal.add(session.project, entry.name, candidate)
+            for each in chosen:
+                if not _has_scenario(entry, project) or not each.run.coverage <= reached:
+                    candidate = with_contract(each.candidate, each.run.result)
+                    proposal.add(project, entry.name, candidate, each.run.coverage | reached)
+
+
+def _bare(entry: EntryPoint) -> Scenario:
+    return Scenario(entry.name, entry.argv, env=entry.env, timeout_sec=_TIMEOUT, files=_ANY_FILE)
 
 
 def _add_untried(
     session: Session, proposal: _Proposal, entries: Sequence[EntryPoint], files: Sequence[str]
 ) -> None:
     for entry in entries:
-        examples = list(dict.fromkeys(readme_commands(session.project.root, files, entry)))[:4]
-        candidates = [
-            replace(each, given=Input(replace(each.given.scenario, files=())))
-            for each in basics(entry, examples)
-        ]
+        examples = [each for block in readme_commands(session.project.root, files, entry) for each in block]
+        examples = list({each.words: each for each in examples if not each.missing}.values())
+        candidates = list(Candidates(replace(_bare(entry), files=())).basics(examples[:4]))
         asked = session.run([candidates[0].given.scenario]) if entry.takes_help else []
         if asked and (problem := why_unfit(asked[0], "none")):
             proposal.warnings.append(f"{entry.name} has no scenarios: {problem}.")
@@ -217,39 +263,6 @@ def _add_untried(
     )
 
 
-def _steady(session: Session, proposal: _Proposal) -> None:
-    """Suggest a mask where two runs differ, and leave out a scenario that no narrow mask would fix."""
-    project = session.project
-    scenarios = list(proposal.scenarios)
-    session.workspace.rebase(
-        {project.from_top(path): Content(data) for path, data in proposal.samples.items()}
-    )
-    runs = [
-        list(map(project.masks.masked, run(scenarios)))
-        for run in (session.run, session.run_later)
-        if scenarios
-    ]
-    needs: dict[str, list[str]] = {}
-    for scenario, first, second in zip(scenarios, *runs, strict=True):
-        if first == second:
-            continue
-        for pattern in (patterns := suggest_masks(first, second)):
-            needs.setdefault(pattern, []).append(f'"{scenario.name}"')
-        if not patterns:
-            proposal.scenarios.remove(scenario)
-            command = shlex.join(scenario.argv)
-            proposal.warnings.append(
-                f"`{command}` was left out: two runs differ in more than a narrow mask can hide. "
-                "If it picks at random, give it a seed."
-            )
-    for pattern, names in needs.items():
-        quoted = f"'''{pattern}'''" if "'" in pattern else f"'{pattern}'"
-        proposal.warnings.append(
-            f"two runs of {listed(names)} differ. Add this to {CONFIG}, and give the reason:\n"
-            f'  [[volatile]]\n  pattern = {quoted}\n  reason = ""'
-        )
-
-
 def _table(entries: Sequence[EntryPoint]) -> str:
     lines = ["# Entry points", "", "| name | kind | file | command |", "| --- | --- | --- | --- |"]
     for entry in entries:
@@ -258,7 +271,8 @@ def _table(entries: Sequence[EntryPoint]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _verdict(project: Project, added: Sequence[Scenario], tests: FoundSuite) -> Verdict:
+def _verdict(project: Project, proposal: _Proposal, tests: FoundSuite) -> Verdict:
+    added = proposal.scenarios
     checked = ""
     if tests.check:
         checked = f"added the check `{shlex.join(tests.check.argv)}` to {CONFIG}: {tests.summary}."
@@ -275,8 +289,18 @@ def _verdict(project: Project, added: Sequence[Scenario], tests: FoundSuite) -> 
     if not added:
         message = "no scenario could be made. Fix what the warnings name, and run this again."
         return Verdict(Status.NO_ORACLE, Reason.NOTHING_ADDED, message)
-    message = (
-        f"added {count(len(added), 'scenario')} to {SCENARIOS}. Read them, then:\n"
+    message = f"added {count(len(added), 'scenario')} to {SCENARIOS}."
+    if reach := proposal.reach():
+        share = f"{reach.statements_run / reach.statements:.0%}"
+        message += (
+            f" They run {share} of the program ({reach.statements_run:,} of {reach.statements:,} statements)."
+        )
+    if sending := [each for each in added if each.http]:
+        message += (
+            f"\n`record` will let {len(sending)} of them reach the network, once, to store the replies."
+        )
+    message += (
+        " Read them, then:\n"
         "  gatekeeper record\n"
         '  git add oracles && git commit -m "Add an oracle" -- oracles     # the oracle alone, before any refactor\n'
         "  gatekeeper strength --grow                                      # to see more of the program"

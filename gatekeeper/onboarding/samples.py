@@ -4,7 +4,8 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -24,6 +25,7 @@ _MADE_UP = {
     "table.txt": "name count price\napple 3 1.50\nfig 12 0.25\n",
     "table.csv": "name,count,price\napple,3,1.50\nfig,12,0.25\n",
     "data.json": '{"name": "apple", "count": 3, "tags": ["red", null]}\n',
+    "rows.json": '[{"id": 1, "name": "apple", "price": 1.5}, {"id": 2, "name": "fig", "price": null}]\n',
 }
 
 
@@ -34,6 +36,15 @@ class Sample:
     name: str
     data: bytes
     path: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A command of a README, less the program's name."""
+
+    words: tuple[str, ...]
+    stdin: bytes
+    missing: Mapping[str, Sample]  # for each data file that it names and the repo lacks, one of that kind
 
 
 def find_samples(root: Path, files: Sequence[str]) -> list[Sample]:
@@ -82,35 +93,35 @@ def _blocks(root: Path, files: Sequence[str]) -> Iterator[str]:
         )
 
 
-def readme_commands(
-    root: Path, files: Sequence[str], entry: EntryPoint
-) -> Iterator[tuple[tuple[str, ...], bytes]]:
-    """The arguments and stdin of each command in a README that starts `entry`."""
+def readme_commands(root: Path, files: Sequence[str], entry: EntryPoint) -> Iterator[list[Example]]:
+    """For each README, the commands in its code that start `entry`."""
     for text in _readmes(root, files):
-        lines = text.replace("\\\n", " ").splitlines() + re.findall(r"`([^`\n]+)`", text)
-        for line in lines:
-            if not any(word in line for word in entry.spellings):
-                continue
-            try:
+        fenced = "".join(text.split("```")[1::2]).replace("\\\n", " ")
+        examples: list[Example] = []
+        for line in text.replace("\\\n", " ").splitlines() + re.findall(r"`([^`\n]+)`", text):
+            is_code = line.startswith(("$", " ", "\t")) or f"`{line}`" in text or line in fenced
+            if is_code and any(word in line for word in entry.spellings):
                 lexer = shlex.shlex(line.strip().removeprefix("$"), posix=True, punctuation_chars=True)
                 lexer.whitespace_split = True
-                words = list(lexer)
-            except ValueError:
-                continue
-            if (
-                line.startswith(("$", " ", "\t"))
-                or f"`{line}`" in text
-                or line in "".join(text.split("```")[1::2])
-            ):
-                yield from _command(words, entry, root, files)
+                with suppress(ValueError):  # a quote is left open
+                    examples += _command(list(lexer), entry, root, files)
+        yield examples
 
 
-def _command(
-    words: list[str], entry: EntryPoint, root: Path, files: Sequence[str]
-) -> Iterator[tuple[tuple[str, ...], bytes]]:
+def _stand_in(word: str, files: Sequence[str]) -> Sample | None:
+    ending = os.path.splitext(word)[1]
+    if os.path.normpath(word) not in files and re.fullmatch(r"[\w./-]+", word):
+        for name, text in _MADE_UP.items():
+            if ending and name.endswith(ending):
+                return Sample(name, text.encode())
+    return None
+
+
+def _command(words: list[str], entry: EntryPoint, root: Path, files: Sequence[str]) -> Iterator[Example]:
     def stdin_from(path: str) -> bytes:
         if os.path.normpath(path) not in files:
-            return b""
+            sample = _stand_in(path, files)
+            return sample.data if sample else b""
         return _cut(head(root / path, _LARGEST + 1)).encode(errors="ignore")
 
     stdin = b""
@@ -130,6 +141,7 @@ def _command(
     end = next((at for at, word in enumerate(words) if word[:1] in "|<>;&(" and word), len(words))
     if words[end : end + 1] == ["<"] and not (stdin := stdin_from("".join(words[end + 1 : end + 2]))):
         return
-    is_usage_or_outside = any(re.match(r"\[|[/~$]|.*\.\.", word) for word in words[1:end])
+    is_usage_or_outside = any(re.match(r"\[|[/~$]|.*\.\.|[A-Z][A-Z_ ]{3,}$", word) for word in words[1:end])
     if (stdin or words[1:end]) and not is_usage_or_outside:
-        yield tuple(words[1:end]), stdin
+        missing = {word: sample for word in words[1:end] if (sample := _stand_in(word, files))}
+        yield Example(tuple(words[1:end]), stdin, missing)

@@ -20,6 +20,8 @@ _PYTHON_FAILED = re.compile(
 
 def cannot_start(result: Result, sandbox: str) -> str | None:
     last = for_display(result.stderr.data).strip().rpartition("\n")[2]
+    if result.exit_code == 127 and last.startswith("vcrpy does not load"):
+        return f'{last}. "http" needs the program to run on Python 3.10 or later'
     by_shell = result.exit_code == 127 and last.endswith(("not found", "No such file or directory"))
     if not (result.ending == "missing" or by_shell or (result.exit_code and _PYTHON_FAILED.fullmatch(last))):
         return None

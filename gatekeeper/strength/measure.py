@@ -9,9 +9,9 @@ from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.wording import count
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.warm_up import KnownResults
-from gatekeeper.languages.python.whole_program import ProgramProbes, Statement
+from gatekeeper.languages.plan import ProbedStatement
 from gatekeeper.oracle.session import Session
-from gatekeeper.strength.project_harness import open_project_harness
+from gatekeeper.strength.project_harness import ProjectHarness, open_project_harness
 from gatekeeper.strength.sampling import sample
 
 TOP_LEVEL = "(top level)"
@@ -53,54 +53,54 @@ def measure(session: Session, sources: Mapping[str, bytes], known: KnownResults)
     with open_project_harness(session, sources, known) as harness:
         coverage = harness.coverage_of(harness.run(inputs))
         if not session.may_run_generated_inputs:
-            return _Summary(harness.program, coverage, {}).files()
+            return _Summary(harness, coverage, {}).files()
         choose = partial(sample, ran=harness.program.orders_run(coverage), most=_MOST_MUTANTS)
-    with open_project_harness(session, sources, known, choose) as harness:
+        ran = {(each.path, each.line) for each in harness.statements if each.probe in coverage}
+    with open_project_harness(session, sources, known, choose, ran) as harness:
         trials = harness.run(inputs)
         coverage = harness.coverage_of(trials)
         mutants = []
-        for probe, mutant in harness.program.plan.mutants.items():
+        for probe, mutant in harness.plan.mutants.items():
             if probe in coverage or not mutant.is_perturbation:
                 mutants.append(probe)
         session.progress(f"planting {count(len(mutants), 'fault')}")
         killed = harness.try_to_kill(mutants, trials, len(trials))
-        return _Summary(harness.program, coverage, {probe: probe in killed for probe in mutants}).files()
+        return _Summary(harness, coverage, {probe: probe in killed for probe in mutants}).files()
 
 
 class _Summary:
     """Sorts what was seen by file and by function."""
 
-    def __init__(self, program: ProgramProbes, coverage: Coverage, is_killed: Mapping[int, bool]) -> None:
-        self._program = program
+    def __init__(self, harness: ProjectHarness, coverage: Coverage, is_killed: Mapping[int, bool]) -> None:
+        self._harness = harness
         self._coverage = coverage
         # Both are by the statement's probe.
         self._faults: dict[int, list[PlantedFault]] = defaultdict(list)
         self._branches_taken: dict[int, list[bool]] = defaultdict(list)
         for probe, was_killed in is_killed.items():
-            mutant = program.plan.mutants[probe]
+            mutant = harness.plan.mutants[probe]
             self._faults[mutant.location.probe].append(
                 PlantedFault(mutant.location.line, was_killed, mutant.message)
             )
-        for goal in program.plan.goals:
+        for goal in harness.plan.goals:
             self._branches_taken[goal.location.probe].append(goal.probe in coverage)
 
     def files(self) -> tuple[FileStrength, ...]:
-        grouped: dict[str, dict[str, list[Statement]]] = defaultdict(lambda: defaultdict(list))
-        for statement in self._program.probes:
-            name = ".".join(statement.scope) if statement.function else TOP_LEVEL
-            grouped[statement.path][name].append(statement)
+        grouped: dict[str, dict[str, list[ProbedStatement]]] = defaultdict(lambda: defaultdict(list))
+        for statement in self._harness.statements:
+            grouped[statement.path][statement.function or TOP_LEVEL].append(statement)
         files = []
-        for path, file in self._program.plan.files.items():
+        for path, file in self._harness.plan.files.items():
             functions = tuple(self._function(name, statements) for name, statements in grouped[path].items())
             files.append(FileStrength(path, file.loaded in self._coverage, functions))
         return tuple(files)
 
-    def _function(self, name: str, statements: Sequence[Statement]) -> FunctionStrength:
+    def _function(self, name: str, statements: Sequence[ProbedStatement]) -> FunctionStrength:
         missed: set[int] = set()
         taken: list[bool] = []
         faults: list[PlantedFault] = []
         for statement in statements:
-            probe = self._program.probes[statement]
+            probe = statement.probe
             if probe not in self._coverage:
                 missed.add(statement.line)
             taken += self._branches_taken[probe]
@@ -112,11 +112,9 @@ class _Summary:
             rating = "partial"
         else:
             rating = "unseen"
-        definition = statements[0].function
-        line = definition.lineno if definition else 1
         return FunctionStrength(
             name,
-            line,
+            statements[0].function_line,
             rating,
             tuple(sorted(run)),
             tuple(sorted(missed)),

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from importlib.util import decode_source
 
+from gatekeeper.core.encoding import for_display
+from gatekeeper.languages.python.detect import is_python
 from gatekeeper.report.html import templates
 from gatekeeper.strength.measure import FileStrength, FunctionStrength
 from gatekeeper.strength.survey import StrengthResult
@@ -33,7 +35,11 @@ def _lines(file: FileStrength, source: bytes) -> list[_Line]:
         for fault in function.faults:
             if not fault.noticed:
                 unnoticed[fault.line].append(fault.message)
-    texts = decode_source(source).removesuffix("\n").split("\n")
+    texts = (
+        (decode_source(source) if is_python(file.path, source) else for_display(source))
+        .removesuffix("\n")
+        .split("\n")
+    )
     return [
         _Line(text, kinds.get(number, "context"), functions[number], unnoticed[number])
         for number, text in enumerate(texts, 1)

@@ -1,8 +1,9 @@
-"""The project's Python with a probe in every statement and some mutants, ready to run on two cores."""
+"""The project's Python and shell, with a probe in every statement and some mutants, ready to run on two cores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from gatekeeper.core.change import Side
@@ -14,20 +15,23 @@ from gatekeeper.fuzzing.harness import Execution, Harness, Request, open_harness
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.mutation_run import MutationRun
 from gatekeeper.fuzzing.warm_up import KnownResults, warm_up
+from gatekeeper.languages.plan import ProbedStatement, ProbePlan
 from gatekeeper.languages.python.detect import is_python
-from gatekeeper.languages.python.syntax.parsing import syntax_error
 from gatekeeper.languages.python.whole_program import ChooseMutations, ProgramProbes, probe_program
+from gatekeeper.languages.shell.whole_program import ScriptProbes, probe_scripts
+from gatekeeper.languages.table import language_of
 from gatekeeper.oracle.session import Session
 
 
-def python_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
-    """The Python files among `paths`, and a warning for each that can't be measured."""
+def measurable_sources(root: Path, paths: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
+    """The Python and shell files among `paths`, and a warning for each that can't be measured."""
     sources, warnings = {}, []
     for path in paths:
-        if not is_python(path, head(root / path, 200).encode(errors="replace")):
+        language = language_of(path, head(root / path, 200).encode(errors="replace"))
+        if not language:
             continue
         data = (root / path).read_bytes()
-        problem = "it is too large" if len(data) > TARGET_BYTES else syntax_error(data)
+        problem = "it is too large" if len(data) > TARGET_BYTES else language.syntax_error(data)
         if problem:
             warnings.append(f"{path} was not measured: {problem}.")
         else:
@@ -40,9 +44,22 @@ class ProjectHarness:
     """Two copies of the instrumented project, so that inputs can run in parallel."""
 
     session: Session
-    program: ProgramProbes
+    program: ProgramProbes  # its Python
+    scripts: ScriptProbes
     first: Harness
     second: Harness
+
+    @property
+    def plan(self) -> ProbePlan:
+        return self.first.plan
+
+    @cached_property
+    def statements(self) -> list[ProbedStatement]:
+        return [*self.program.probed_statements(), *self.scripts.statements]
+
+    @cached_property
+    def families(self) -> list[tuple[str, ...]]:
+        return [*self.program.families(), *self.scripts.words.families]
 
     def coverage_of(self, trials: Sequence[Trial]) -> Coverage:
         coverage = self.first.at_import
@@ -77,13 +94,19 @@ def open_project_harness(
     sources: Mapping[str, bytes],
     known: KnownResults,
     choose: ChooseMutations = lambda _: [],
+    mutated_lines: Container[tuple[str, int]] = (),
 ) -> Iterator[ProjectHarness]:
-    program = probe_program(sources, choose)
+    """`choose` picks the mutants for Python. Shell gets some on `mutated_lines`."""
+    python = {path: data for path, data in sources.items() if is_python(path, data)}
+    program = probe_program(python, choose)
+    shell = {path: data for path, data in sources.items() if path not in python}
+    scripts = probe_scripts(shell, program.plan.size, mutated_lines)
+    plan = program.plan.followed_by(scripts.plan)
     with (
-        open_harness(session, {}, program.plan) as first,
-        open_harness(session, {}, program.plan) as second,
+        open_harness(session, {}, plan) as first,
+        open_harness(session, {}, plan) as second,
         session.stopping_on_error(),
     ):
         if session.may_run_generated_inputs:
             session.at_once(lambda harness: warm_up(harness, known), (first, second))
-        yield ProjectHarness(session, program, first, second)
+        yield ProjectHarness(session, program, scripts, first, second)

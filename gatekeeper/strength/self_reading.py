@@ -13,16 +13,13 @@ from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.workspace.files import Content
 
 _DEAD = b"\nif False :  import os,sys ; undefined # TODO \n"  # something for any kind of checker to remark on
+_REMARK = b"\nif false ;then  echo $x `y` ;fi # TODO \n"  # likewise, in shell
 
 
 def naming_source(harness: ProjectHarness, given: Input) -> list[str]:
     """The arguments that name a measured file, or a folder that holds one. An empty word may mean `.`."""
     named = {word: os.path.join(given.scenario.cwd, word.rpartition("=")[2]) for word in given.arguments}
-    return [
-        word
-        for word, name in named.items()
-        if any(matches(path, name) for path in harness.program.plan.files)
-    ]
+    return [word for word, name in named.items() if any(matches(path, name) for path in harness.plan.files)]
 
 
 def reads_source(harness: ProjectHarness, given: Input) -> bool:
@@ -42,8 +39,10 @@ def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:
     """Its result is steady, and becomes another when each source file gets a last line that never runs."""
     first, project = harness.first, harness.session.project
     longer = {
-        project.from_top(path): Content((project.read(path) or b"") + _DEAD)
-        for path in harness.program.plan.files
+        project.from_top(path): Content(
+            (project.read(path) or b"") + (_DEAD if path in harness.program.plan.files else _REMARK)
+        )
+        for path in harness.plan.files
     }
     results = (project.masks.masked(first.run_plain(given, laid)) for laid in ({}, longer, {}))
     return (plain := next(results)) != next(results) and plain == next(results)

@@ -19,7 +19,7 @@ from gatekeeper.strength.grow.select import grow
 from gatekeeper.strength.listing import figures
 from gatekeeper.strength.mask_checks import mask_warnings
 from gatekeeper.strength.measure import FileStrength, measure
-from gatekeeper.strength.project_harness import python_sources
+from gatekeeper.strength.project_harness import measurable_sources
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 
@@ -72,10 +72,12 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
         is_wanted = any(matches(file, path) for path in paths or ["."])
         if is_wanted and (file in paths or not is_set_aside(file)) and not project.protects(file):
             chosen.append(file)
-    sources, warnings = python_sources(project.root, chosen)
+    sources, warnings = measurable_sources(project.root, chosen)
     for path in paths or ["."]:
         if not any(matches(file, path) for file in sources):
-            message = f"there is no Python to measure in {path}, leaving out tests, docs and the oracle's own files."
+            message = (
+                f"there is no Python or shell to measure in {path}, leaving out tests, docs and the oracle."
+            )
             raise GatekeeperError(
                 Status.USAGE, Reason.BAD_TARGET, " ".join([message, *warnings, "Name another path."])
             )

@@ -117,7 +117,7 @@ def test_a_database_is_compared_by_its_rows(project):
     assert "sums: ('tea', 250)" in project.read("oracles/cli/a.json")
 
     # Other bytes, and an exit that leaves the rows in the journal.
-    detour = 'db.execute("CREATE TABLE gone (x)"); db.execute("DROP TABLE gone"); db.commit(); __import__("os")._exit(0)'
+    detour = 'db.executescript("CREATE TABLE gone (x); DROP TABLE gone"); __import__("os")._exit(0)'
     project.write("ledger.py", LEDGER.replace("db.commit()", detour).replace("TEXT, ", "TEXT,   "))
     assert project.run("check").code == 0
 

@@ -9,8 +9,11 @@ from gatekeeper.cli.common import finish, json_option, progress
 @click.command("init")
 @click.argument("typed", nargs=-1, metavar="[-- COMMAND...]")
 @click.option("--yes", is_flag=True, help="Try commands even where there is no sandbox.")
+@click.option(
+    "--ask", is_flag=True, help="Also ask the model for inputs. It is sent the help text and one source file."
+)
 @json_option
-def command(typed: tuple[str, ...], yes: bool, as_json: bool) -> None:
+def command(typed: tuple[str, ...], yes: bool, ask: bool, as_json: bool) -> None:
     """Find the project's tests and entry points, and write a first oracle from them.
 
     With a COMMAND, add just that as a scenario. Nothing that exists is overwritten.
@@ -24,5 +27,5 @@ def command(typed: tuple[str, ...], yes: bool, as_json: bool) -> None:
         )
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
-    result = init(Path.cwd(), typed, may_run, progress)
+    result = init(Path.cwd(), typed, may_run, progress, ask)
     finish(result, as_json, listing(result))

@@ -2,12 +2,12 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
-from gatekeeper.languages.plan import NO_PROBE, ProbePlan
+from gatekeeper.languages.plan import NO_PROBE, ProbedStatement, ProbePlan
 from gatekeeper.languages.python.astdiff.shared_expressions import SharedExpressions
 from gatekeeper.languages.python.astdiff.statements import Statement, flatten, is_bare_constant
 from gatekeeper.languages.python.instrument import build_plan
@@ -35,6 +35,14 @@ class ProgramProbes:
     def orders_run(self, coverage: Coverage) -> set[int]:
         """The `order` of each statement that ran. That is the same whenever the same sources are probed."""
         return {statement.order for statement, probe in self.probes.items() if probe in coverage}
+
+    def probed_statements(self) -> Iterator[ProbedStatement]:
+        for statement, probe in self.probes.items():
+            function = statement.function
+            name = ".".join(statement.scope) if function else None
+            yield ProbedStatement(
+                statement.path, name, function.lineno if function else 1, statement.line, probe
+            )
 
     def literals(self, statements: Sequence[Statement]) -> Iterable[str]:
         return literals(statements, self.statements)

@@ -44,9 +44,9 @@ class Explorer:
         self._harness = harness
         self._deadline = time.monotonic() + GROW_SECONDS
         self._dictionary = Dictionary()
-        self._dictionary.add_families(program.families())
+        self._dictionary.add_families(harness.families)
         self._dictionary.add_tier(())
-        self._dictionary.add_tier(program.literals(program.statements))
+        self._dictionary.add_tier([*program.literals(program.statements), *harness.scripts.words.others])
         learn_flags(self._dictionary, seeds, harness.first)
         mutator = InputMutator(self._dictionary, seeds)
         self._random = mutator.random
@@ -77,9 +77,10 @@ class Explorer:
             self._try(self._with_frontier_words(), _ROUND)
             self._run(corpus.next_inputs(2 * _ROUND))
             self._combine()
-            ran = len(program.orders_run(corpus.coverage[Side.NEW]))
+            statements = self._harness.statements
+            ran = sum(each.probe in corpus.coverage[Side.NEW] for each in statements)
             self._harness.session.progress(
-                f"{len(corpus.trials)} inputs reach {ran} of {len(program.probes)} statements"
+                f"{len(corpus.trials)} inputs reach {ran} of {len(statements)} statements"
             )
         return sorted(self._by_path.values(), key=lambda trial: trial.given.size)
 

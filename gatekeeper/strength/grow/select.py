@@ -125,13 +125,12 @@ def _second_opinions(
 
 
 def _place(harness: ProjectHarness, coverage: Coverage) -> str:
-    return _commonest(
-        [
-            s.scope
-            for s in harness.program.statements
-            if harness.program.ran(s, coverage) or harness.program.branches[s] & coverage
-        ]
-    )
+    program = harness.program
+    scopes = [
+        s.scope for s in program.statements if program.ran(s, coverage) or program.branches[s] & coverage
+    ]
+    scopes += [(s.function,) for s in harness.scripts.statements if s.function and s.probe in coverage]
+    return _commonest(scopes)
 
 
 def _commonest(scopes: Sequence[tuple[str, ...]]) -> str:

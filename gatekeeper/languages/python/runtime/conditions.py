@@ -110,7 +110,12 @@ class Conditions:
         self.clock = Clock() if "clock" in hooks else None
         self.chance = Chance() if "seed" in hooks else None
         if "http" in hooks:
-            __import__("_gatekeeper_cassette").install(FOLDER, append)
+            try:
+                __import__("_gatekeeper_cassette").install(FOLDER, append)
+            except Exception as error:  # noqa: BLE001 - Python would only warn, and run the program with no replay
+                version = ".".join(map(str, sys.version_info[:2]))
+                os.write(2, f"vcrpy does not load on Python {version}: {error}\n".encode())
+                os._exit(127)
 
     def begin_run(self, is_alone: bool) -> None:
         """`is_alone` says that the run is one process, which may write no file of ours."""
