@@ -29,6 +29,7 @@ from gatekeeper.oracle.result import Result
 # By the seconds that a run takes: the inputs that must reach a change which is not shown statically, and how many
 # run between two looks at the results. A slow program gets fewer, since nobody waits many minutes for a verdict.
 _EFFORT = ((0.002, 4000, 128), (0.01, 2000, 128), (0.05, 800, 32), (0.3, 320, 8), (math.inf, 120, 2))
+_FOR_SHELL = 600  # every run is a cold start, and the required inputs do most of the work
 _SHARE_FOR_THE_SHOWN = 16  # the search only checks the proof's assumptions there
 _MOST_FACTOR = 2  # times as many inputs in all, while some goal is open or few inputs reach the change
 _IDLE_ROUNDS = 2  # of a third as many inputs each, with no goal met
@@ -96,6 +97,8 @@ class DifferentialFuzzer:
             timed = pair.run_many([Request(given) for given in seeds] * 3)[len(seeds) :]
         seconds = median(trial.runs[Side.OLD].seconds for trial in timed)
         least, self._batch = next((least, batch) for most, least, batch in _EFFORT if seconds <= most)
+        if self._dictionary.is_for_shell and seconds < 1:
+            least = _FOR_SHELL
         if is_shown:
             least = max(least // _SHARE_FOR_THE_SHOWN, LEAST_FOR_THE_SHOWN)
         masked_effect = None
@@ -210,12 +213,15 @@ class DifferentialFuzzer:
 
     def _explore(self, corpus: Corpus, reaching: int, tried: int) -> bool:
         """Go on until so many inputs have reached the change, or have been tried. False if it is cut short."""
-        while self._required or (self._reaching < reaching and self._tried < tried):
+        while True:
+            if self._may_go_on():
+                self._observe(corpus, corpus.take_unobserved())  # which may show that more is required
+            if not self._required and (self._reaching >= reaching or self._tried >= tried):
+                break
             if not self._may_go_on():
                 return False
             if self._is_stalled():
                 break
-            self._observe(corpus, corpus.take_unobserved())
             required, self._required = self._required[: self._batch], self._required[self._batch :]
             inputs = required or corpus.next_inputs(self._batch)
             if not inputs:

@@ -101,8 +101,8 @@ class Candidates:
         """Each way to hand it each sample: as an operand, on stdin, and after a flag that asks for a file."""
         takers = [(flag.name,) for flag in dictionary.flags if re.search(r"^--(file|input|in)$", flag.name)]
         guessed = [words for words in operands_for(usage or "") if SAMPLE not in words]
-        yield self.of("missing_file", "no-such-file")
         yield from (self.of("run", *words) for words in dict.fromkeys([(), *guessed, ("-",), *_OPERANDS]))
+        yield self.of("missing_file", "no-such-file")
         for sample in samples:
             yield from (self.with_sample("file", (*flag, SAMPLE), sample) for flag in [(), *takers])
             yield from (self.of("stdin", *dash, stdin=sample.data) for dash in ((), ("-",)))

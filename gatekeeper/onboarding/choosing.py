@@ -11,7 +11,7 @@ from gatekeeper.onboarding.candidates import Candidate, Candidates
 from gatekeeper.onboarding.samples import Example
 from gatekeeper.onboarding.trying import Picker, Tried
 from gatekeeper.onboarding.usage import possible_commands, usage_in
-from gatekeeper.oracle.result import Result
+from gatekeeper.oracle.result import REQUESTS, Result
 from gatekeeper.oracle.unfit import why_unfit
 from gatekeeper.strength.project_harness import ProjectHarness
 
@@ -145,6 +145,11 @@ class Chooser:
             lambda each: each.is_error and each.candidate.role in _ERRORS and not each.crashed
         ):
             picker.take(lambda each: each.is_error and each.candidate.role in _ERRORS)
+
+        # Only the real server can say that there is no such thing.
+        picker.take(
+            lambda each: each.candidate.role == "missing_file" and REQUESTS in each.run.result.effects
+        )
 
     def _try_flags(self, dictionary: Dictionary) -> None:
         """The program's own on its richest run, and each subcommand's on the richest run of that."""

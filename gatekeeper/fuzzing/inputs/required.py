@@ -47,9 +47,10 @@ class Required:
             :1
         ]
         seen = [run.observations for run in trial.runs.values() if run.observations]
-        for value in dict.fromkeys(
-            value for each in seen for values in each.values.values() for value in values
-        ):
+        handled = list(
+            dict.fromkeys(value for each in seen for values in each.values.values() for value in values)
+        )
+        for value in handled:
             for span in find_value(places, value)[:2]:
                 text = places[span.place]
                 is_whole_argument = span.place.kind == "argument" and value == text
@@ -71,5 +72,11 @@ class Required:
                 yield from shell_traps.in_variable(given, name)
         if self._is_due("command", command):
             yield from shell_traps.in_arguments(given)
+            # An optional operand often names something in the data.
+            for value in [value for value in handled if value.isprintable() and value.strip()][:4]:
+                yield from (
+                    given.with_arguments(*given.arguments, each)
+                    for each in (value, value[:2], f"{value[:1]}.")
+                )
             for flag in flags_for(given, dictionary)[:20]:
                 yield with_flag(given, flag, ["2"] * flag.arity, dictionary)

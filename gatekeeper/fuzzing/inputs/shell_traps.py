@@ -36,6 +36,8 @@ def odd_values(value: str) -> list[str]:
             f"{value[:-1]}.",
             f"{value[:-1]}?",
             f"[{value}]",
+            ".",
+            ".*",
             "0",
         ]
         values += [

@@ -67,7 +67,7 @@ def _plan(path: str, side: Side, comparison: Comparison, first: int) -> ProbePla
     other = Side.OLD if side is Side.NEW else Side.NEW
     is_shared = partial(_is_shared, *_details_of(comparison, other))
     for command in comparison.rewritten[side]:
-        for mutation in mutations_of(command, script):
+        for mutation in mutations_of(command, script, side):
             if not is_shared(mutation.detail):
                 instrumenter.add_mutant(command, mutation, (path, command.start, mutation.detail))
     return instrumenter.plan()

@@ -72,29 +72,25 @@ class Instrumenter:
         return Location(self._path, self._side, command.line, self.probes[command])
 
     def must_run(self, command: Command) -> None:
-        message = f"{self._script.quote(command)} on {self._line(command)} never ran"
+        message = f"{self._script.locate(command, self._side)} never ran"
         self._goals.append(CoverageGoal(self.location(command), self.probes[command], message))
 
     def must_branch(self, branch: Branch) -> None:
         at = self.location(branch.entry)
         for way in branch.ways:
-            message = f"no input led to {self._script.quote(way)} on {self._line(way)}"
+            message = f"no input led to {self._script.locate(way, self._side)}"
             self._goals.append(CoverageGoal(at, self.probes[way], message, is_branch=True))
         if branch in self._skips:
             way = branch.ways[0] if len(branch.ways) == 1 else branch.entry
             what = "went past" if way is not branch.entry else "fitted no pattern of"
-            message = f"no input {what} {self._script.quote(way)} on {self._line(way)}"
+            message = f"no input {what} {self._script.locate(way, self._side)}"
             self._goals.append(CoverageGoal(at, self._skips[branch], message, is_branch=True))
 
     def add_mutant(self, command: Command, mutation: Mutation, group: Hashable) -> None:
         probe = self._new_probe()
         self._implied.setdefault(self.probes[command], []).append(probe)
-        message = mutation.message + (" of the old file" if self._side is Side.OLD else "")
         text = partial(self._text, mutation.edits)
-        self._mutants[probe] = Mutant(self.location(command), message, group, False, text)
-
-    def _line(self, command: Command) -> str:
-        return f"line {command.line}" + (" of the old file" if self._side is Side.OLD else "")
+        self._mutants[probe] = Mutant(self.location(command), mutation.message, group, False, text)
 
     def plan(self) -> ProbePlan:
         file = InstrumentedFile(lambda map_path, _: self._text((), map_path), self._loaded, self._loaded + 1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from gatekeeper.core.change import Side
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.script import Command, Script
 
@@ -29,8 +30,8 @@ class Mutation:
     detail: tuple[str, ...] = ()
 
 
-def mutations_of(command: Command, script: Script) -> Iterator[Mutation]:
-    where = f"{script.quote(command)} on line {command.line}"
+def mutations_of(command: Command, script: Script, side: Side = Side.NEW) -> Iterator[Mutation]:
+    where = script.locate(command, side)
     yield from _of_whole(command, script, where)
     for node in command.own_nodes():
         for start, end, new, detail in _details(node, command):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from gatekeeper.core.change import Side
 from gatekeeper.core.encoding import for_display
 from gatekeeper.languages.shell import syntax
 from gatekeeper.languages.shell.tokens import tokens_of
@@ -89,6 +90,9 @@ class Script:
         """Its first line, for a message."""
         line = for_display(self.source[command.start : command.end]).partition("\n")[0].strip()
         return f"`{line[:57]}...`" if len(line) > 60 else f"`{line}`"
+
+    def locate(self, command: Command, side: Side) -> str:
+        return f"{self.quote(command)} on line {command.line}{' of the old file' if side is Side.OLD else ''}"
 
     def _visit(
         self, node: Node, parent: Command | None, context: tuple[str, ...], function: Node | None
