@@ -17,11 +17,12 @@ from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, Sto
 from gatekeeper.evidence.masked import input_with_masked_effect
 from gatekeeper.evidence.pair import VersionPair, open_pair
 from gatekeeper.fuzzing.corpus import Corpus, Trial
-from gatekeeper.fuzzing.harness import Isolation, Request
+from gatekeeper.fuzzing.harness import Isolation, Request, printed
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.fuzzing.mutation_run import MutationRun
+from gatekeeper.fuzzing.results import comparable
 from gatekeeper.languages.plan import unmet_goals, unmet_value_goals
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.result import Result
@@ -48,7 +49,23 @@ def fuzz(change: Change, baseline: Baseline, analysis: StaticAnalysis) -> FuzzRe
     source = ScenarioInputs(baseline, analysis.code(change))
     with open_pair(change, baseline, analysis.plans, source) as pair:
         confirmer = ScenarioConfirmer(pair, change, baseline.read)
-        return DifferentialFuzzer(pair, confirmer, Dictionary.of(analysis.words), deadline).run(analysis)
+        result = DifferentialFuzzer(pair, confirmer, Dictionary.of(analysis.words), deadline).run(analysis)
+        if not result.counterexample and not _are_probes_harmless(pair, baseline):
+            message = "the script behaves differently with our probes in it, as one does that uses `set -x`"
+            result |= FuzzResult(gaps=(("", Gap(Reason.UNSEEN_EDIT, message)),))
+        return result
+
+
+def _are_probes_harmless(pair: VersionPair, baseline: Baseline) -> bool:
+    """A shell's probes are commands, put in by a grammar that is not the shell's own."""
+    if not any(harness.plan.trace_readers for harness in pair.harnesses.values()):
+        return True
+    for scenario, known in baseline.known_results():
+        expected = printed(comparable(baseline.project, scenario, known))
+        runs = pair.run(Input(scenario)).runs.values()
+        if not all(baseline.session.same(expected, printed(run.result)) for run in runs):
+            return False
+    return True
 
 
 class DifferentialFuzzer:
@@ -267,7 +284,10 @@ class DifferentialFuzzer:
         for trial in self._pair.run_many([Request(given, observe=True) for given in inputs]):
             given = corpus.learn(trial)
             if corpus.nearness(trial):
-                offered = list(self._pair.source.required(trial, given, self._dictionary))
+                ran = [
+                    run.coverage & self._pair.harnesses[side].plan.focus for side, run in trial.runs.items()
+                ]
+                offered = list(self._pair.source.required(trial, ran, given, self._dictionary))
                 self._required += corpus.unmet(offered, len(offered))
             for side, run in trial.runs.items():
                 if run.observations:

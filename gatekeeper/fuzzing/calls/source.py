@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from random import Random
 
 from gatekeeper.core.change import Side
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.verdict import Difference
 from gatekeeper.fuzzing.calls.edits import Edits
 from gatekeeper.fuzzing.calls.facts import FAILURES, ILL_TYPED, Fact, first_mismatch, split
@@ -82,7 +83,9 @@ class CallInputs:
         script = self.random.choice(self._near) if is_from_tests else self.script_of(parent.given)
         return self.input_of(self.edits.mutate(script))
 
-    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> list[Input]:
+    def required(
+        self, trial: Trial, ran: Sequence[Coverage], given: Input, dictionary: Dictionary
+    ) -> list[Input]:
         return []
 
     def same(self, one: Result, other: Result) -> bool:

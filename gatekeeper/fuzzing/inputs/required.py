@@ -5,7 +5,9 @@ The planner's queues are far longer than a slow program's budget. These few are 
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.inputs import shell_traps
 from gatekeeper.fuzzing.inputs.argument_edits import flags_for, is_value, with_flag
@@ -16,7 +18,33 @@ from gatekeeper.fuzzing.inputs.scenario_edits import scenario_edits
 from gatekeeper.fuzzing.inputs.sweeps import field_of
 
 # How many of each kind get their series of inputs.
-_MOST = {"keys": 4, "field": 10, "argument": 5, "text": 4, "file": 3, "variable": 8, "command": 3}
+_MOST = {
+    "keys": 4,
+    "field": 10,
+    "argument": 6,
+    "text": 4,
+    "file": 3,
+    "variable": 8,
+    "command": 3,
+    "way": 8,
+    "option": 8,
+    "path": 24,
+}
+
+
+class _Option(NamedTuple):
+    """A flag with its value, or a variable."""
+
+    words: tuple[str, ...] = ()
+    variable: tuple[str, str] | None = None
+
+    def added_to(self, given: Input) -> Iterator[Input]:
+        if self.variable:
+            yield given.with_env({**given.scenario.env, self.variable[0]: self.variable[1]})
+        elif self.words[0] not in given.arguments:
+            yield given.with_arguments(*self.words, *given.arguments)
+            if given.arguments and is_value(given, given.arguments[0]):  # it may be a subcommand
+                yield given.with_argument(0, given.arguments[0], *self.words)
 
 
 class Required:
@@ -24,15 +52,28 @@ class Required:
         self._seeds = seeds
         self._done: set[Hashable] = set()
         self._counts: Counter[str] = Counter()
+        self._options: list[_Option] = []  # of inputs that each took a way of their own through the change
+        self._paths: list[Input] = []  # that each took a way of their own through the program
 
-    def near(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterator[Input]:
-        """`trial` is an observed run that reaches the change. `given` is its input, with the files that it read."""
+    def near(
+        self, trial: Trial, ran: Sequence[Coverage], given: Input, dictionary: Dictionary
+    ) -> Iterator[Input]:
         scenario = given.scenario
         if (scenario.has_steps or scenario.has_conditions) and self._is_due("keys", scenario.name):
             for series in scenario_edits(given, self._seeds):
                 yield from series
         if dictionary.is_for_shell:
-            yield from self._for_shell(trial, given, dictionary)
+            seen = [run.observations for run in trial.runs.values() if run.observations]
+            handled = list(
+                dict.fromkeys(value for each in seen for values in each.values.values() for value in values)
+            )
+            command = tuple(
+                word for word in given.arguments if word in dictionary.families and word[0] != "-"
+            )[:1]
+            yield from self._in_places(given, command, handled)
+            yield from self._around(given, command, handled, dictionary)
+            if not scenario.hidden:
+                yield from self._crossed(trial, ran, given)
 
     def _is_due(self, kind: str, *what: Hashable) -> bool:
         if (kind, what) in self._done or self._counts[kind] >= _MOST[kind]:
@@ -41,15 +82,8 @@ class Required:
         self._counts[kind] += 1
         return True
 
-    def _for_shell(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterator[Input]:
+    def _in_places(self, given: Input, command: tuple[str, ...], handled: Sequence[str]) -> Iterator[Input]:
         places = places_of(given)
-        command = tuple(word for word in given.arguments if word in dictionary.families and word[0] != "-")[
-            :1
-        ]
-        seen = [run.observations for run in trial.runs.values() if run.observations]
-        handled = list(
-            dict.fromkeys(value for each in seen for values in each.values.values() for value in values)
-        )
         for value in handled:
             for span in find_value(places, value)[:2]:
                 text = places[span.place]
@@ -61,9 +95,12 @@ class Required:
                 yield from shell_traps.in_text(given, place, text)
             elif place.kind == "argument" and is_value(given, text) and text not in command:
                 before = given.arguments[int(place.key) - 1]
-                role = before if before.startswith("-") else (command, place)
-                if self._is_due("argument", role):
+                if self._is_due("argument", before if before.startswith("-") else (command, place)):
                     yield from shell_traps.in_field(given, Span(place, 0, len(text)), text)
+
+    def _around(
+        self, given: Input, command: tuple[str, ...], handled: Sequence[str], dictionary: Dictionary
+    ) -> Iterator[Input]:
         for path, _ in given.fixtures:
             if self._is_due("file", command, path):
                 yield from shell_traps.in_file(given, path)
@@ -74,9 +111,32 @@ class Required:
             yield from shell_traps.in_arguments(given)
             # An optional operand often names something in the data.
             for value in [value for value in handled if value.isprintable() and value.strip()][:4]:
-                yield from (
-                    given.with_arguments(*given.arguments, each)
-                    for each in (value, value[:2], f"{value[:1]}.")
-                )
+                for operand in (value, value[:2], f"{value[:1]}."):
+                    yield given.with_arguments(*given.arguments, operand)
             for flag in flags_for(given, dictionary)[:20]:
                 yield with_flag(given, flag, ["2"] * flag.arity, dictionary)
+
+    def _crossed(self, trial: Trial, ran: Sequence[Coverage], given: Input) -> Iterator[Input]:
+        """A slip in how a status or a value is handed on needs one way through the change, and another before it."""
+        if self._is_due("way", *ran):
+            for option in _options_of(given):
+                if self._is_due("option", option.words[:1], len(option.words), option.variable):
+                    self._options.append(option)
+                    yield from (crossed for path in self._paths for crossed in option.added_to(path))
+        is_new_status = ("status", trial.result.exit_code) not in self._done
+        self._done.add(("status", trial.result.exit_code))
+        if self._is_due("path", trial.coverage) or is_new_status:
+            self._paths.append(given)
+            yield given.with_first_text(b"")
+            yield from (crossed for option in self._options for crossed in option.added_to(given))
+
+
+def _options_of(given: Input) -> Iterator[_Option]:
+    arguments = given.arguments
+    for at, word in enumerate(arguments):
+        if word.startswith("-") and len(word) > 1:
+            values = [value for value in arguments[at + 1 : at + 2] if is_value(given, value)]
+            yield _Option((word, *values))
+            if values:  # the next word may as well be an operand
+                yield _Option((word,))
+    yield from (_Option(variable=variable) for variable in given.scenario.env.items())

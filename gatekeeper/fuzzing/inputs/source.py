@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.verdict import Difference
 from gatekeeper.fuzzing.corpus import Mutates, Plans, Trial, learn_flags
 from gatekeeper.fuzzing.harness import Harness
@@ -40,8 +41,10 @@ class InputSource(Protocol):
     def texts(self, dictionary: Dictionary) -> list[bytes]:
         """What the project has that may stand in for an input's text, the nearest to the change first."""
 
-    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterable[Input]:
-        """What must be tried near `given`, which reaches the change. `trial` is an observed run of it."""
+    def required(
+        self, trial: Trial, ran: Sequence[Coverage], given: Input, dictionary: Dictionary
+    ) -> Iterable[Input]:
+        """What must be tried near `given`. `trial` is an observed run of it, which `ran` these parts of the change."""
 
     def same(self, one: Result, other: Result) -> bool:
         """Whether they are equal, but for what may vary from run to run. `one` is the earlier version's."""
@@ -74,8 +77,10 @@ class ScenarioInputs:
     def _required(self) -> Required:
         return Required(self.seeds())
 
-    def required(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterable[Input]:
-        return self._required.near(trial, given, dictionary)
+    def required(
+        self, trial: Trial, ran: Sequence[Coverage], given: Input, dictionary: Dictionary
+    ) -> Iterable[Input]:
+        return self._required.near(trial, ran, given, dictionary)
 
     def _fixture(self, path: str) -> bytes | None:
         return self.baseline.read(path) if self.baseline.project.protects(path) else None
