@@ -1,15 +1,17 @@
 """The gate: whether a change keeps the program's behaviour. Step 1, a green baseline, is behind us."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
 from gatekeeper.core.change import Change, FileChange
 from gatekeeper.core.limits import MIB, TARGET_BYTES
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import Evidence, GapWaiver, Status, Verdict
+from gatekeeper.core.verdict import Evidence, GapWaiver, Judged, Status, Verdict
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.roles import Role
+from gatekeeper.evidence.blame import explained
 from gatekeeper.evidence.gaps import with_waivers
 from gatekeeper.evidence.not_judged import find_not_judged
 from gatekeeper.evidence.weigh import weigh
@@ -17,14 +19,8 @@ from gatekeeper.languages.table import language_of
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.diff import unified_diff
 
-_HOW_TO_WAIVE = (
-    "To accept one gap, pass --waive ID --reason TEXT. "
-    "To accept on identical bytes alone, pass --allow-unproven."
-)
 _DRIFT = "the patch changes behaviour. Fix it, or drop it."
-_COUNTEREXAMPLE = (
-    "the scenarios agree, but another input shows a change. Add it as a scenario, and fix the patch."
-)
+_COUNTEREXAMPLE = "the scenarios agree, but another input shows a change. Fix the patch, or drop it."
 _BY_A_CALL = "the tests pass, but a caller can see a change. Fix the patch, and keep the test above."
 _NOT_INSTRUMENTED = (
     "the search for a counterexample could not run on {files}. That is a failure of Gatekeeper's, so it can't be "
@@ -41,7 +37,8 @@ def judge(
 ) -> Verdict:
     """`waivers` are by the ids of gaps."""
     if not change:
-        return Verdict(Status.OK, Reason.NO_CHANGE, "nothing differs from the base, and the oracle is green.")
+        message = "nothing differs from the base, and the oracle is green."
+        return Verdict(Status.OK, Reason.NO_CHANGE, message, judged=_judged(change, baseline, b""))
     project = baseline.project
     not_judged = find_not_judged(change, baseline)
     allowed = ("**",) if allow_unproven else project.config.allow_unproven
@@ -55,7 +52,18 @@ def judge(
         if rest and (found := _steps(rest, not_judged, baseline, allowed, {})).status is Status.DRIFT:
             verdict = found
     verdict = verdict.with_warnings(*baseline.mask_warnings())
-    return replace(verdict, diff=unified_diff(change), sandbox=baseline.session.sandbox)
+    diff = unified_diff(change)
+    return replace(
+        verdict, diff=diff, sandbox=baseline.session.sandbox, judged=_judged(change, baseline, diff)
+    )
+
+
+def _judged(change: Change, baseline: Baseline, diff: bytes) -> Judged:
+    paths = tuple(file.path for file in change)
+    if baseline.commits:
+        return Judged(*baseline.commits, None, paths)
+    base = None if baseline.has_advanced else baseline.project.repo.commit("HEAD")
+    return Judged(base, None, hashlib.sha256(diff).hexdigest()[:12], paths)
 
 
 def _steps(
@@ -73,6 +81,7 @@ def _steps(
     if isinstance(found, Evidence):
         evidence = with_waivers(found, waivers)
         return replace(_decide(evidence, allowed), evidence=evidence)
+    found = explained(found, change, baseline, not_judged)
     if found[0].kind == "derived":
         return Verdict(Status.DRIFT, Reason.COUNTEREXAMPLE, _COUNTEREXAMPLE, drift=found)
     if found[0].kind == "call":
@@ -110,7 +119,11 @@ def _decide(evidence: Evidence, allowed: tuple[str, ...]) -> Verdict:
         first = blocking[0].open_gaps[0]
         files = listed([file.path for file in blocking])
         message = f"{agreed}, but a mistake in {files} could have gone unseen. {first.advice}"
-        return Verdict(Status.UNPROVEN, first.reason, message, hint=_HOW_TO_WAIVE)
+        hint = (
+            f"To waive a gap, run this again with --waive {first.id} --reason TEXT, once for each. "
+            "To accept on identical bytes alone, pass --allow-unproven."
+        )
+        return Verdict(Status.UNPROVEN, first.reason, message, hint=hint)
     if unproven:
         files = listed([file.path for file in unproven])
         return Verdict(

@@ -88,6 +88,7 @@ def _verdict_fields(verdict: Verdict, diff_errors: str) -> Data:
         "evidence": _plain(verdict.evidence),
         "sandbox": verdict.sandbox,
         "warnings": list(verdict.warnings),
+        **({"judged": _plain(verdict.judged)} if verdict.judged else {}),
     }
 
 

@@ -47,8 +47,8 @@ class Reason(StrEnum):
     # Another command succeeds.
     CLEAN = "clean", "`check`, `audit` or `triggers` found nothing wrong", Status.OK
     RECORDED = "recorded", "`record` is done", Status.OK
-    ADDED = "added", "`init` added scenarios", Status.OK
-    NOTHING_ADDED = "nothing-added", "`init` added no scenario; the status is 8 if the project still has none", Status.OK, Status.NO_ORACLE
+    ADDED = "added", "`init` or `add` added scenarios", Status.OK
+    NOTHING_ADDED = "nothing-added", "`init` or `add` added no scenario; the status is 8 if the project still has none", Status.OK, Status.NO_ORACLE
     MEASURED = "measured", "`strength` measured the oracle", Status.OK
     HEALTHY = "healthy", "every check of `doctor` passed", Status.OK
     OK = "ok", "in the `checks` of `doctor`: this one passed", Status.OK
@@ -86,7 +86,7 @@ class Reason(StrEnum):
     BAD_TARGET = "bad-target", "the target is missing, binary or too large, or has no such function", Status.USAGE
     BAD_REF = "bad-ref", "there is no such branch, tag or commit", Status.USAGE
     BAD_BRANCH = "bad-branch", "the loop's branch can't be used", Status.USAGE
-    BAD_RECEIPT = "bad-receipt", "the receipt is damaged, is of a later format, or can't be replayed", Status.USAGE
+    BAD_RECEIPT = "bad-receipt", "the receipt is damaged, is of a later format, can't be replayed, or has no input to add", Status.USAGE
     NO_RECEIPT = "no-receipt", "no receipt has that id, or several do", Status.USAGE
     UNKNOWN_SCENARIO = "unknown-scenario", "no scenario has that name", Status.USAGE
     GOAL_NEEDS_MODEL = "goal-needs-model", "`--goal` was given, and no model is set", Status.USAGE

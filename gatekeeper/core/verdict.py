@@ -20,6 +20,26 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Judged:
+    """What a verdict is about: a patch, two commits, or a commit and the working tree."""
+
+    base: str | None  # for a patch, the commit that the working tree stood on
+    head: str | None
+    patch: str | None  # the start of the SHA-256 of its diff
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """A part of a change, without which a drift goes away. With no lines, it is the whole file."""
+
+    path: str
+    function: str | None = None
+    lines: tuple[int, ...] = ()
+    old_lines: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Drift:
     """A scenario, a check, a derived input or a call whose result changed."""
 
@@ -30,6 +50,8 @@ class Drift:
     cause: str | None = None  # set when something other than the program explains it
     scenario: Mapping[str, object] | None = None  # a derived input, ready to paste
     test: str | None = None  # a call, as a pytest function that passes on the old code alone
+    command: str | None = None  # its input, as shell commands
+    at_fault: tuple[Culprit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +73,7 @@ class Gap:
     function: str | None = None
     advice: str = ""
     waiver: GapWaiver | None = None
+    code: tuple[str, ...] = ()  # its first lines, as they stand in the file
 
 
 class PartState(StrEnum):
@@ -105,6 +128,7 @@ class Evidence:
     tests_set_aside: tuple[str, ...] = ()
     tests: int = 0
     failing_tests: tuple[str, ...] = ()  # before the change, or now and then; they judge nothing
+    closing_inputs: tuple[Mapping[str, object], ...] = ()  # as scenarios: derived inputs that closed a gap
 
 
 @dataclass(frozen=True)
@@ -120,6 +144,7 @@ class Verdict:
     sandbox: str | None = None
     warnings: tuple[str, ...] = ()
     hint: str = ""  # a last sentence that suits the command line, which another front end may replace
+    judged: Judged | None = None
 
     @property
     def full_message(self) -> str:

@@ -3,28 +3,25 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
-from gatekeeper.core.change import Change, Side
+from gatekeeper.core.change import Side
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Drift, Gap
 from gatekeeper.evidence.analyse import StaticAnalysis
-from gatekeeper.evidence.confirming import Confirmer, Dismissed, ScenarioConfirmer
+from gatekeeper.evidence.confirming import Confirmer, Dismissed
 from gatekeeper.evidence.fuzz_result import LEAST_FOR_THE_SHOWN, FuzzResult, StopReason
 from gatekeeper.evidence.masked import input_with_masked_effect
-from gatekeeper.evidence.pair import VersionPair, open_pair
+from gatekeeper.evidence.pair import VersionPair
 from gatekeeper.fuzzing.corpus import Corpus, Trial
-from gatekeeper.fuzzing.harness import Isolation, Request, printed
+from gatekeeper.fuzzing.harness import Isolation, Request
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.fuzzing.mutation_run import MutationRun
-from gatekeeper.fuzzing.results import comparable
 from gatekeeper.languages.plan import unmet_goals, unmet_value_goals
-from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.oracle.result import Result
 
 # By the seconds that a run takes: the inputs that must reach a change which is not shown statically, and how many
@@ -41,31 +38,6 @@ _MOST_LOOKS_UNDER_MASKS = 40  # output with the time in it differs on every inpu
 _PATIENCE = 1500  # inputs
 _MOST_LEADS = 8
 _QUIET_SECONDS = 5
-
-
-def fuzz(change: Change, baseline: Baseline, analysis: StaticAnalysis) -> FuzzResult:
-    """From the scenarios."""
-    deadline = time.monotonic() + baseline.session.budget_seconds
-    source = ScenarioInputs(baseline, analysis.code(change))
-    with open_pair(change, baseline, analysis.plans, source) as pair:
-        confirmer = ScenarioConfirmer(pair, change, baseline.read)
-        result = DifferentialFuzzer(pair, confirmer, Dictionary.of(analysis.words), deadline).run(analysis)
-        if not result.counterexample and not _are_probes_harmless(pair, baseline):
-            message = "the script behaves differently with our probes in it, as one does that uses `set -x`"
-            result |= FuzzResult(gaps=(("", Gap(Reason.UNSEEN_EDIT, message)),))
-        return result
-
-
-def _are_probes_harmless(pair: VersionPair, baseline: Baseline) -> bool:
-    """A shell's probes are commands, put in by a grammar that is not the shell's own."""
-    if not any(harness.plan.trace_readers for harness in pair.harnesses.values()):
-        return True
-    for scenario, known in baseline.known_results():
-        expected = printed(comparable(baseline.project, scenario, known))
-        runs = pair.run(Input(scenario)).runs.values()
-        if not all(baseline.session.same(expected, printed(run.result)) for run in runs):
-            return False
-    return True
 
 
 class DifferentialFuzzer:
@@ -99,6 +71,7 @@ class DifferentialFuzzer:
         self._tried = self._agreed = self._reaching = self._last_gain = self._looks_under_masks = 0
         self._batch = 1
         self._is_cut_short = False
+        self.closing: list[Trial] = []  # once it has run: derived inputs that closed a gap
 
     def run(self, analysis: StaticAnalysis) -> FuzzResult:
         is_shown = all(file.is_shown for file in analysis.files.values())
@@ -135,6 +108,7 @@ class DifferentialFuzzer:
             if not self._counterexample:
                 masked_effect = input_with_masked_effect(pair, corpus.novel)
         runs = self._mutation_runs
+        self.closing = _closing(pair, trials, corpus.novel, runs)
         return FuzzResult(
             self._stop_reason() or StopReason.FINISHED,
             not self._in_time(),
@@ -346,3 +320,18 @@ class DifferentialFuzzer:
 
 def _without_effects(result: Result) -> Result:
     return replace(result, effects={})
+
+
+def _closing(
+    pair: VersionPair, seeds: Sequence[Trial], novel: Sequence[Trial], runs: Mapping[Side, MutationRun]
+) -> list[Trial]:
+    """Those that first met a goal which no scenario meets, and then those that killed what no scenario kills."""
+    found = []
+    for side, harness in pair.harnesses.items():
+        open_goals = Coverage.of(goal.probe for goal in harness.plan.goals) - harness.at_import
+        for trial in (*seeds, *novel):
+            if trial.runs[side].coverage & open_goals:
+                open_goals -= trial.runs[side].coverage
+                found.append(trial)
+    found += [trial for run in runs.values() for trial in run.killed.values()]
+    return [trial for trial in dict.fromkeys(found) if trial not in seeds]

@@ -46,6 +46,7 @@ class FuzzResult:
     counterexample: Drift | None = None
     # What it found besides, each with its file. One with no file is a gap of every file that is not shown.
     gaps: tuple[tuple[str, Gap], ...] = ()
+    closing_inputs: tuple[Mapping[str, object], ...] = ()  # as scenarios
 
     @classmethod
     def of_lead(cls, message: str) -> FuzzResult:
@@ -62,4 +63,5 @@ class FuzzResult:
             {side: self.settled_sites[side] | other.settled_sites[side] for side in Side},
             self.counterexample or other.counterexample,
             self.gaps + other.gaps,
+            self.closing_inputs + other.closing_inputs,
         )

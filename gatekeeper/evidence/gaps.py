@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gatekeeper.core.change import FileChange, Side
+from gatekeeper.core.encoding import for_display
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Evidence, FileEvidence, Gap, GapWaiver, Part, PartState
 from gatekeeper.core.wording import listed
 from gatekeeper.languages.protocol import Home
+from gatekeeper.languages.table import language_that_reads
 from gatekeeper.workspace.sandbox import NO_SANDBOX
 
 _ID_DIGITS = 16  # a waiver outlives a push, so it must be too costly to find other code with the same id
+_LINES_QUOTED, _WIDTH = 4, 200
 _ADVICE = {
     Reason.NOT_RUN: "Add a {example} that uses it; if one does, it is loading another copy of the file.",
     Reason.NOT_COVERED: "Add a {example} that gets there. If nothing can, waive this.",
@@ -22,14 +25,14 @@ _ADVICE = {
     Reason.VALUE_NOT_SEEN: "Add a {example} that brings such a value there. If none can, waive this.",
     Reason.STATE_DIFFERS: "Undo that edit, or check by reading that no output can depend on it, and waive this.",
     Reason.UNSEEN_EDIT: "No {example} can settle this. Undo that edit, or check it by reading and waive this.",
-    Reason.MASKED: "Make that output steady, for example with a seed or a fixed time, so that it needs no mask.",
+    Reason.MASKED: 'Pin that output with a "seed" or a "clock" and drop the mask. Or check it by reading, and waive this.',
     Reason.NOT_CAPTURED: "Add a test that gets there by calls with plain values. If none can, waive this.",
     Reason.NOT_COMPARED: "Check by reading that the value is as before, and waive this.",
     Reason.NO_SANDBOX: NO_SANDBOX,
     Reason.NOT_PYTHON: "Only Python and shell can be weighed. Check it by reading, and waive this.",
-    Reason.OUT_OF_TIME: "Raise --budget, or make the {example}s quicker or the step smaller.",
+    Reason.OUT_OF_TIME: "Raise --budget or GATEKEEPER_BUDGET_SEC, or make the {example}s quicker or the step smaller.",
     Reason.TOO_LARGE: "Split it into smaller steps.",
-    Reason.UNSTEADY: "Make the program give the same result each time, or mask what varies.",
+    Reason.UNSTEADY: 'Give the scenarios a "seed" or a "clock", or mask what varies. If neither helps, waive this.',
 }
 
 
@@ -54,9 +57,20 @@ def settleable(
             seen[what] += 1
             text = ascii((file.path, home, what, seen[what], len(gap.lines)))
             identity = hashlib.sha256(text.encode()).hexdigest()[:_ID_DIGITS]
-            advice = _ADVICE.get(gap.reason, "").replace("{example}", example)
-            gaps.append(replace(gap, id=identity, function=home.name, advice=advice))
+            advice = gap.advice or _ADVICE.get(gap.reason, "").replace("{example}", example)
+            gaps.append(replace(_with_its_code(gap, file), id=identity, function=home.name, advice=advice))
     return replace(evidence, gaps=tuple(gaps), parts=_with_gaps(evidence.parts, gaps))
+
+
+def _with_its_code(gap: Gap, file: FileChange) -> Gap:
+    source = file.on(Side(gap.side))
+    language = language_that_reads(file)
+    if not gap.line or not source or not language:
+        return gap
+    lines = source.splitlines()
+    numbers = [number for number in gap.lines or (gap.line,) if number <= len(lines)][:_LINES_QUOTED]
+    code = tuple(f"{number} | {for_display(lines[number - 1]).strip()}"[:_WIDTH] for number in numbers)
+    return replace(gap, message=language.as_written(gap.message, source, gap.line), code=code)
 
 
 def _with_lines_merged(gaps: Sequence[Gap]) -> Iterable[Gap]:

@@ -10,11 +10,15 @@ from gatekeeper.core.verdict import FileEvidence, Gap
 from gatekeeper.evidence.mentions import PROSE
 from gatekeeper.oracle.baseline import Baseline
 
+_READ_IT = (
+    "No scenario can settle a change to such a file. Check it by reading and waive this, or leave it out."
+)
+
 
 def weigh_other_file(file: FileChange, change: Change, baseline: Baseline) -> FileEvidence:
     ran = is_missed_when_broken([file], change, baseline)
     if _may_be_broken(file, baseline) and not ran:
-        gap = Gap(Reason.NOT_RUN, "no scenario fails when this file is broken")
+        gap = Gap(Reason.NOT_RUN, "no scenario fails when this file is broken", advice=_READ_IT)
     else:
         gap = Gap(Reason.NOT_PYTHON, "it is neither Python nor shell that this Gatekeeper can parse")
     return FileEvidence(file.path, ran, gaps=(gap,))

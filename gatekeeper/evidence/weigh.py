@@ -8,9 +8,9 @@ from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Part, PartSta
 from gatekeeper.discovery.roles import Role
 from gatekeeper.evidence.analyse import StaticAnalysis, analyse
 from gatekeeper.evidence.assess import assess, has_open_goals
+from gatekeeper.evidence.by_scenarios import fuzz
 from gatekeeper.evidence.by_tests import weigh_by_tests
 from gatekeeper.evidence.checks import run_checks
-from gatekeeper.evidence.differential import fuzz
 from gatekeeper.evidence.fuzz_result import FuzzResult
 from gatekeeper.evidence.gaps import settleable
 from gatekeeper.evidence.other_files import weigh_other_file
@@ -38,7 +38,9 @@ def weigh(change: Change, not_judged: Mapping[str, Role], baseline: Baseline) ->
         else:
             files.append(settleable(weigh_other_file(file, change, baseline), file, None, example))
     counts = len(baseline.expected), len(baseline.project.checks), result.agreed
-    return Evidence(*counts, tuple(files), checks.set_aside, checks.tests, checks.failing)
+    return Evidence(
+        *counts, tuple(files), checks.set_aside, checks.tests, checks.failing, result.closing_inputs
+    )
 
 
 def _search(

@@ -137,6 +137,12 @@ class Language(Protocol):
     def syntax_error(self, data: bytes) -> str | None:
         """Why this is not valid code. It is never run."""
 
+    def functions(self, path: str, data: bytes) -> Mapping[str, range]:
+        """The lines of each, by its name."""
+
+    def as_written(self, message: str, data: bytes, line: int) -> str:
+        """The message of a gap on that line, with the code that it quotes spelt as in the file."""
+
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         """All that can be known without running. Both versions of each file are valid code of this language."""
 

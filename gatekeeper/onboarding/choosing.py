@@ -208,7 +208,5 @@ def with_contract(candidate: Candidate, result: Result) -> Candidate:
     written = tuple(path for path in result.files if path not in dict(given.fixtures) and not is_cache(path))
     scenario = replace(given.scenario, files=written[:10])
     if result.crashed:
-        scenario = replace(
-            scenario, ignore=("frames",), reason="it ends in a traceback, whose lines a refactor moves"
-        )
+        scenario = scenario.with_frames_ignored()
     return replace(candidate, given=replace(given, scenario=scenario))

@@ -44,7 +44,12 @@ class Baseline:
     # The raw results of each scenario. A later run is added when a mask needs one.
     runs: tuple[list[Result], ...]
     suites: tuple[Suite, ...] = ()
-    of_commits: bool = False
+    commits: tuple[str, str | None] | None = None  # the merge base and the head, where commits are judged
+    has_advanced: bool = False
+
+    @property
+    def of_commits(self) -> bool:
+        return bool(self.commits)
 
     @property
     def project(self) -> Project:
@@ -82,6 +87,7 @@ class Baseline:
     def advance(self, change: Change) -> None:
         """Make an accepted change part of the baseline. Its results are the same, so they stand."""
         self.session.workspace.rebase(self.overlay(change))
+        self.has_advanced = True
 
     def drift_of(self, change: Change) -> tuple[Drift, ...]:
         """Run the scenarios on the patched tree: against gold, and raw against the baseline."""

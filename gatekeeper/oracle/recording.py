@@ -47,6 +47,13 @@ class RecordResult(CommandResult):
     exit_codes: Mapping[str, int | None] = not_in_json()  # by the path of each gold file that was written
 
 
+@dataclass(frozen=True)
+class Recorded:
+    steady: Sequence[tuple[Scenario, Result]]
+    failure: Verdict | None  # if there are others
+    warnings: tuple[str, ...]
+
+
 def record(project: Project, names: Sequence[str], reason: str | None, progress: Progress) -> RecordResult:
     """Write the gold that is missing. With a `reason`, overwrite what is there too."""
     chosen = project.select(names)
@@ -55,48 +62,52 @@ def record(project: Project, names: Sequence[str], reason: str | None, progress:
     load_lock(project)  # a lock that can't be read must stop us before any gold is written
     wanted = [s for s in chosen if reason or not os.path.lexists(project.root / gold_path(s.name))]
     kept = [scenario.name for scenario in chosen if scenario not in wanted]
-    problems: list[str] = []
-    flaky: list[Drift] = []
-    steady: list[tuple[Scenario, Result]] = []
     with open_session(project, progress) as session:
-        if wanted:
-            progress(f"running {count(len(wanted), 'scenario')}, twice")
-            session.workspace.copy_large_paths()  # a program may fail to write there, and not say so
-        links = hidden_links(session)
-        for scenario, result, problem, drift in try_twice(session, _with_replies(session, wanted, problems)):
-            if drift:
-                problem = f"{problem}. {keys_that_steady(session, scenario) or _MASK_IT}"
-            if links and not problem:
-                problem = needed_links(session, scenario, links)
-            if problem:
-                problems.append(f'"{scenario.name}" was not recorded: {problem}.')
-                flaky += [drift] if drift else []
-            else:
-                steady.append((scenario, result))
-        dated = depend_on_the_date(session, steady)
-        store(session, steady, reason or "first recording")
-    recorded = [scenario.name for scenario, _ in steady]
+        done = try_recording(session, wanted)
+        store(session, done.steady, reason or "first recording")
+    recorded = [scenario.name for scenario, _ in done.steady]
     message = (
         f"recorded {count(len(recorded), 'scenario')}. Read the gold in oracles/cli/, and commit oracles/."
     )
     if kept:
         untouched = f"Gold exists for {count(len(kept), 'scenario')}; `--update --reason TEXT` overwrites it."
         message = f"{message} {untouched}" if recorded else f"nothing to record. {untouched}"
-    warnings = [warning for scenario, result in steady for warning in _warnings(project, scenario, result)]
-    warnings += dated
-    if project.config.volatile:
-        warnings += broad_mask_warnings((scenario.name, result) for scenario, result in steady)
+    warnings = list(done.warnings)
     if stray := orphans(project):
         warnings.append(f"no scenario belongs to {listed(stray)}. `check` fails until that gold is deleted.")
-    if flaky:
-        verdict = Verdict(Status.NO_ORACLE, Reason.FLAKY, "\n".join(problems), drift=tuple(flaky))
-    elif problems:
-        verdict = Verdict(Status.NO_ORACLE, Reason.UNFIT_RESULT, "\n".join(problems))
-    else:
-        verdict = Verdict(Status.OK, Reason.RECORDED, message)
+    verdict = done.failure or Verdict(Status.OK, Reason.RECORDED, message)
     verdict = replace(verdict, sandbox=session.sandbox, warnings=tuple(warnings))
-    exit_codes = {gold_path(scenario.name): result.exit_code for scenario, result in steady}
+    exit_codes = {gold_path(scenario.name): result.exit_code for scenario, result in done.steady}
     return RecordResult(verdict, tuple(recorded), tuple(kept), exit_codes=exit_codes)
+
+
+def try_recording(session: Session, wanted: Sequence[Scenario]) -> Recorded:
+    """All but storing it."""
+    problems: list[str] = []
+    flaky: list[Drift] = []
+    steady: list[tuple[Scenario, Result]] = []
+    if wanted:
+        session.progress(f"running {count(len(wanted), 'scenario')}, twice")
+        session.workspace.copy_large_paths()  # a program may fail to write there, and not say so
+    links = hidden_links(session)
+    for scenario, result, problem, drift in try_twice(session, _with_replies(session, wanted, problems)):
+        if drift:
+            problem = f"{problem}. {keys_that_steady(session, scenario) or _MASK_IT}"
+            flaky.append(drift)
+        if links and not problem:
+            problem = needed_links(session, scenario, links)
+        if problem:
+            problems.append(f'"{scenario.name}" was not recorded: {problem}.')
+        else:
+            steady.append((scenario, result))
+    project = session.project
+    warnings = [warning for scenario, result in steady for warning in _warnings(project, scenario, result)]
+    warnings += depend_on_the_date(session, steady)
+    if project.config.volatile:
+        warnings += broad_mask_warnings((scenario.name, result) for scenario, result in steady)
+    reason = Reason.FLAKY if flaky else Reason.UNFIT_RESULT
+    failure = Verdict(Status.NO_ORACLE, reason, "\n".join(problems), drift=tuple(flaky)) if problems else None
+    return Recorded(steady, failure, tuple(warnings))
 
 
 def _with_replies(session: Session, scenarios: Sequence[Scenario], problems: list[str]) -> list[Scenario]:

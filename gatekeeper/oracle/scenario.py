@@ -77,6 +77,13 @@ class Scenario:
     def each_step(self) -> list[Scenario]:
         return [self.at_step(at) for at in range(len(self.steps))] if self.has_steps else [self]
 
+    def with_frames_ignored(self) -> Scenario:
+        if self.ignore:
+            return self
+        return replace(
+            self, ignore=("frames",), reason="it ends in a traceback, whose lines a refactor moves"
+        )
+
     def with_inline_replies(self) -> Scenario:
         """Fit to be stored under another name. A made-up command must never be sent to a real server."""
         if not self.http:

@@ -7,7 +7,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Line, PatchedFile, PatchSet
 
 from gatekeeper.core.encoding import decode_lossless
-from gatekeeper.core.verdict import FileEvidence, Status, Verdict
+from gatekeeper.core.verdict import FileEvidence, Verdict
 
 _KINDS = {"+": "added", "-": "removed", " ": "context"}
 
@@ -52,7 +52,7 @@ def _file_rows(file: PatchedFile, verdict: Verdict) -> Iterator[Row]:
         for line in hunk:
             text = str(line).removesuffix("\n").removesuffix("\r")
             if line.line_type in _KINDS:
-                mark = _mark(line, evidence, verdict.status)
+                mark = _blame(line, file.path, verdict) if verdict.drift else _mark(line, evidence)
                 yield Row(text, _KINDS[line.line_type], line.source_line_no, line.target_line_no, mark)
             else:  # "No newline at end of file"
                 yield Row(text)
@@ -62,7 +62,21 @@ def _header_rows(text: str) -> list[Row]:
     return [Row(line) for line in text.split("\n") if line]
 
 
-def _mark(line: Line, evidence: FileEvidence | None, status: Status) -> Mark:
+def _blame(line: Line, path: str, verdict: Verdict) -> Mark:
+    culprits = [culprit for drift in verdict.drift for culprit in drift.at_fault]
+    if line.is_context:
+        return Mark()
+    if not culprits:
+        return Mark("bad", "behaviour drifts")
+    for culprit in culprits:
+        is_whole = not culprit.lines and not culprit.old_lines
+        is_within = line.target_line_no in culprit.lines or line.source_line_no in culprit.old_lines
+        if culprit.path == path and (is_whole or is_within):
+            return Mark("bad", "behaviour drifts")
+    return Mark(text="not at fault for this drift")
+
+
+def _mark(line: Line, evidence: FileEvidence | None) -> Mark:
     """A line's own gaps, or else what is known of its file's change as a whole."""
     gaps = evidence.gaps if evidence else ()
     numbers = {"old": line.source_line_no, "new": line.target_line_no}
@@ -72,7 +86,7 @@ def _mark(line: Line, evidence: FileEvidence | None, status: Status) -> Mark:
     if line.is_context:
         return Mark()
     if not evidence:
-        return Mark("bad", "behaviour drifts") if status is Status.DRIFT else Mark(text="not checked")
+        return Mark(text="not checked")
     if not evidence.is_judged:
         return Mark(text="not judged")
     for gap in gaps:

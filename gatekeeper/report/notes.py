@@ -16,7 +16,7 @@ from gatekeeper.secrets.redaction import redacted
 
 
 def as_notes(result: ReviewResult) -> list[Note]:
-    """A gap is at its own line. Drift and refusals have none, and go at the first line that changed."""
+    """A gap is at its own line, and drift at the part at fault. All else goes at the first line that changed."""
     verdict = redacted(result.verdict)
     starts = _first_changed_lines(verdict.diff or b"")
 
@@ -26,7 +26,10 @@ def as_notes(result: ReviewResult) -> list[Note]:
 
     if verdict.status not in (Status.OK, Status.UNPROVEN):
         lines = as_lines(replace(verdict, diff=None, sandbox=None), listings.of_review(result))
-        return [note(verdict.reason, "\n".join(lines), next(iter(starts), "oracles/scenarios.json"))]
+        culprits = [culprit for drift in verdict.drift for culprit in drift.at_fault]
+        path = culprits[0].path if culprits else next(iter(starts), "oracles/scenarios.json")
+        line = next(iter(culprits[0].lines), None) if culprits else None
+        return [note(verdict.reason, "\n".join(lines), path, line)]
     notes = []
     for file in verdict.files:
         for gap in file.gaps:

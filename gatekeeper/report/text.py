@@ -1,12 +1,12 @@
 """A verdict as lines for a terminal."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from gatekeeper.core.encoding import decode_lossless
-from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, PartState, Verdict
+from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Judged, PartState, Verdict
 from gatekeeper.core.wording import count, listed
+from gatekeeper.report.advice import add_command, culprit_line, judged_line, landing, next_steps
 from gatekeeper.report.visible import visible
 from gatekeeper.secrets.redaction import Redactor
 
@@ -40,31 +40,42 @@ def conclusion(verdict: Verdict) -> str:
 
 def finding_lines(verdict: Verdict, name_sandbox: bool = False) -> Iterator[str]:
     """The drift, the evidence and the warnings of a redacted verdict. A missing sandbox is always named."""
+    if verdict.judged:
+        yield f"judged: {judged_line(verdict.judged)}"
     for position, drift in enumerate(verdict.drift):
-        yield from drift_lines(drift, in_full=position < _DRIFTS_IN_FULL)
+        yield from drift_lines(drift, verdict.judged, in_full=position < _DRIFTS_IN_FULL)
     if verdict.evidence:
         yield from _evidence_lines(verdict.evidence)
+    for sentence, command in next_steps(verdict):
+        yield sentence
+        if command:
+            yield f"    {command}"
     if verdict.sandbox and (name_sandbox or verdict.sandbox == "none"):
         yield f"sandbox: {verdict.sandbox}"
     for warning in verdict.warnings:
         yield f"warning: {warning}"
 
 
-def drift_lines(drift: Drift, in_full: bool = True) -> Iterator[str]:
+def drift_lines(drift: Drift, judged: Judged | None = None, in_full: bool = True) -> Iterator[str]:
     subject = {"derived": "an input derived from scenario", "call": "a call of"}.get(drift.kind, drift.kind)
     yield f'{subject} "{drift.name}" changed {listed([each.summary for each in drift.differences])}'
     if drift.cause:
         yield f"  cause: {drift.cause}"
     if not in_full:
         return
+    if drift.command:
+        yield "  the input, to run in the project's root:"
+        yield from (f"    {line}" for line in drift.command.split("\n"))
     for difference in drift.differences:
         if difference.lines:
             yield f"  {difference.summary}:"
         for line in difference.lines:
             yield f"    {line}"
+    for culprit in drift.at_fault:
+        yield f"  at fault: {culprit_line(culprit)}"
     if drift.scenario:
-        yield "  as a scenario, for oracles/scenarios.json:"
-        yield f"    {json.dumps(drift.scenario)}"
+        yield f"  This adds the input to the oracle.{landing(judged)}"
+        yield f"    {add_command(drift, judged)}"
     if drift.test:
         yield "  as a test, which passes without the patch:"
         yield from (f"    {line}".rstrip() for line in drift.test.splitlines())
@@ -105,6 +116,7 @@ def _part_lines(file: FileEvidence) -> Iterator[str]:
         for gap in gaps:
             indent = "    " if function else "  "
             yield f"{indent}gap {gap.id}: {gap.message}" if gap.id else f"{indent}{gap.message}"
+            yield from (f"{indent}    {line}" for line in gap.code)
             if gap.waiver:
                 yield f"{indent}  waived{f' by {gap.waiver.by}' if gap.waiver.by else ''}: {gap.waiver.reason}"
             elif gap.advice and gap.advice not in advised:

@@ -90,6 +90,7 @@ class Redactor:
             differences=tuple(map(self._difference, drift.differences)),
             cause=drift.cause and self.text(drift.cause),
             scenario=self.data(drift.scenario),
+            command=drift.command and self._in_code(drift.command),
             test=drift.test and self._in_code(drift.test),
         )
 
@@ -106,13 +107,19 @@ class Redactor:
         for file in evidence.files:
             parts = tuple(replace(part, detail=self.data(part.detail)) for part in file.parts)
             files.append(replace(file, gaps=tuple(map(self._gap, file.gaps)), parts=parts))
+        failing = tuple(map(self.text, evidence.failing_tests))
         return replace(
-            evidence, files=tuple(files), failing_tests=tuple(map(self.text, evidence.failing_tests))
+            evidence,
+            files=tuple(files),
+            failing_tests=failing,
+            closing_inputs=self.data(evidence.closing_inputs),
         )
 
     def _gap(self, gap: Gap) -> Gap:
         waiver = gap.waiver and replace(gap.waiver, reason=self.text(gap.waiver.reason))
-        return replace(gap, message=self.text(gap.message), waiver=waiver)
+        return replace(
+            gap, message=self.text(gap.message), waiver=waiver, code=tuple(map(self.text, gap.code))
+        )
 
 
 def redacted(verdict: Verdict) -> Verdict:

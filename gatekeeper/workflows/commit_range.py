@@ -31,11 +31,14 @@ def open_range(
     repo = Repo.find(start)
     merge_base = commits.merge_base(repo, base, head or "HEAD")
     to_working_tree = commits.edits(repo, merge_base, None)
-    edits = commits.edits(repo, merge_base, commits.resolve(repo, head)) if head else to_working_tree
+    head = head and commits.resolve(repo, head)
+    edits = commits.edits(repo, merge_base, head) if head else to_working_tree
     _refuse_submodules(to_working_tree | edits)
     project = Project.find(start, {path: edit.old for path, edit in to_working_tree.items()}, confinement)
     with open_baseline(project, progress) as baseline:
-        yield CommitRange(merge_base, replace(baseline, of_commits=True), as_change(project, edits))
+        yield CommitRange(
+            merge_base, replace(baseline, commits=(merge_base, head)), as_change(project, edits)
+        )
 
 
 def as_change(project: Project, edits: Mapping[str, commits.Edit]) -> Change:

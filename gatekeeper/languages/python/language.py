@@ -1,16 +1,21 @@
 """Python, as a `Language`."""
 
+import ast
 import re
+from importlib.util import decode_source
 
 from gatekeeper.core.change import Change
 from gatekeeper.languages.protocol import AnalysisContext, LanguageAnalysis, Start, WarmProcess
 from gatekeeper.languages.python.analysis import analyse_python
+from gatekeeper.languages.python.astdiff.shared_expressions import quote
 from gatekeeper.languages.python.detect import is_python
 from gatekeeper.languages.python.fork_server import ForkServer
+from gatekeeper.languages.python.functions import functions_in
 from gatekeeper.languages.python.launch import launch_behind_wrapper, launch_of
-from gatekeeper.languages.python.syntax.parsing import syntax_error
+from gatekeeper.languages.python.syntax.parsing import syntax_error, tree_of
 from gatekeeper.workspace.scratch import Command, Scratch
 
+_NEAR_LINES = 12  # a gap is at the start of its statement, and may quote a later line of that
 _TRACEBACK = b"Traceback (most recent call last):\n"
 _CHAINED = (b"another exception occurred:\n\n", b"the following exception:\n\n")
 _EXCEPTION = re.compile(rb"(?:  .*\n)*([\w.]+)(?=: |\n)")
@@ -27,6 +32,21 @@ class Python:
     def syntax_error(self, data: bytes) -> str | None:
         problem = syntax_error(data)
         return str(problem) if problem else None
+
+    def functions(self, path: str, data: bytes) -> dict[str, range]:
+        return {each.name: range(each.first, each.last + 1) for each in functions_in(path, data)}
+
+    def as_written(self, message: str, data: bytes, line: int) -> str:
+        text = decode_source(data)
+        for node in ast.walk(tree_of(data)):
+            if (
+                isinstance(node, ast.expr | ast.keyword | ast.stmt)
+                and line <= node.lineno < line + _NEAR_LINES
+            ):
+                written = quote(node) in message and ast.get_source_segment(text, node)
+                if written and len(written) < 100 and "\n" not in written:
+                    message = message.replace(quote(node), f"`{written}`")
+        return message
 
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         return analyse_python(change, context)

@@ -17,6 +17,15 @@ class Shell:
 
         return syntax_error(data)
 
+    def functions(self, path: str, data: bytes) -> dict[str, range]:
+        from gatekeeper.languages.shell import syntax
+
+        nodes = syntax.below(syntax.parse(data), "function_definition")
+        return {syntax.name_of(node): range(syntax.line(node), node.end_point[0] + 2) for node in nodes}
+
+    def as_written(self, message: str, data: bytes, line: int) -> str:
+        return message
+
     def analyse(self, change: Change, context: AnalysisContext) -> LanguageAnalysis:
         from gatekeeper.languages.shell.analysis import analyse_shell
 
