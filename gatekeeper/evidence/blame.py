@@ -24,7 +24,7 @@ def explained(
     found: Sequence[Drift], change: Change, baseline: Baseline, not_judged: Collection[str]
 ) -> tuple[Drift, ...]:
     """Each with its input as shell commands, and the first with the parts at fault."""
-    drifts = []
+    drifts: list[Drift] = []
     for drift in found:
         scenario = _scenario_of(drift, baseline)
         command = as_shell(scenario) if scenario and not drift.hidden else ""

@@ -25,7 +25,7 @@ _ADVICE = {
     Reason.VALUE_NOT_SEEN: "Add a {example} that brings such a value there. If none can, waive this.",
     Reason.STATE_DIFFERS: "Undo that edit, or check by reading that no output can depend on it, and waive this.",
     Reason.UNSEEN_EDIT: "No {example} can settle this. Undo that edit, or check it by reading and waive this.",
-    Reason.MASKED: 'Pin that output with a "seed" or a "clock" and drop the mask. Or check it by reading, and waive this.',
+    Reason.MASKED: 'Pin that output with a "seed" or a "clock" and drop the mask, or read the code and waive this.',
     Reason.NOT_CAPTURED: "Add a test that gets there by calls with plain values. If none can, waive this.",
     Reason.NOT_COMPARED: "Check by reading that the value is as before, and waive this.",
     Reason.NO_SANDBOX: NO_SANDBOX,

@@ -66,6 +66,11 @@ class MutationRun:
 
     def _untried(self, mutant: int, trials: Sequence[Trial]) -> Iterable[Trial]:
         runs_on_import = mutant in self._harness.at_import
+        if telling := self._harness.plan.mutants[mutant].telling:
+            richest = sorted(trials, key=lambda trial: _richness(trial.given, telling), reverse=True)
+            trials = list(
+                dict.fromkeys(trial for pair in zip(trials, richest, strict=True) for trial in pair)
+            )
         for trial in trials:
             if (runs_on_import or mutant in trial.runs[self._side].coverage) and trial not in self._tried[
                 mutant
@@ -111,6 +116,12 @@ class MutationRun:
             if self._same(known, plain) and not self._same(known, mutated):
                 confirmed[group] = mutant, trial
         return confirmed
+
+
+def _richness(given: Input, characters: str) -> int:
+    """The most of these characters in one line or one argument."""
+    lines = [line for data in given.texts.values() for line in data.decode(errors="replace").split("\n")]
+    return max((sum(map(line.count, characters)) for line in (*lines, *given.arguments)), default=0)
 
 
 def _oddity(given: Input) -> frozenset[object]:

@@ -84,6 +84,7 @@ class Mutant:
     is_perturbation: bool  # it puts a value slightly off, so it exists only where such a value turned up
     # If it has no switch: makes the instrumented file with this fault in it, from the path of the coverage map.
     text: Callable[[str], bytes] | None = None
+    telling: str = ""  # characters that an input must be rich in to kill it
 
 
 @dataclass(frozen=True)

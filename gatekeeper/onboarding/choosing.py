@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.results import is_cache
 from gatekeeper.onboarding.candidates import Candidate, Candidates
@@ -12,7 +13,6 @@ from gatekeeper.onboarding.samples import Example
 from gatekeeper.onboarding.trying import Picker, Tried
 from gatekeeper.onboarding.usage import possible_commands, usage_in
 from gatekeeper.oracle.result import REQUESTS, Result
-from gatekeeper.oracle.unfit import why_unfit
 from gatekeeper.strength.project_harness import ProjectHarness
 
 # From a help text and what has been taken so far, to more candidates.
@@ -24,6 +24,7 @@ _MOST_WITH_COMMANDS = 24
 _MOST_ASKED = 10
 _MOST_COMMANDS = 60
 _COMMANDS_WITH_FLAGS = 6
+_KNOWN_SHARE, _LEAST_KNOWN = 0.9, 50  # statements; two small programs may well share a few helpers
 _ERRORS = ("bad_option", "missing_file", "no_arguments")
 _ADDS = re.compile("add|insert|create|new|put|set|import|save|start|log")
 
@@ -31,11 +32,15 @@ _ADDS = re.compile("add|insert|create|new|put|set|import|save|start|log")
 class Chooser:
     """Each stage gets a share of `seconds`, so a slow program gets fewer tries and not a longer wait."""
 
-    def __init__(self, harness: ProjectHarness, candidates: Candidates, seconds: float) -> None:
+    def __init__(
+        self, harness: ProjectHarness, candidates: Candidates, seconds: float, reached: Coverage
+    ) -> None:
+        """`reached` is what other scenarios run already."""
         self._harness = harness
         self._make = candidates
         self._seconds = seconds
-        self._picker = Picker(harness)
+        self._reached = reached
+        self._picker = Picker(harness, reached)
         self._help = ""
         self._helps: dict[str, str] = {}  # by subcommand
 
@@ -44,8 +49,9 @@ class Chooser:
         picker, make = self._picker, self._make
         examples = list({(each.words, each.stdin): each for block in blocks for each in block}.values())
         first = picker.offer(make.basics(examples), self._seconds / 10)
-        if problem := why_unfit(first[0].run.result, self._harness.session.sandbox):
-            return problem
+        if not ask and self._is_known_program(first[0]):
+            picker.take(lambda each: each.works)
+            return picker.taken
         # A script that takes no notice of its arguments, or hangs without some, is not worth a hundred runs.
         is_deaf = len({each.outcome for each in first}) == 1 or first[1].run.result.ending != "exited"
         self._help = first[0].text if is_deaf else self._fullest_help(first[0])
@@ -67,6 +73,13 @@ class Chooser:
         if picker.self_read and not picker.taken:
             return "its output depends on the project's own source. Write one that runs it on a folder of samples"
         return [self._not_as_code(each) for each in picker.taken]
+
+    def _is_known_program(self, asked: Tried) -> bool:
+        """Whether it is one more way to start a program that has scenarios. Its imports say nothing about that."""
+        ran = asked.run.coverage - self._harness.first.at_import
+        statements = [each for each in self._harness.statements if each.function and each.probe in ran]
+        known = [each for each in statements if each.probe in self._reached]
+        return len(known) > _KNOWN_SHARE * len(statements) and len(known) > _LEAST_KNOWN
 
     def _dictionary(self, help_text: str) -> Dictionary:
         dictionary = Dictionary()

@@ -49,8 +49,8 @@ ENTRY_POINTS = "oracles/entrypoints.md"
 _ROOT_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
 _ANY_FILE = ("**", "~/**")
 _TIMEOUT = 5  # seconds; keeps a server or a prompt from holding `init` up
-_SECONDS = 35  # for trying commands, shared among the entry points
-_LEAST_SECONDS = 10  # for one
+_SECONDS = 35  # for trying commands on the first entry point; the others share as much
+_LEAST_SECONDS = 8  # for one
 _NOTHING_FOUND = (
     "no entry point was found, and no tests that run. Add tests for pytest or unittest, or a small driver script "
     "that calls the library on what comes in on stdin and prints the results. Then run `gatekeeper init` again, or "
@@ -68,6 +68,7 @@ class _Proposal:
     samples: dict[str, bytes] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     reached: dict[str, Coverage] = field(default_factory=dict)  # by each scenario that was tried
+    reached_before: Coverage = field(default_factory=Coverage)
     statements: Sequence[ProbedStatement] = ()
 
     def add(
@@ -88,7 +89,7 @@ class _Proposal:
     def reach(self) -> Reach | None:
         if not self.statements or not self.scenarios:
             return None
-        coverage = Coverage()
+        coverage = self.reached_before
         for scenario in self.scenarios:
             coverage |= self.reached.get(scenario.name, Coverage())
         return Reach(len(self.statements), sum(each.probe in coverage for each in self.statements))
@@ -224,20 +225,24 @@ def _add_tried(
         proposal.statements = harness.statements
         ask = asker(harness, sources) if asker else None
         visible = [Input(each) for each in project.scenarios if not each.hidden]
-        reached = harness.coverage_of(harness.run(visible) if ask else ())
-        for entry, make in zip(entries, makers, strict=True):
+        reached = proposal.reached_before = harness.coverage_of(harness.run(visible))
+        for number, (entry, make, answer) in enumerate(zip(entries, makers, answers, strict=True)):
             session.progress(f"trying {entry.name}")
-            seconds = max(_SECONDS / len(entries), _LEAST_SECONDS)
-            chosen = Chooser(harness, make, seconds).choose(
-                list(readme_commands(project.root, files, entry)), ask
+            # The first is most often the program itself, and the rest are helpers or other ways to start it.
+            seconds = _SECONDS if not number else max(_SECONDS / len(entries), _LEAST_SECONDS)
+            blocks = list(readme_commands(project.root, files, entry))
+            chosen = why_unfit(answer, session.sandbox) or Chooser(harness, make, seconds, reached).choose(
+                blocks, ask
             )
             if isinstance(chosen, str):
                 proposal.warnings.append(f"{entry.name} has no scenarios: {chosen}.")
                 continue
             for each in chosen:
                 if not _has_scenario(entry, project) or not each.run.coverage <= reached:
-                    candidate = with_contract(each.candidate, each.run.result)
-                    proposal.add(project, entry.name, candidate, each.run.coverage | reached)
+                    reached |= each.run.coverage
+                    proposal.add(
+                        project, entry.name, with_contract(each.candidate, each.run.result), each.run.coverage
+                    )
 
 
 def _bare(entry: EntryPoint) -> Scenario:
@@ -292,9 +297,7 @@ def _verdict(project: Project, proposal: _Proposal, tests: FoundSuite) -> Verdic
     message = f"added {count(len(added), 'scenario')} to {SCENARIOS}."
     if reach := proposal.reach():
         share = f"{reach.statements_run / reach.statements:.0%}"
-        message += (
-            f" They run {share} of the program ({reach.statements_run:,} of {reach.statements:,} statements)."
-        )
+        message += f" The oracle then runs {share} of the program ({reach.statements_run:,} of {reach.statements:,} statements)."
     if sending := [each for each in added if each.http]:
         message += (
             f"\n`record` will let {len(sending)} of them reach the network, once, to store the replies."

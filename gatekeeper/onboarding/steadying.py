@@ -14,6 +14,7 @@ from gatekeeper.oracle.pinning import CLOCK, SEED
 from gatekeeper.oracle.result import REQUESTS, Result
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session
+from gatekeeper.oracle.unfit import why_unfit
 
 _USES_HTTP = re.compile(
     rb"(?m)^\s*(import|from) (urllib\.request|urllib import.*\brequest|http\.client|requests|httpx|urllib3|aiohttp)\b"
@@ -51,7 +52,9 @@ def steadied(
     for scenario, first, (loosest, second) in zip(scenarios, known, fewest, strict=True):
         command = shlex.join(scenario.argv)
         patterns = [] if first == second else suggest_masks(first, second)
-        if first != second and not patterns:
+        if problem := why_unfit(first, session.sandbox):
+            warnings.append(f"`{command}` was left out: {problem}.")
+        elif first != second and not patterns:
             warnings.append(f"`{command}` was left out: two runs differ in more than a narrow mask can hide.")
         elif (
             REQUESTS in first.effects

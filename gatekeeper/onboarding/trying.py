@@ -81,11 +81,11 @@ class Tried:
 class Picker:
     """Picks a few runs that together cover the most code: a greedy set cover, with no outcome twice."""
 
-    def __init__(self, harness: ProjectHarness) -> None:
+    def __init__(self, harness: ProjectHarness, reached: Coverage) -> None:
         self._harness = harness
         self.pool: list[Tried] = []
         self.taken: list[Tried] = []
-        self.coverage = harness.first.at_import
+        self.coverage = reached
         self.self_read: set[object] = set()  # outcomes that came of reading the source
 
     def run(self, candidates: Iterable[Candidate], seconds: float) -> list[Tried]:

@@ -47,7 +47,9 @@ def edit(project, *edits):
 
 
 def paste(project, command):
-    done = subprocess.run(["bash", "-c", command], cwd=project.root, env=project.env, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=project.root, env=project.env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -81,7 +83,9 @@ def test_a_gap_quotes_the_code_and_its_advice_closes_it(shop):
     edit(shop, UNSEEN)
     said = shop.run("verify", "--base", "HEAD").out
     assert '13 | return f"Hello, {name}"' in said
-    added = paste(shop, command_in(said, "gatekeeper add .*COMMAND").replace("COMMAND", "python shop.py test 1"))
+    added = paste(
+        shop, command_in(said, "gatekeeper add .*COMMAND").replace("COMMAND", "python shop.py test 1")
+    )
     paste(shop, command_in(added, "git add"))
     assert shop.run("verify", "--base", "HEAD", "--json").json["reason"] == "tested"
     assert UNSEEN[1] in shop.read("shop.py")

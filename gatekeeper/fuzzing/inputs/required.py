@@ -14,7 +14,7 @@ from gatekeeper.fuzzing.inputs.argument_edits import flags_for, is_value, with_f
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.places import Span, find_value, places_of
-from gatekeeper.fuzzing.inputs.scenario_edits import scenario_edits
+from gatekeeper.fuzzing.inputs.scenario_edits import after_other_runs, scenario_edits
 from gatekeeper.fuzzing.inputs.sweeps import field_of
 
 # How many of each kind get their series of inputs.
@@ -26,6 +26,7 @@ _MOST = {
     "file": 3,
     "variable": 8,
     "command": 3,
+    "state": 4,
     "way": 8,
     "option": 8,
     "path": 24,
@@ -74,6 +75,8 @@ class Required:
             yield from self._around(given, command, handled, dictionary)
             if not scenario.hidden:
                 yield from self._crossed(trial, ran, given)
+            if not scenario.has_steps and self._is_due("state", command):
+                yield from after_other_runs(given, self._seeds)
 
     def _is_due(self, kind: str, *what: Hashable) -> bool:
         if (kind, what) in self._done or self._counts[kind] >= _MOST[kind]:

@@ -73,6 +73,13 @@ def _other_steps(given: Input, seeds: Sequence[Input]) -> Iterator[Input]:
         yield with_steps([*steps[:-1], step, steps[-1]])
 
 
+def after_other_runs(given: Input, seeds: Sequence[Input]) -> Iterator[Input]:
+    """For an input of one step: after itself, and after each scenario, in the files that those leave."""
+    for other in (given, *seeds[:10]):
+        if other is given or (not other.scenario.hidden and other.scenario.cwd == given.scenario.cwd):
+            yield given.with_fields(before=other.scenario.steps)
+
+
 def with_word_renamed(given: Input, old: str, new: str) -> Input:
     """In every step, since a name that one step adds is the one that the next looks for."""
     if "\0" in new or not new.isprintable():

@@ -90,7 +90,9 @@ class Instrumenter:
         probe = self._new_probe()
         self._implied.setdefault(self.probes[command], []).append(probe)
         text = partial(self._text, mutation.edits)
-        self._mutants[probe] = Mutant(self.location(command), mutation.message, group, False, text)
+        self._mutants[probe] = Mutant(
+            self.location(command), mutation.message, group, False, text, mutation.telling
+        )
 
     def plan(self) -> ProbePlan:
         file = InstrumentedFile(lambda map_path, _: self._text((), map_path), self._loaded, self._loaded + 1)

@@ -29,6 +29,18 @@ class Mutation:
     # all ask whether the command matters at all.
     detail: tuple[str, ...] = ()
 
+    @property
+    def telling(self) -> str:
+        """The characters that make it differ from the original."""
+        match self.detail:
+            case ("extent", _, pattern):
+                return re.sub(r"[*}]", "", pattern)
+            case ("flag", "read", "r") | ("flag", "echo", "e"):
+                return "\\"
+            case ("flag", "grep", "F"):
+                return ".*["
+        return ""
+
 
 def mutations_of(command: Command, script: Script, side: Side = Side.NEW) -> Iterator[Mutation]:
     where = script.locate(command, side)
