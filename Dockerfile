@@ -5,7 +5,7 @@ FROM debian:${DEBIAN}-slim AS base
 # Debian keeps only the newest version of a package, so a pin would break the build at each security update.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git python3 python3-venv tini \
+    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git libfaketime python3 python3-venv tini \
     && rm -rf /var/lib/apt/lists/*
 
 FROM base AS build

@@ -32,5 +32,5 @@ llama:
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml
 lock:
 	$(LOCK) -o requirements/runtime.txt
-	$(LOCK) --extra service -c requirements/runtime.txt -o requirements/service.txt
+	$(LOCK) --extra service --extra http -c requirements/runtime.txt -o requirements/service.txt
 	$(LOCK) --all-extras --group dev -c requirements/service.txt -o requirements/dev.txt

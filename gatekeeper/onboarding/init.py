@@ -221,7 +221,8 @@ def _add_tried(
     samples = find_samples(project.root, files)
     makers = [Candidates(pinned(_bare(entry), sources), samples) for entry in entries]
     helps = [make.of("help", "--help").scenario for make in makers]
-    with open_project_harness(session, sources, list(zip(helps, session.run(helps), strict=True))) as harness:
+    answers = session.run(helps)
+    with open_project_harness(session, sources, list(zip(helps, answers, strict=True))) as harness:
         proposal.statements = harness.statements
         ask = asker(harness, sources) if asker else None
         visible = [Input(each) for each in project.scenarios if not each.hidden]
@@ -297,7 +298,7 @@ def _verdict(project: Project, proposal: _Proposal, tests: FoundSuite) -> Verdic
     message = f"added {count(len(added), 'scenario')} to {SCENARIOS}."
     if reach := proposal.reach():
         share = f"{reach.statements_run / reach.statements:.0%}"
-        message += f" The oracle then runs {share} of the program ({reach.statements_run:,} of {reach.statements:,} statements)."
+        message += f" The oracle then runs {share} of the program's {reach.statements:,} statements."
     if sending := [each for each in added if each.http]:
         message += (
             f"\n`record` will let {len(sending)} of them reach the network, once, to store the replies."
