@@ -77,7 +77,8 @@ def _steps(
     for file in change:  # step 2
         if file.path not in not_judged and (refusal := _refusal_if_unfit(file, baseline)):
             return refusal
-    found = baseline.drift_of(change) or weigh(change, not_judged, baseline)  # step 3, and steps 4 to 6
+    with baseline.session.settled.until_done():
+        found = baseline.drift_of(change) or weigh(change, not_judged, baseline)  # step 3, and steps 4 to 6
     if isinstance(found, Evidence):
         evidence = with_waivers(found, waivers)
         return replace(_decide(evidence, allowed), evidence=evidence)

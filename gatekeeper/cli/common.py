@@ -1,20 +1,19 @@
-"""What every command shares: `--json`, progress, and printing the verdict."""
+"""What every command shares: `--json`, and printing the verdict."""
 
 import json
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NoReturn, TextIO
+from typing import NoReturn
 
 import click
 
+from gatekeeper.cli.progress import discard, end_progress
 from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.verdict import Status, Verdict
 from gatekeeper.report.data import as_data
 from gatekeeper.report.text import as_lines
-from gatekeeper.report.visible import visible
-from gatekeeper.secrets.redaction import Redactor
 
 _LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -39,30 +38,24 @@ def show(result: CommandResult, as_json: bool, listing: Iterable[str] = (), err:
         _print("\n".join(lines), result.verdict, to_stderr=err)
 
 
-def progress(message: str) -> None:
-    line = f"... {visible(Redactor.here().text(message))}"
-    try:
-        click.secho(line, err=True, dim=True)
-    except OSError:  # a closed stderr must not cost the verdict
-        _discard(sys.stderr)
-
-
 def _print(text: str, verdict: Verdict, to_stderr: bool) -> None:
+    end_progress()
     try:
         click.echo(text, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
     except BrokenPipeError:  # the reader left, as `head` does
-        _discard(sys.stderr if to_stderr else sys.stdout)
+        discard(sys.stderr if to_stderr else sys.stdout)
     except OSError as error:
         _give_up(verdict, error)
     try:
         if sys.stdout:
             sys.stdout.flush()
     except OSError:  # what is left of an earlier write, whose failure is the verdict
-        _discard(sys.stdout)
+        discard(sys.stdout)
 
 
 def write_exactly(data: bytes, verdict: Verdict) -> None:
     """Write to stdout what another program will read, ahead of `verdict`."""
+    end_progress()
     try:
         with suppress(BrokenPipeError), open(os.dup(sys.stdout.fileno()), "wb") as out:
             out.write(data)
@@ -72,7 +65,7 @@ def write_exactly(data: bytes, verdict: Verdict) -> None:
 
 def _give_up(verdict: Verdict, error: OSError) -> NoReturn:
     """Nobody has seen the verdict, so its status must not stand."""
-    _discard(sys.stdout)
+    discard(sys.stdout)
     message = (
         f"{Status.FAILED.word}: the output could not be written ({error.strerror}). Send it somewhere else. "
         f"The verdict was {verdict.word} ({verdict.reason})."
@@ -80,13 +73,8 @@ def _give_up(verdict: Verdict, error: OSError) -> NoReturn:
     try:
         click.echo(message, err=True)
     except OSError:
-        _discard(sys.stderr)
+        discard(sys.stderr)
     sys.exit(Status.FAILED)
-
-
-def _discard(stream: TextIO) -> None:
-    """Python's last flush would fail again, print that, and change the status."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _coloured(line: str, verdict: Verdict) -> str:

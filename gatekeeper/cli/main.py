@@ -7,12 +7,15 @@ import io
 import os
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from gatekeeper.cli.common import finish
+from gatekeeper.cli.progress import end_progress
 from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.settled import InterruptedResult, settled_before
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 
 
@@ -26,6 +29,12 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"gatekeeper.cli.commands.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        finally:  # before click prints a line of its own for Ctrl-C
+            end_progress()
+
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="patch-gatekeeper", prog_name="gatekeeper")
@@ -35,6 +44,7 @@ def _gatekeeper() -> None:
 
 def _run(args: list[str]) -> None:
     """Run the command. It prints its own result and exits, so only errors are printed here."""
+    as_json = "--json" in (args[: args.index("--")] if "--" in args else args)
     listing = []
     try:
         _gatekeeper.main(args, prog_name="gatekeeper", standalone_mode=False)
@@ -50,10 +60,10 @@ def _run(args: list[str]) -> None:
         failure = Verdict(
             Status.USAGE, Reason.BAD_ARGUMENT, f"{error.format_message()} See `{command} --help`."
         )
-    except (KeyboardInterrupt, click.Abort):
-        failure = Verdict(
-            Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end. Run it again to go on."
-        )
+    except click.Abort as error:  # click's word for Ctrl-C
+        _finish_interrupted(settled_before(error.__cause__), as_json)
+    except KeyboardInterrupt as stop:
+        _finish_interrupted(settled_before(stop), as_json)
     except Exception as error:
         if os.environ.get("GATEKEEPER_DEBUG"):
             raise
@@ -62,10 +72,15 @@ def _run(args: list[str]) -> None:
             f"{type(error).__name__}: {error}\nNothing is known. GATEKEEPER_DEBUG=1 shows the traceback."
         )
         failure = Verdict(Status.FAILED, reason, message)
-    ours = args[: args.index("--")] if "--" in args else args
-    finish(
-        CommandResult(failure), "--json" in ours, listing, err=failure.status in (Status.USAGE, Status.FAILED)
+    finish(CommandResult(failure), as_json, listing, err=failure.status in (Status.USAGE, Status.FAILED))
+
+
+def _finish_interrupted(settled: tuple[str, ...], as_json: bool) -> NoReturn:
+    verdict = Verdict(
+        Status.INTERRUPTED, Reason.INTERRUPTED, "stopped before the end. Run it again to go on."
     )
+    listing = ["settled so far:", *(f"  {sentence}" for sentence in settled)] if settled else []
+    finish(InterruptedResult(verdict, settled), as_json, listing)
 
 
 def main() -> None:

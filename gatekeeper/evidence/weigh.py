@@ -5,6 +5,7 @@ from functools import partial
 
 from gatekeeper.core.change import Change
 from gatekeeper.core.verdict import Drift, Evidence, FileEvidence, Part, PartState
+from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.roles import Role
 from gatekeeper.evidence.analyse import StaticAnalysis, analyse
 from gatekeeper.evidence.assess import assess, has_open_goals
@@ -19,9 +20,15 @@ from gatekeeper.oracle.baseline import Baseline
 
 def weigh(change: Change, not_judged: Mapping[str, Role], baseline: Baseline) -> Evidence | tuple[Drift, ...]:
     analysis = analyse(change, baseline, not_judged)
+    if shown := [path for path, file in analysis.files.items() if file.is_shown]:
+        baseline.session.settled.add(f"shown statically: {listed(shown)}")
     checks = run_checks(change, not_judged, baseline, analysis)
     if checks.drift:
         return checks.drift
+    if baseline.project.checks:
+        baseline.session.settled.add(
+            f"{count(len(baseline.project.checks), 'check')} passed on the patched tree"
+        )
     result = _search(change, not_judged, baseline, analysis)
     if not isinstance(result, FuzzResult):
         return result

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from mcp.server import MCPServer
@@ -17,6 +18,7 @@ from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.checking import check as check_tree
 from gatekeeper.oracle.project import Project
+from gatekeeper.secrets.redaction import Redactor
 from gatekeeper.strength.survey import survey
 from gatekeeper.workflows.verify import target_of, verify_reply
 
@@ -28,8 +30,10 @@ _INSTRUCTIONS = (
 # The message of any other reason may quote a scenario.
 _PLAIN = (Reason.MEASURED, Reason.BAD_TARGET, Reason.NO_SCENARIOS, Reason.NO_REPO, Reason.NO_SANDBOX)
 
+_Work = Callable[[Project, Progress], CommandResult]
 
-def build(start: Path, progress: Progress) -> MCPServer:
+
+def build(start: Path, log: Progress) -> MCPServer:
     """No tool records gold, applies a change or waives evidence: those are the user's to do."""
     server: MCPServer = MCPServer("gatekeeper", instructions=_INSTRUCTIONS, log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
@@ -37,7 +41,9 @@ def build(start: Path, progress: Progress) -> MCPServer:
     @tool
     async def check(context: Context) -> dict[str, object]:
         """Run the project's scenarios on the working tree, and say whether they still match their gold."""
-        return await _answer_with_heartbeat(context, start, lambda project: check_tree(project, (), progress))
+        return await _answer_with_progress(
+            context, start, log, lambda project, progress: check_tree(project, (), progress)
+        )
 
     @tool
     async def verify(context: Context, patch: str, target: str | None = None) -> dict[str, object]:
@@ -47,12 +53,12 @@ def build(start: Path, progress: Progress) -> MCPServer:
         file's path from the project root, and may be left out if the patch names it.
         """
 
-        def judge(project: Project) -> CommandResult:
+        def judge(project: Project, progress: Progress) -> CommandResult:
             reply = patch.encode(errors="replace")
             path = project.relative(project.root / target) if target else target_of(project, reply)
             return verify_reply(project, path, reply, progress, drafter="an MCP client")[0]
 
-        return await _answer_with_heartbeat(context, start, judge, "receipt")
+        return await _answer_with_progress(context, start, log, judge, "receipt")
 
     @tool
     async def strength(context: Context, paths: list[str] | None = None) -> dict[str, object]:
@@ -61,35 +67,52 @@ def build(start: Path, progress: Progress) -> MCPServer:
         `paths` are files or folders from the project root. It takes from seconds to minutes, so name few.
         """
 
-        def measure(project: Project) -> CommandResult:
+        def measure(project: Project, progress: Progress) -> CommandResult:
             named = [project.relative(project.root / path) for path in paths or ()]
             return survey(project, named, progress, hidden=False)
 
-        return await _answer_with_heartbeat(context, start, measure, "files")
+        return await _answer_with_progress(context, start, log, measure, "files")
 
     return server
 
 
-async def _answer_with_heartbeat(
-    context: Context, start: Path, run: Callable[[Project], CommandResult], *fields: str
+async def _answer_with_progress(
+    context: Context, start: Path, log: Progress, run: _Work, *fields: str
 ) -> dict[str, object]:
-    """Report progress until there is an answer. Only the time is told: a stage's name may reveal what is hidden."""
-    work = asyncio.create_task(asyncio.to_thread(_answer, start, run, *fields))
-    beats = itertools.count()
-    while not work.done():
-        seconds = next(beats) * HEARTBEAT_SEC
-        await context.report_progress(seconds, message=f"running for {seconds:g} s")
-        await asyncio.wait([work], timeout=HEARTBEAT_SEC)
+    """Report each stage as it starts, and again while it is silent, until there is an answer."""
+    loop = asyncio.get_running_loop()
+    news: asyncio.Queue[str | None] = asyncio.Queue()  # None once the work is over
+
+    def tell_client(stage: str) -> None:
+        loop.call_soon_threadsafe(news.put_nowait, Redactor.here().text(stage))
+
+    work = asyncio.create_task(asyncio.to_thread(_answer, start, run, log, tell_client, *fields))
+    work.add_done_callback(lambda _: news.put_nowait(None))
+    started = loop.time()
+    stage: str | None = "running"
+    for number in itertools.count():
+        if stage is None:
+            break
+        await context.report_progress(number, message=f"{stage} ({loop.time() - started:.0f} s)")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HEARTBEAT_SEC):
+                stage = await news.get()
     return work.result()
 
 
-def _answer(start: Path, run: Callable[[Project], CommandResult], *fields: str) -> dict[str, object]:
+def _answer(start: Path, run: _Work, log: Progress, tell_client: Progress, *fields: str) -> dict[str, object]:
     """`fields` names the result's own fields that the model may see."""
     has_hidden = True
+
+    def progress(stage: str) -> None:
+        log(stage)
+        if not has_hidden:  # which stage is reached, and its counts, may reveal what is hidden
+            tell_client(stage)
+
     try:
         project = Project.find(start)  # afresh, since the agent is editing it
         has_hidden = any(scenario.hidden for scenario in project.scenarios)
-        result = run(project)
+        result = run(project, progress)
     except GatekeeperError as error:
         result = CommandResult(error.verdict)
     verdict = result.verdict

@@ -29,6 +29,7 @@ from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.oracle.shell_errors import without_line_numbers
 from gatekeeper.oracle.suite import Suite, open_suite
+from gatekeeper.oracle.tally import tally
 from gatekeeper.workspace.files import Content
 from gatekeeper.workspace.scratch import Overlay
 
@@ -94,7 +95,8 @@ class Baseline:
         overlay = self.overlay(change)
         if self.expected:
             self.session.progress(f"running {count(len(self.expected), 'scenario')} on the patched tree")
-        results = self.session.run([each.scenario for each in self.expected], overlay)
+        finished = tally(self.session, self.expected, "the patched tree")
+        results = self.session.run([each.scenario for each in self.expected], overlay, finished)
         drift = tuple(
             Drift(each.scenario.name, found, hidden=each.scenario.hidden)
             for each, result in zip(self.expected, results, strict=True)

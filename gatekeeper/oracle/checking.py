@@ -17,6 +17,7 @@ from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.result import Result
 from gatekeeper.oracle.runner import as_scenario
 from gatekeeper.oracle.session import Session, last_words, open_session
+from gatekeeper.oracle.tally import tally
 from gatekeeper.oracle.unfit import cannot_start, why_unfit
 from gatekeeper.workspace.caps import SETTINGS
 from gatekeeper.workspace.environment import own_umask, withheld_variables
@@ -119,7 +120,8 @@ def run_baseline(
     It may need to write to a path that was lent read-only. Or its gold may have been recorded, by an earlier
     version or a classic script, under the caller's own umask; the scenario then keeps that umask.
     """
-    results = session.run([each.scenario for each in expected] * times)
+    finished = tally(session, expected, "the baseline" if times > 1 else "the working tree")
+    results = session.run([each.scenario for each in expected] * times, finished=finished)
     failing = [at for at, each in enumerate(expected) if each.differences(results[at])]
     if not failing:
         return tuple(expected), results
@@ -132,7 +134,7 @@ def run_baseline(
             if not expected[at].differences(result):
                 adapted[at] = replace(expected[at], scenario=scenario)
     if copied or adapted != list(expected):
-        results = session.run([each.scenario for each in adapted] * times)
+        results = session.run([each.scenario for each in adapted] * times, finished=finished)
     return tuple(adapted), results
 
 

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from gatekeeper.core.encoding import for_display
 from gatekeeper.core.limits import CHECK_SECONDS
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.settled import Settled
 from gatekeeper.core.verdict import GatekeeperError, Status
 from gatekeeper.oracle.compare import how_it_ended
 from gatekeeper.oracle.conditions import require_helpers
@@ -38,6 +39,7 @@ class Session:
     # A made-up input or a mutant could destroy real data, so they need a sandbox or the user's consent.
     may_run_generated_inputs: bool
     budget_seconds: float  # for one search for a counterexample
+    settled: Settled = field(default_factory=Settled)
 
     def with_consent(self) -> "Session":
         return replace(self, may_run_generated_inputs=True)
@@ -77,15 +79,27 @@ class Session:
         """Whether they are equal under the project's masks."""
         return one == other or self.project.masks.masked(one) == self.project.masks.masked(other)
 
-    def run(self, scenarios: Sequence[Scenario], overlay: Overlay | None = None) -> list[Result]:
+    def run(
+        self,
+        scenarios: Sequence[Scenario],
+        overlay: Overlay | None = None,
+        finished: dict[str, Result] | None = None,
+    ) -> list[Result]:
         """Run the scenarios side by side, on the baseline or with `overlay` on top of it."""
-        return self.run_each([(scenario, overlay or {}) for scenario in scenarios])
+        return self.run_each([(scenario, overlay or {}) for scenario in scenarios], finished)
 
-    def run_each(self, runs: Sequence[tuple[Scenario, Overlay]]) -> list[Result]:
+    def run_each(
+        self, runs: Sequence[tuple[Scenario, Overlay]], finished: dict[str, Result] | None = None
+    ) -> list[Result]:
+        """`finished` gets each result as soon as it is there, by its scenario's name."""
+
         def run_one(run: tuple[Scenario, Overlay], scratch: Scratch) -> Result:
             scenario, overlay = run
             scratch.lay(overlay)
-            return run_scenario(self.project, scenario, scratch)
+            result = run_scenario(self.project, scenario, scratch)
+            if finished is not None:
+                finished[scenario.name] = result
+            return result
 
         return self.workspace.map(run_one, runs)
 
@@ -124,7 +138,9 @@ def open_session(
         workspace.rebase(project.earlier)
         if config.setup:
             _set_up(project, workspace, progress)
-        yield Session(project, workspace, progress, workspace.confines or workspace.has_consent, budget)
+        session = Session(project, workspace, progress, workspace.confines or workspace.has_consent, budget)
+        with session.settled.told_if_interrupted():
+            yield session
 
 
 def last_words(result: Result) -> tuple[str, ...]:

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from gatekeeper.core.command_result import CommandResult, json_if, not_in_json
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
+from gatekeeper.core.settled import Settled
 from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.core.wording import count
 from gatekeeper.discovery.globs import matches
 from gatekeeper.discovery.inventory import all_files, is_set_aside
-from gatekeeper.fuzzing.inputs.source import ScenarioInputs
 from gatekeeper.oracle.baseline import open_baseline
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.scenario import SCENARIOS
-from gatekeeper.strength.grow.save import keep
-from gatekeeper.strength.grow.select import grow
+from gatekeeper.strength.grow.run import added_lines, grow_oracle
 from gatekeeper.strength.listing import figures
 from gatekeeper.strength.mask_checks import mask_warnings
 from gatekeeper.strength.measure import FileStrength, measure
@@ -41,8 +40,10 @@ def survey(
         )
         raise GatekeeperError(Status.NO_ORACLE, Reason.NO_SCENARIOS, message)
     sources, warnings = _sources(project, paths)
-    added = _grow(project, sources, progress) if growing else []
-    with open_baseline(Project.find(project.root), progress) as baseline:
+    added = grow_oracle(project, sources, progress) if growing else []
+    settled = Settled()
+    settled.add(lambda: added_lines(added))
+    with settled.told_if_interrupted(), open_baseline(Project.find(project.root), progress) as baseline:
         known = [
             (scenario, result)
             for scenario, result in baseline.known_results()
@@ -82,13 +83,3 @@ def _sources(project: Project, paths: Sequence[str]) -> tuple[dict[str, bytes], 
                 Status.USAGE, Reason.BAD_TARGET, " ".join([message, *warnings, "Name another path."])
             )
     return sources, warnings
-
-
-def _grow(project: Project, sources: dict[str, bytes], progress: Progress) -> list[str]:
-    with open_baseline(project, progress) as baseline:
-        if not baseline.session.may_run_generated_inputs:
-            raise GatekeeperError(
-                Status.USAGE, Reason.NO_SANDBOX, f"--grow runs made-up inputs. {NO_SANDBOX}"
-            )
-        grown = grow(baseline.session, sources, baseline.known_results(), ScenarioInputs(baseline).seeds())
-        return [scenario.name for scenario in keep(baseline.session, grown)]

@@ -74,6 +74,8 @@ class Proposer:
             if verdict.ok and isinstance(draft.outcome, FileChange):
                 return Proposal(last, draft.outcome)
             self.progress(f"{verdict.word}: {verdict.full_message.splitlines()[0]}")
+            receipt = f"; see it with: gatekeeper show {last.receipt}" if last.receipt else ""
+            self.baseline.session.settled.add(f"attempt {number}: {verdict.word} ({verdict.reason}){receipt}")
             if not verdict.rejects or spent():
                 break
         assert last, "there is always one attempt"

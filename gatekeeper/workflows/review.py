@@ -11,6 +11,7 @@ from gatekeeper.core.progress import Progress
 from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import GapWaiver, Status, Verdict
 from gatekeeper.evidence.not_judged import may_go_unjudged
+from gatekeeper.oracle.checking import quoted_names
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.commit_range import CommitRange, as_change, open_range
 from gatekeeper.workspace import commits
@@ -37,6 +38,7 @@ def review(
         if refusal := _refuse_protected(project, judged.change):
             verdict = verdict.overruled_by(refusal)
         elif verdict.status is Status.DRIFT:
+            judged.baseline.session.settled.add(f"the head drifts: {quoted_names(verdict.drift)}")
             first = _first_to_drift(judged, head, needs_gate=verdict.drift[0].kind != "scenario")
     subject = ""
     if first:
@@ -75,7 +77,8 @@ def _first_to_drift(judged: CommitRange, head: str, needs_gate: bool) -> str | N
         if not change:
             continue
         baseline.session.progress(f"trying commit {commit[:10]}")
-        drift = gate.judge(change, baseline).drift if needs_gate else baseline.drift_of(change)
+        with baseline.session.settled.until_done():
+            drift = gate.judge(change, baseline).drift if needs_gate else baseline.drift_of(change)
         if drift:
             return commit
     return head if len(earlier) <= COMMITS_TRIED else None

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import finish, json_option, progress, write_exactly
+from gatekeeper.cli.common import finish, json_option, write_exactly
+from gatekeeper.cli.progress import progress
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.visible import visible
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import json_option, progress
+from gatekeeper.cli.common import json_option
+from gatekeeper.cli.progress import note
 from gatekeeper.core.results import ReviewResult
 from gatekeeper.core.verdict import GatekeeperError
 from gatekeeper.report import listings
@@ -45,7 +46,7 @@ def command(
         if post:
             result = actions.post(job, post)
         else:
-            result = actions.judge(job, Path.cwd(), lambda text: progress(inert(text)), allow_unproven)
+            result = actions.judge(job, Path.cwd(), lambda text: note(inert(text)), allow_unproven)
     except GatekeeperError as error:
         result = ReviewResult(error.verdict)
     _write_files(result, junit, sarif, output)

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.cli.common import finish, json_option
+from gatekeeper.cli.progress import end_progress, progress
 
 
 @click.command("init")
@@ -25,6 +26,7 @@ def command(typed: tuple[str, ...], yes: bool, ask: bool, as_json: bool) -> None
         question = (
             "There is no sandbox. Run your programs on made-up arguments anyway, in a copy of the repo?"
         )
+        end_progress()
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
     result = init(Path.cwd(), typed, may_run, progress, ask)

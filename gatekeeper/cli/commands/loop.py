@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.cli.common import finish, json_option
+from gatekeeper.cli.progress import end_progress, progress
 from gatekeeper.core.results import Judgement
 from gatekeeper.oracle.project import Project
 from gatekeeper.report import listings
@@ -81,6 +82,7 @@ def command(
 
 def _ask(step: Judgement) -> bool | None:
     """On stderr, which leaves stdout to --json. The end of input stops the loop, as `q` does."""
+    end_progress()
     click.echo("\n".join(as_lines(step.verdict, listings.of_judgement(step))), err=True)
     while True:
         click.echo(f'Commit "{visible(step.subject or "")}"? [y]es, [n]o, [q]uit: ', err=True, nl=False)

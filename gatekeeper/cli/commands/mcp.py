@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import progress
+from gatekeeper.cli.progress import note
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
@@ -20,4 +20,4 @@ def command() -> None:
         raise GatekeeperError(Status.USAGE, Reason.MISSING_EXTRA, message)
     from gatekeeper.mcp.server import build
 
-    build(Path.cwd(), progress).run("stdio")
+    build(Path.cwd(), note).run("stdio")

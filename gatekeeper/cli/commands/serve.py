@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import serving
-from gatekeeper.cli.common import progress
+from gatekeeper.cli.progress import note
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import GatekeeperError, Status
 
@@ -36,12 +36,12 @@ def command(host: str, port: int, no_worker: bool, as_json: bool) -> None:
         joined(config, works=not no_worker) as runs,
         suppress(KeyboardInterrupt),
     ):
-        progress(f"repos: {', '.join(repo.name for repo in config.repos)}")
+        note(f"repos: {', '.join(repo.name for repo in config.repos)}")
         if not config.token:
-            progress(f"GATEKEEPER_TOKEN is not set, so the token is the one in {config.data / 'token'}")
+            note(f"GATEKEEPER_TOKEN is not set, so the token is the one in {config.data / 'token'}")
         if not config.webhook_secret:
-            progress("GATEKEEPER_WEBHOOK_SECRET is not set, so every webhook is refused")
-        progress(f"serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+            note("GATEKEEPER_WEBHOOK_SECRET is not set, so every webhook is refused")
+        note(f"serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         settings = uvicorn.Config(
             build(config, runs, token),
             log_level="warning",

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.cli.common import finish, json_option
+from gatekeeper.cli.progress import end_progress, progress
 
 
 @click.command("triggers")
@@ -30,5 +31,6 @@ def command(form: str, as_json: bool) -> None:
         finish(result, as_json, listing(result, found))
     mermaid = as_mermaid(found)
     if not as_json:
+        end_progress()
         click.echo(mermaid)
     finish(replace(result, mermaid=mermaid), as_json, err=True)

@@ -1,10 +1,14 @@
+import fcntl
+import os
+import termios
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from gatekeeper.cli import options
-from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.cli.common import finish, json_option
+from gatekeeper.cli.progress import progress
 from gatekeeper.core import limits
 from gatekeeper.core.verdict import GapWaiver
 from gatekeeper.oracle.project import Project
@@ -36,7 +40,9 @@ def command(
     reason: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Judge a patch, a model's whole reply, or commits.
+    """Judge the working tree, a patch, a model's whole reply, or commits.
+
+    With no FILE, --receipt or --base, it judges the working tree against HEAD.
 
     FILE holds a unified diff, SEARCH/REPLACE blocks, whole functions or a whole file; - reads stdin.
     """
@@ -47,17 +53,22 @@ def command(
     from gatekeeper.workflows import verify
 
     sources = [given for given in (file, receipt, base) if given is not None]
-    if len(sources) != 1:
-        raise click.UsageError("give one of FILE, - for stdin, --receipt ID and --base REF.")
+    if len(sources) > 1:
+        raise click.UsageError("give only one of FILE, - for stdin, --receipt ID and --base REF.")
     if (head is not None and base is None) or (target is not None and not file):
         raise click.UsageError("--head goes with --base, and --target with FILE.")
     waivers = _waivers(waive, reason)
-    if base is not None:
+    if file is None and receipt is None:
         if apply or commit:
-            raise click.UsageError("--base judges what is already there, so there is nothing to apply.")
-        finish(
-            verify.verify_range(Path.cwd(), base, head, progress, allow_unproven, waivers=waivers), as_json
+            raise click.UsageError("--apply and --commit go with FILE or --receipt ID.")
+        if base is None:
+            _require_no_input()
+        judged = verify.verify_range(
+            Path.cwd(), "HEAD" if base is None else base, head, progress, allow_unproven, waivers=waivers
         )
+        if base is None:
+            _require_no_input()  # what feeds the pipe may have been slow
+        finish(judged, as_json)
     project = Project.find(Path.cwd())
     drafter = None
     if file:
@@ -73,6 +84,18 @@ def command(
     result, change = verify.verify_reply(project, target, reply, progress, allow_unproven, drafter, waivers)
     result = result.with_verdict(result.verdict.with_warnings(*warnings))
     finish(conclude(project, result, change, landing), as_json)
+
+
+def _require_no_input() -> None:
+    """A verdict on the working tree must not be taken for one on a patch that was piped in and never read."""
+    try:
+        waiting = not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    except OSError:  # closed, or /dev/null
+        return
+    if waiting:
+        raise click.UsageError(
+            "there is input on stdin. Give - to judge it, or --base HEAD for the working tree."
+        )
 
 
 def _waivers(ids: tuple[str, ...], reasons: tuple[str, ...]) -> dict[str, GapWaiver]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import serving
-from gatekeeper.cli.common import progress
+from gatekeeper.cli.progress import note
 
 
 @click.command("worker")
@@ -21,7 +21,7 @@ def command(as_json: bool) -> None:
 
     config = load(Path.cwd())
     with joined(config), suppress(KeyboardInterrupt):
-        progress(f"taking runs, {config.jobs} at a time, for {', '.join(repo.name for repo in config.repos)}")
+        note(f"taking runs, {config.jobs} at a time, for {', '.join(repo.name for repo in config.repos)}")
         while True:
             time.sleep(0.5)  # not `pause`, which sleeps on if the signal goes to one of the other threads
     serving.leave(as_json)

@@ -60,8 +60,12 @@ class Explorer:
         self._largest = 2 * max(MOST_INPUT, *(given.size for given in seeds))
         self._by_path: dict[Coverage, Trial] = {}
 
-    def explore(self) -> list[Trial]:
+    @property
+    def found(self) -> list[Trial]:
         """Readable inputs that each take a path of their own, smallest first."""
+        return sorted(self._by_path.values(), key=lambda trial: trial.given.size)
+
+    def explore(self) -> None:
         corpus, program, readers = self._corpus, self._harness.program, self._readers
         found = (readers[at % len(readers)].with_first_text(text) for at, (_, text) in enumerate(self._texts))
         self._try(found, _MOST_FOUND_TEXTS)
@@ -82,7 +86,6 @@ class Explorer:
             self._harness.session.progress(
                 f"{len(corpus.trials)} inputs reach {ran} of {len(statements)} statements"
             )
-        return sorted(self._by_path.values(), key=lambda trial: trial.given.size)
 
     def _frontier(self, reached: Coverage) -> list[Statement]:
         """The statements that ran and never went some way. They hold the words that would take it."""

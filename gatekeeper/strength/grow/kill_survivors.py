@@ -27,13 +27,19 @@ class Kill:
 
 
 def kills(
-    harness: ProjectHarness, have: Sequence[Trial], candidates: Sequence[Trial], most: int
+    harness: ProjectHarness,
+    have: Sequence[Trial],
+    candidates: Sequence[Trial],
+    most: int,
+    caught: dict[Trial, list[int]],
 ) -> list[Kill]:
-    """Up to `most` inputs, made from `candidates`, that kill what `have` does not."""
+    """Up to `most` inputs, made from `candidates`, that kill what `have` does not.
+
+    `caught` gets each candidate that kills such a mutant, as soon as it has.
+    """
     deadline = time.monotonic() + GROW_SECONDS
-    caught: dict[Trial, list[int]] = defaultdict(list)
     for probe, trial in _killed(harness, have, candidates, deadline):
-        caught[trial].append(probe)
+        caught.setdefault(trial, []).append(probe)
     left = [Kill(trial, tuple(mutants)) for trial, mutants in caught.items()]
     chosen: list[Kill] = []
     while left and len(chosen) < most:

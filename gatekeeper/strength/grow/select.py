@@ -24,6 +24,8 @@ _MOST_SCENARIOS, _FOR_BRANCHES = 40, 25
 _MOST_MUTANTS, _MOST_CANDIDATES = 1500, 600
 _JOIN_TRIES, _RICH_TEXTS = 16, 4
 
+Find = tuple[Input, str]  # a new input, and the name of the function in which it shows the most
+
 
 def grow(
     session: Session,
@@ -31,18 +33,27 @@ def grow(
     known: KnownResults,
     seeds: Sequence[Input],
     is_usable: Callable[[Mutation], bool] = lambda _: True,
-) -> list[tuple[Input, str]]:
-    """New inputs, each with the name of the function in which it shows the most.
+    so_far: list[Find] | None = None,
+) -> list[Find]:
+    """With `is_usable`, a benchmark keeps some mutants out of sight, so that they stay a fair test of the result.
 
-    With `is_usable`, a benchmark keeps some mutants out of sight, so that they stay a fair test of the result.
+    After a Ctrl-C, `so_far` holds the best of what was found. Those have yet to pass `fit_to_keep`.
     """
+    grown = [] if so_far is None else so_far
     with open_project_harness(session, sources, known) as harness:
         start = harness.run(seeds)
-        found = Explorer(harness, start).explore()
-        chosen = list(_for_branches(harness, start, found))
-        coverage = harness.coverage_of([*start, *(trial for trial, _ in chosen)])
+        explorer = Explorer(harness, start)
+        coverage = harness.coverage_of(start)
+        try:
+            explorer.explore()
+            for trial, name in _for_branches(harness, start, explorer.found):
+                grown.append((trial.given, name))
+                coverage |= harness.coverage_of([trial])
+        except KeyboardInterrupt:
+            grown += _as_they_are(harness, explorer.found, coverage, _FOR_BRANCHES - len(grown))
+            raise
         ran = harness.program.orders_run(coverage)
-    grown = [(trial.given, name) for trial, name in chosen]
+    found = explorer.found
     with open_project_harness(
         session,
         sources,
@@ -55,12 +66,32 @@ def grow(
         have = harness.run([*seeds, *(given for given, _ in grown)])
         spread = sorted(found, key=lambda trial: -len(trial.coverage))[:: len(found) // _MOST_CANDIDATES + 1]
         candidates = harness.run([trial.given for trial in spread])
-        for kill in kills(harness, have, candidates, _MOST_SCENARIOS - len(grown)):
-            scopes = [harness.program.mutated[probe].scope for probe in kill.mutants]
-            grown.append((kill.trial.given, _commonest(scopes)))
+        room = _MOST_SCENARIOS - len(grown)
+        caught: dict[Trial, list[int]] = {}
+        try:
+            best = kills(harness, have, candidates, room, caught)
+        except KeyboardInterrupt:
+            for trial in sorted(caught, key=lambda trial: -len(caught[trial]))[:room]:
+                grown.append((trial.given, _place_of_mutants(harness, caught[trial])))
+            raise
+        for kill in best:
+            grown.append((kill.trial.given, _place_of_mutants(harness, kill.mutants)))
             have.append(kill.trial)
         grown += islice(_second_opinions(harness, have, candidates), _MOST_SCENARIOS - len(grown))
-        return [(given, name) for given, name in grown if not reads_source(harness, given)]
+        return fit_to_keep(harness, grown)
+
+
+def fit_to_keep(harness: ProjectHarness, grown: Sequence[Find]) -> list[Find]:
+    return [(given, name) for given, name in grown if not reads_source(harness, given)]
+
+
+def _as_they_are(
+    harness: ProjectHarness, found: Sequence[Trial], coverage: Coverage, most: int
+) -> Iterator[Find]:
+    """Those that add the most to `coverage`, chosen without running anything."""
+    for trial in greedy_cover([each for each in found if gain(each, coverage)], most, coverage):
+        yield trial.given, _place(harness, trial.coverage - coverage)
+        coverage |= trial.coverage
 
 
 def _enriched(harness: ProjectHarness, best: Trial, found: Sequence[Trial], coverage: Coverage) -> Trial:
@@ -107,7 +138,7 @@ def _for_branches(
 
 def _second_opinions(
     harness: ProjectHarness, have: Sequence[Trial], found: Sequence[Trial]
-) -> Iterator[tuple[Input, str]]:
+) -> Iterator[Find]:
     """Inputs that give another output, for what only one scenario reaches."""
     once = twice = Coverage()
     for trial in have:
@@ -131,6 +162,10 @@ def _place(harness: ProjectHarness, coverage: Coverage) -> str:
     ]
     scopes += [(s.function,) for s in harness.scripts.statements if s.function and s.probe in coverage]
     return _commonest(scopes)
+
+
+def _place_of_mutants(harness: ProjectHarness, mutants: Sequence[int]) -> str:
+    return _commonest([harness.program.mutated[probe].scope for probe in mutants])
 
 
 def _commonest(scopes: Sequence[tuple[str, ...]]) -> str:

@@ -56,10 +56,10 @@ def gain(trial: Trial, coverage: Coverage) -> int:
     return len(trial.coverage - coverage)
 
 
-def greedy_cover(trials: Sequence[Trial], most: int) -> list[Trial]:
+def greedy_cover(trials: Sequence[Trial], most: int, beyond: Coverage | None = None) -> list[Trial]:
     """A few that reach as much as they can between them."""
     chosen: list[Trial] = []
-    coverage = Coverage()
+    coverage = beyond or Coverage()
     while trials and len(chosen) < most:
         chosen.append(best := max(trials, key=lambda trial: gain(trial, coverage)))
         coverage |= best.coverage
