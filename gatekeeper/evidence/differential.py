@@ -93,8 +93,8 @@ class DifferentialFuzzer:
             least = max(least // _SHARE_FOR_THE_SHOWN, LEAST_FOR_THE_SHOWN)
         masked_effect = None
         if session.may_run_generated_inputs:
-            session.progress("comparing old and new on derived inputs")
             session.settled.add(lambda: [f"derived inputs on which old and new agreed: {self._agreed}"])
+            session.progress("comparing old and new on derived inputs")
             for trial in trials:
                 if not self._stop_reason() and self._agrees(corpus, trial):
                     self._compare_states(corpus, trial)

@@ -6,10 +6,11 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from gatekeeper.mcp import server as mcp_server
-from tests.support.orders import RENAMED, RIGHT, SOURCE, edit, set_up
+from tests.support.orders import RENAMED, RIGHT, SOURCE, WRONG, edit, set_up
 
 TOP = Path(__file__).parents[2]
 
@@ -60,6 +61,25 @@ def test_an_mcp_client_hears_progress_while_a_tool_is_silent(orders, monkeypatch
 
     assert asyncio.run(talk()).structured_content["exit_code"] == 0
     assert len(heard) >= 3 and heard == sorted(set(heard))
+
+
+@pytest.mark.parametrize("hidden", [[], ["small"]])
+def test_an_mcp_client_hears_each_stage_unless_a_scenario_is_hidden(project, hidden):
+    set_up(project, hidden=hidden)
+    program = str(Path(sys.executable).with_name("gatekeeper"))
+    server = StdioServerParameters(command=program, args=["mcp"], cwd=project.root, env=project.env)
+    heard = []
+
+    async def hear(progress, total, message):
+        heard.append(message.rpartition(" (")[0])
+
+    async def talk():
+        async with Client(server) as client:
+            return await client.call_tool("verify", {"patch": WRONG}, progress_callback=hear)
+
+    assert asyncio.run(talk()).structured_content["verdict"] == "drift"
+    stages = ["running 2 scenarios on the baseline, twice", "running 2 scenarios on the patched tree"]
+    assert list(dict.fromkeys(heard)) == (["running"] if hidden else ["running", *stages])
 
 
 def test_pre_commit_stops_a_commit_that_drifts(orders, tmp_path):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.interrupting import interrupting
+
 TOOL = """\
 import argparse
 
@@ -75,6 +77,18 @@ def test_growing_adds_steady_scenarios_that_catch_what_the_old_ones_missed(tool)
     for old, new in (('"big"', '"large"'), ('"now"', '"soon"')):
         tool.write("tool.py", TOOL.replace(old, new))
         assert tool.run("check").code == 3
+
+
+@pytest.mark.parametrize("stage", ["inputs reach", "looking for inputs", "running the new", "tracing"])
+def test_ctrl_c_keeps_what_has_grown_so_far(tool, stage):
+    with interrupting(tool, "strength", "tool.py", "--grow") as stop_at:
+        settled = stop_at(stage)["settled"]
+    scenarios = json.loads(tool.read("oracles/scenarios.json"))
+    assert settled[0].startswith(f"added {len(scenarios) - 1} scenario")
+    assert len({json.dumps(each | {"name": ""}) for each in scenarios}) == len(scenarios)
+    assert tool.run("check").code == 0
+    tool.write("tool.py", TOOL.replace('"big"', '"large"'))
+    assert tool.run("check").code == 3
 
 
 @pytest.mark.parametrize(

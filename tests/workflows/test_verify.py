@@ -13,7 +13,8 @@ def test_what_cannot_be_judged(orders):
         result = orders.run("verify", "--json", *args, stdin=stdin).json
         return result["exit_code"], result["reason"]
 
-    assert outcome() == outcome("no-such.diff") == outcome("--base", "HEAD", "--apply") == (2, "bad-argument")
+    assert outcome("no-such.diff") == outcome("--base", "HEAD", "--apply") == (2, "bad-argument")
+    assert outcome("--apply") == outcome("--head", "HEAD") == outcome(stdin=WRONG) == (2, "bad-argument")
     assert outcome("-") == outcome("-", "--target", "orders.py", stdin="I would not.") == (4, "no-edit")
     assert outcome("-", stdin=RENAMED) == (2, "bad-target")
     assert outcome("-", stdin=RIGHT + RIGHT.replace("orders.py", "other.py")) == (4, "other-file")
@@ -30,6 +31,15 @@ def test_gits_own_diff_in_a_project_below_gits_root(project):
     project.write("app/orders.py", SOURCE)
     assert project.run("verify", "-", "--commit", stdin=diff, cwd="app/data").code == 0
     assert project.git("show", "HEAD:app/orders.py") == RENAMED
+
+
+def test_with_no_argument_the_working_tree_is_judged_against_head(orders):
+    assert orders.run("verify", "--json").json["reason"] == "no-change"
+    orders.write("orders.py", RENAMED)
+    assert orders.run("verify", "--json").json["verdict"] == "accepted"
+    orders.write("orders.py", SOURCE.replace(">= BULK", "> BULK"))
+    assert orders.run("verify").code == 3
+    assert orders.git("status", "--porcelain") == " M orders.py\n"
 
 
 def test_commits_and_the_working_tree(orders):
