@@ -1,12 +1,13 @@
 """Results as JSON data, and back. Nothing here takes secrets out: the caller does that.
 
 There are two layouts of the same fields. The public one is what `--json` prints, the service stores and
-`ci --post` reads. The other is a receipt's, which keeps a diff byte for byte.
+`ci --post` reads. The other is a receipt's. Both keep a diff byte for byte.
 
 Reading checks every type, since the data may come from a job that is not trusted. It passes over fields that it
 does not know, since a later version may add some.
 """
 
+import base64
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
@@ -30,6 +31,7 @@ def to_public(result: CommandResult) -> Data:
         "verdict": verdict.word,
         "exit_code": verdict.status.value,
         **_verdict_fields(verdict, diff_errors="backslashreplace"),
+        **_exact_diff(verdict.diff or b""),
         **own_fields(result),
     }
 
@@ -38,7 +40,10 @@ def from_public(data: object, kind: type[_Result]) -> _Result:
     """Raises ValueError unless `data` is a result of that kind."""
     if not isinstance(data, Mapping) or data.get("schema") != SCHEMA:
         raise ValueError(f"not a verdict of schema {SCHEMA}")
-    return _result(kind, {**data, "status": data.get("exit_code")}, data)
+    verdict = {**data, "status": data.get("exit_code")}
+    if isinstance(exact := data.get("diff_base64"), str):
+        verdict["diff"] = base64.b64decode(exact)
+    return _result(kind, verdict, data)
 
 
 def to_stored(result: CommandResult) -> Data:
@@ -90,6 +95,15 @@ def _verdict_fields(verdict: Verdict, diff_errors: str) -> Data:
         "warnings": list(verdict.warnings),
         **({"judged": _plain(verdict.judged)} if verdict.judged else {}),
     }
+
+
+def _exact_diff(diff: bytes) -> Data:
+    """For a diff that is not UTF-8, since the field `diff` then has escapes in place of some bytes."""
+    try:
+        diff.decode()
+    except UnicodeDecodeError:
+        return {"diff_base64": base64.b64encode(diff).decode()}
+    return {}
 
 
 def _result(kind: type[_Result], verdict: Data, own: Mapping[str, object]) -> _Result:

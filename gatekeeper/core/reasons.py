@@ -109,6 +109,8 @@ class Reason(StrEnum):
     BAD_SIGNATURE = "bad-signature", "the webhook's signature is missing or wrong", Status.USAGE
     UNLISTED_REPO = "unlisted-repo", "the repo is not on the operator's list", Status.USAGE
     NO_RUN = "no-run", "the service has no such run", Status.USAGE
+    NO_DIFF = "no-diff", "the run has no diff that can be applied", Status.USAGE
+    CROSS_SITE = "cross-site", "a form did not come from the service's own page", Status.USAGE
     KEY_REUSED = "key-reused", "the idempotency key was used for another request", Status.USAGE
     FROM_FORK = "from-fork", "the service can't push a step to a pull request from a fork", Status.USAGE
     NEWER_DATABASE = "newer-database", "a later version wrote the service's database", Status.USAGE

@@ -1,54 +1,42 @@
 """What every request meets first: the token, and the cap on its body."""
 
-import base64
-import hmac
-import json
-from collections.abc import Mapping
-from contextlib import suppress
-
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gatekeeper.core.limits import MIB
 from gatekeeper.core.reasons import Reason
 from gatekeeper.core.verdict import Status, Verdict
-from gatekeeper.report.data import as_data
+from gatekeeper.service import pages
+from gatekeeper.service.access import Access, Visitor
+from gatekeeper.service.answers import refusal, wants_page
 
 BODY_BYTES = 1 * MIB  # a webhook's body is read before its signature is checked, so anyone can send one
 WEBHOOK = "/v1/webhook"
 
-# The webhook checks a signature instead.
-_NO_TOKEN_NEEDED = {("GET", "/healthz"), ("HEAD", "/healthz"), ("POST", WEBHOOK)}
+# The webhook checks a signature instead, and the sign-in form brings the token in its body.
+_NO_TOKEN_NEEDED = {("GET", "/healthz"), ("HEAD", "/healthz"), ("POST", WEBHOOK), ("POST", "/sign-in")}
+_FORMS = {("POST", "/new"), ("POST", "/sign-out")}  # each checks that it was sent from our own page
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin would be null
 }
 _NO_TOKEN = Verdict(
     Status.USAGE,
     Reason.NO_TOKEN,
-    "this needs the service's token. Send `Authorization: Bearer TOKEN`; in a browser, give it as the password.",
+    "this needs the service's token. Send `Authorization: Bearer TOKEN`, or sign in with a browser.",
 )
 _TOO_LARGE = Verdict(Status.USAGE, Reason.TOO_LARGE, f"the body is over {BODY_BYTES // MIB} MiB. Send less.")
-
-
-def as_json(data: object, code: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """In ASCII, since a program's output may hold what UTF-8 can't."""
-    return Response(json.dumps(data) + "\n", code, headers, "application/json")
-
-
-def refusal(code: int, verdict: Verdict, headers: Mapping[str, str] | None = None) -> Response:
-    return as_json(as_data(verdict), code, headers)
 
 
 class Guard:
     """Middleware that checks the token before it reads a body, and reads no more of one than the cap."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        assert token, "the service never runs open"
+    def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
-        self._token = token.encode()
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -59,14 +47,16 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
+        request = Request(scope)
+        visitor = request.state.visitor = self._access.visitor(request)
         app = self._app
         body = None
-        if (scope["method"], scope["path"]) not in _NO_TOKEN_NEEDED and not self._has_token(scope):
-            app = refusal(401, _NO_TOKEN, {"WWW-Authenticate": 'Basic realm="Gatekeeper"'})
+        if not _may_pass(scope["method"], scope["path"], visitor):
+            app = _ask_for_token(request)
         else:
             body = await _read_body(receive)
             if body is None:
-                app = refusal(413, _TOO_LARGE)
+                app = refusal(request, 413, _TOO_LARGE)
         unread: list[Message] = [{"type": "http.request", "body": body or b""}]
 
         async def receive_again() -> Message:
@@ -74,16 +64,18 @@ class Guard:
 
         await app(scope, receive_again, send_with_headers)
 
-    def _has_token(self, scope: Scope) -> bool:
-        scheme, _, value = Headers(scope=scope).get("authorization", "").partition(" ")
-        given = b""
-        if scheme.lower() == "bearer":
-            given = value.strip().encode()
-        # A browser sends its password with another site's forms too, so that may only read.
-        elif scheme.lower() == "basic" and scope["method"] == "GET":
-            with suppress(ValueError):
-                given = base64.b64decode(value).partition(b":")[2]
-        return hmac.compare_digest(given, self._token)
+
+def _may_pass(method: str, path: str, visitor: Visitor | None) -> bool:
+    if (method, path) in _NO_TOKEN_NEEDED:
+        return True
+    return visitor is not None and (visitor.is_bearer or method == "GET" or (method, path) in _FORMS)
+
+
+def _ask_for_token(request: Request) -> Response:
+    if wants_page(request):
+        return pages.sign_in_page(request, pages.address(request) if request.method == "GET" else "")
+    scheme = "Basic" if request.method == "GET" else "Bearer"  # a password may only read
+    return refusal(request, 401, _NO_TOKEN, {"WWW-Authenticate": f'{scheme} realm="Gatekeeper"'})
 
 
 async def _read_body(receive: Receive) -> bytes | None:

@@ -106,7 +106,9 @@ class Job:
         self._progress(f"fetching {order.repo}")
         if isinstance(order, Verify):
             base, head = clone.pin(order.base, order.ref)
-            work = Work(commits.merge_base(clone.repo, base, head), head, allow_unproven=order.allow_unproven)
+            merge_base = commits.merge_base(clone.repo, base, head)
+            waivers = {gap: {"reason": reason} for gap, reason in order.waivers.items()}
+            work = Work(merge_base, head, allow_unproven=order.allow_unproven, waivers=waivers)
         elif isinstance(order, Review):
             if order.queue_base:
                 base = order.queue_base

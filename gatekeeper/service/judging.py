@@ -5,13 +5,13 @@ import json
 import os
 import socket
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.results import ProposeResult
-from gatekeeper.core.verdict import GapWaiver, GatekeeperError
+from gatekeeper.core.verdict import GapWaiver, GatekeeperError, Status
 from gatekeeper.oracle.project import Project
 from gatekeeper.report.data import as_data
 from gatekeeper.secrets.own import own_secrets
@@ -20,6 +20,8 @@ from gatekeeper.workflows.review import review
 from gatekeeper.workflows.verify import verify_range
 from gatekeeper.workspace.child import serve
 from gatekeeper.workspace.confinement import Confinement
+
+_HOW_TO_WAIVE = "To accept a gap, give a reason for it on the run's page, or in `waivers` of a new request."
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,18 @@ def main() -> None:
     result: CommandResult
     confinement = Confinement(Path(brief["private"]), Path(brief["setup_cache"]))
     allowed: frozenset[str] = frozenset()
+    waivers = {gap: GapWaiver(**fields) for gap, fields in work.waivers.items()}
     try:
         if work.head and work.as_request:
-            waivers = {gap: GapWaiver(**fields) for gap, fields in work.waivers.items()}
             result = review(
                 start, work.base, work.head, worker.progress, work.allow_unproven, confinement, waivers
             )
         elif work.head:
             result = verify_range(
-                start, work.base, work.head, worker.progress, work.allow_unproven, confinement
+                start, work.base, work.head, worker.progress, work.allow_unproven, confinement, waivers
             )
+            if result.verdict.status is Status.UNPROVEN:  # the gate's hint names flags
+                result = result.with_verdict(replace(result.verdict, hint=_HOW_TO_WAIVE))
         else:
             project = Project.find(start, None, confinement)
             allowed = project.config.allowed_secrets

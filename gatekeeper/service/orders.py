@@ -1,6 +1,7 @@
 """What a run is asked to do. These are stored, so a field may be added but never changed."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -9,6 +10,7 @@ Ref = Annotated[
     str, Field(max_length=4000, pattern=r"^[^\x00-\x20\x7f~^:?*\[\\-][^\x00-\x20\x7f~^:?*\[\\]*$")
 ]
 Text = Annotated[str, Field(min_length=1, max_length=4000, pattern=r"^[^\x00]*$")]
+GapId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]
 
 
 class _Order(BaseModel):
@@ -24,6 +26,9 @@ class Verify(_Order):
     ref: Ref = Field(description="A branch, a tag, a commit, or refs/pull/N/head.")
     base: Ref = Field("HEAD", description="HEAD is the repo's default branch.")
     allow_unproven: bool = False
+    waivers: dict[GapId, Text] = Field(
+        default_factory=dict, description="The gaps to accept: for each one's id, the reason."
+    )
 
     @property
     def title(self) -> str:
@@ -86,3 +91,13 @@ class CommentCommand(_Order):
 
 Order = Annotated[Verify | Propose | Review | CommentCommand, Field(discriminator="kind")]
 ORDER: TypeAdapter[Order] = TypeAdapter(Order)
+
+
+def describe_mistake(problem: Mapping[str, Any]) -> tuple[str, str]:
+    """The field that one of pydantic's errors is about, and what is wrong with it."""
+    if problem["type"].startswith("union_tag"):
+        return "kind", 'must be "verify" or "propose"'
+    where = "waivers" if "waivers" in problem["loc"] else str(problem["loc"][-1])
+    if problem["type"] == "string_pattern_mismatch" and where in ("ref", "base"):
+        return where, "must be the plain name of a branch, a tag or a commit"
+    return where, problem["msg"]

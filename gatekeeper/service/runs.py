@@ -21,6 +21,7 @@ from gatekeeper.report.visible import visible
 from gatekeeper.service.config import Config
 from gatekeeper.service.database import connect
 from gatekeeper.service.orders import ORDER, Order, Review
+from gatekeeper.service.run_filter import RUNS, RunFilter
 
 APPLICATION = "gatekeeper"
 QUEUE = WORKFLOW = "runs"
@@ -62,7 +63,8 @@ class Runs:
         if len(self.unfinished()) >= self._most:
             message = f"{self._most} runs are waiting, which is the most that may. Try again later."
             raise GatekeeperError(Status.FAILED, Reason.QUEUE_FULL, message)
-        request = order.model_dump_json()
+        # An older worker refuses a field that it does not know, so one that is not used is left out.
+        request = order.model_dump_json(exclude_defaults=True)
         # One pull request's runs go one at a time, so that none posts over what a later one has learnt.
         lane = f"{order.repo}#{order.number}" if isinstance(order, Review) else name
         insert = sa.text(
@@ -90,11 +92,27 @@ class Runs:
         rows = self.query("SELECT * FROM gatekeeper_runs WHERE id = :id", id=name) if name.isalnum() else []
         return _run(rows[0]) if rows else None
 
-    def newest(self, most: int, before: str | None = None) -> list[Run]:
+    def newest(self, most: int, before: str | None, wanted: RunFilter) -> list[Run]:
         """`before` is the id of the last run on the page before."""
-        older = "WHERE (created, id) < (SELECT created, id FROM gatekeeper_runs WHERE id = :before)"
-        sql = f"SELECT * FROM gatekeeper_runs {older if before else ''} ORDER BY created DESC, id DESC LIMIT :most"
-        return list(map(_run, self.query(sql, most=most, before=before)))
+        query = self._select(sa.text("*"), wanted).order_by(RUNS.c.created.desc(), RUNS.c.id.desc())
+        place = sa.tuple_(RUNS.c.created, RUNS.c.id)
+        if before:
+            query = query.where(place < _place_of(before))
+        with self.engine.begin() as connection:
+            return list(map(_run, connection.execute(query.limit(most))))
+
+    def newer_by(self, steps: int, name: str, wanted: RunFilter) -> str | None:
+        """The id of the run that is so many places above this one in the list, if there is one."""
+        query = self._select(sa.text("id"), wanted).order_by(RUNS.c.created, RUNS.c.id)
+        place = sa.tuple_(RUNS.c.created, RUNS.c.id)
+        with self.engine.begin() as connection:
+            found: str | None = connection.scalar(
+                query.where(place > _place_of(name)).offset(steps - 1).limit(1)
+            )
+        return found
+
+    def _select(self, columns: sa.TextClause, wanted: RunFilter) -> sa.Select[Any]:
+        return sa.select(columns).select_from(RUNS).where(*wanted.conditions(self.engine.dialect.name))
 
     def unfinished(self) -> list[str]:
         return [
@@ -133,6 +151,11 @@ class Runs:
         with self.engine.begin() as connection:
             result = connection.execute(sa.text(sql), values)
             return list(result) if result.returns_rows else []
+
+
+def _place_of(name: str) -> sa.ScalarSelect[Any]:
+    other = RUNS.alias()
+    return sa.select(other.c.created, other.c.id).where(other.c.id == name).scalar_subquery()
 
 
 def _run(row: Any) -> Run:

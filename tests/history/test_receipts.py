@@ -91,7 +91,7 @@ def test_the_page_marks_each_line_and_runs_nothing():
     parser.feed(page)
     assert not tags & {"script", "img", "a", "iframe", "link"}
     rows = [row for row in page.split("\n") if row.startswith(('<tr class="added', '<tr class="removed'))]
-    assert [row.rpartition(">")[2] for row in rows] == [
+    assert [row.removesuffix("</tr>").rpartition(">")[2] for row in rows] == [
         "no gap on this line",
         "never ran",
         "no gap on this line",

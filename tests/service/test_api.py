@@ -83,6 +83,7 @@ def test_bad_requests_are_named(api):
         ({"repo": "/etc"}, 403),
         ({"ref": "--upload-pack=x"}, 422),
         ({"kind": "review"}, 422),
+        ({"waivers": {"0a1b": ""}}, 422),
     ]:
         response = api.post("/v1/runs", json=order | change)
         assert (response.status_code, response.json()["verdict"]) == (code, "usage")
