@@ -86,6 +86,8 @@ def _finish_interrupted(settled: tuple[str, ...], as_json: bool) -> NoReturn:
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # names and arguments in a scenario are UTF-8 in any locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # httpx would load rich for a command line of its own, and does without one that can't be imported.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     gc.set_threshold(20_000)  # imports and syntax trees make many objects, and next to no garbage
     atexit.register(gc.freeze)  # nor is there any need to look for it on the way out
     for stream in (sys.stdout, sys.stderr):

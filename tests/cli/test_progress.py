@@ -100,11 +100,13 @@ def test_live_progress_makes_way_for_a_question(project, endpoint):
         assert any(line.startswith("... step 1 of 1") for line in terminal.lines())
 
 
-def test_a_pipe_gets_plain_lines_and_rich_is_not_loaded(project):
-    ran = tiny.set_up(project).run("check", env={"PYTHONPROFILEIMPORTTIME": "1", "TERM": "xterm"})
-    assert "\n... running 1 scenario\n" in ran.err and "\x1b" not in ran.err
+def test_a_pipe_gets_plain_lines_and_rich_is_not_loaded(project, endpoint):
+    endpoint.script = [f"shop.py\n```python\n{tiny.WRONG}```\n"]
+    env = endpoint.env | {"PYTHONPROFILEIMPORTTIME": "1", "TERM": "xterm"}
+    ran = tiny.set_up(project).run("propose", "shop.py", "--goal", "tidy", "--attempts", "1", env=env)
+    assert "\n... running 1 scenario on the patched tree\n" in ran.err and "\x1b" not in ran.err
     imported = {line.rpartition("|")[2].strip() for line in ran.err.splitlines()}
-    assert "click" in imported and "rich" not in imported
+    assert "httpx" in imported and "rich" not in imported
 
 
 def test_an_interrupted_check_names_the_scenarios_that_differ_so_far(project):
