@@ -31,6 +31,6 @@ llama:
 # Needs uv.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header pyproject.toml
 lock:
-	$(LOCK) -o requirements/runtime.txt
+	$(LOCK) --extra http -o requirements/runtime.txt
 	$(LOCK) --extra service --extra http -c requirements/runtime.txt -o requirements/service.txt
 	$(LOCK) --all-extras --group dev -c requirements/service.txt -o requirements/dev.txt

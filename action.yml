@@ -59,6 +59,10 @@ runs:
           as_root apt-get update -qq || true
           as_root apt-get install -y -qq bubblewrap || echo "bubblewrap could not be installed."
         fi
+        if grep -rqs --include=scenarios.json '"clock"' . && ! command -v faketime >/dev/null; then
+          as_root apt-get update -qq || true
+          as_root apt-get install -y -qq faketime || echo "libfaketime could not be installed."
+        fi
         # Ubuntu 24.04 keeps user namespaces from bubblewrap. Only a throw-away machine is changed.
         if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ] && [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
           as_root sysctl -q -w kernel.apparmor_restrict_unprivileged_userns=0 || echo "User namespaces stay restricted."

@@ -15,9 +15,10 @@ from gatekeeper.core.codec import SCHEMA, own_fields
 from gatekeeper.core.command_result import CommandResult
 from gatekeeper.core.progress import Progress
 from gatekeeper.core.reasons import Reason
-from gatekeeper.core.verdict import GatekeeperError, Status
+from gatekeeper.core.verdict import GatekeeperError, Status, Verdict
 from gatekeeper.oracle.checking import check as check_tree
 from gatekeeper.oracle.project import Project
+from gatekeeper.report.data import as_data
 from gatekeeper.secrets.redaction import Redactor
 from gatekeeper.strength.survey import survey
 from gatekeeper.workflows.verify import target_of, verify_reply
@@ -31,6 +32,7 @@ _INSTRUCTIONS = (
 _PLAIN = (Reason.MEASURED, Reason.BAD_TARGET, Reason.NO_SCENARIOS, Reason.NO_REPO, Reason.NO_SANDBOX)
 
 _Work = Callable[[Project, Progress], CommandResult]
+_OF_A_DRIFT = ("name", "kind", "command", "scenario", "at_fault")
 
 
 def build(start: Path, log: Progress) -> MCPServer:
@@ -124,5 +126,17 @@ def _answer(start: Path, run: _Work, log: Progress, tell_client: Progress, *fiel
         "exit_code": int(verdict.status),
         "reason": verdict.word if may_be_hidden else verdict.reason,
         "message": verdict.message if verdict.reason in _PLAIN else feedback(verdict, has_hidden),
+        **_findings(verdict, has_hidden),
         **{name: own.get(name) for name in fields},
     }
+
+
+def _findings(verdict: Verdict, has_hidden: bool) -> dict[str, object]:
+    """As in `--json`, but with nothing that the program printed, which a model could write into the code."""
+    if not verdict.judged:
+        return {}
+    data = as_data(verdict)
+    drifts = [{key: each[key] for key in _OF_A_DRIFT} for each in data["drift"] if not each["hidden"]]
+    files = data["evidence"]["files"] if verdict.evidence and not has_hidden else []
+    gaps = [{"path": file["path"], **gap} for file in files for gap in file["gaps"]]
+    return {"judged": data["judged"], "drift": drifts, "gaps": gaps}

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+import msgspec
+
 from gatekeeper.core.reading import read_text
 from gatekeeper.core.wording import count, listed
 from gatekeeper.discovery.entrypoints import EntryPoint
@@ -67,7 +69,7 @@ def try_checks(session: Session, checks: Sequence[Check]) -> FoundSuite:
                     f"{CONFIG} names a Python of this machine. For CI, give it a `setup`; see docs/libraries.md."
                 )
             return FoundSuite(
-                check,
+                msgspec.structs.replace(check, known_failures=tuple(suite.report.having("failed"))),
                 count(len(suite.report.having("passed")), "test passes", "tests pass"),
                 tuple(warnings),
             )
@@ -113,6 +115,12 @@ def with_check(project: Project, check: Check, globs: Sequence[str]) -> bytes:
         f"argv = {json.dumps(check.argv, ensure_ascii=False)}",
     ]
     lines += [f"env = {{ {name} = {json.dumps(value)} }}" for name, value in check.env.items()]
+    if check.known_failures:
+        lines += [
+            "known_failures = [",
+            *(f"  {json.dumps(name, ensure_ascii=False)}," for name in check.known_failures),
+            "]",
+        ]
     closing = "\n\n" * bool(text) + "\n".join(lines) + "\n"
     line_end = "\r\n" if "\r\n" in text else "\n"
     return (opening.replace("\n", line_end) + text.rstrip() + closing.replace("\n", line_end)).encode()

@@ -48,7 +48,11 @@ def run_checks(
             progress(f"running {count(len(expected), 'scenario')}")
         expected, results = run_baseline(session, expected)
         explanation = explain(session, expected, results)
-        drift = explanation.drift + failed_baseline_checks(session, checks)
+        by_name = {check.name: check for check in checks}
+        failed = failed_baseline_checks(session, checks)
+        drift = explanation.drift + tuple(
+            each for each in failed if not _fails_as_known(session, by_name[each.name])
+        )
         drift += failed_baseline_checks(session, triggers, kind="trigger")
     if drift:
         advice = f"If that is meant, accept it with {RECORD_AGAIN}."
@@ -69,6 +73,16 @@ def run_checks(
     warnings = tuple(_line_end_warnings(expected, results)) if verdict.ok else ()
     verdict = replace(verdict, sandbox=session.sandbox, warnings=warnings)
     return CheckResult(verdict, tuple(each.scenario.name for each in expected))
+
+
+def _fails_as_known(session: Session, check: Check) -> bool:
+    if not check.known_failures or not check.runner:
+        return False
+    from gatekeeper.oracle.suite import open_suite
+
+    suite = open_suite(session, check)
+    failed = set(suite.report.having("failed")) if suite else set()
+    return bool(failed) and failed <= set(check.known_failures)
 
 
 def _line_end_warnings(expected: Sequence[Expected], results: Sequence[Result]) -> Iterator[str]:

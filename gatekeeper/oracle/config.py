@@ -33,6 +33,7 @@ class Check(Table, frozen=True):
     argv: Argv
     timeout_sec: Seconds = CHECK_SECONDS
     env: Variables = {}  # noqa: RUF012 (msgspec copies it)
+    known_failures: Words = ()  # tests that `check` lets fail
 
     def __post_init__(self) -> None:
         require_program("argv", self.argv)

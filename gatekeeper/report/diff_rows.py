@@ -80,7 +80,11 @@ def _mark(line: Line, evidence: FileEvidence | None) -> Mark:
     """A line's own gaps, or else what is known of its file's change as a whole."""
     gaps = evidence.gaps if evidence else ()
     numbers = {"old": line.source_line_no, "new": line.target_line_no}
-    own = [gap.message for gap in gaps if gap.line and numbers.get(gap.side) in (gap.line, *gap.lines)]
+    own = [
+        "waived: " * bool(gap.waiver) + gap.message
+        for gap in gaps
+        if gap.line and numbers.get(gap.side) in (gap.line, *gap.lines)
+    ]
     if own:
         return Mark("gap", "\n".join(own))
     if line.is_context:
@@ -91,7 +95,7 @@ def _mark(line: Line, evidence: FileEvidence | None) -> Mark:
         return Mark(text="not judged")
     for gap in gaps:
         if gap.line is None:
-            return Mark("gap", f"unproven: {gap.reason}")
+            return Mark("gap", f"{'waived' if gap.waiver else 'unproven'}: {gap.reason}")
     if gaps:
         return Mark(text="no gap on this line")
     return Mark("good", "shown to be the same" if evidence.proof else "tested")

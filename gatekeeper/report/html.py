@@ -8,7 +8,7 @@ import jinja2
 
 from gatekeeper.core.receipt import Receipt
 from gatekeeper.core.verdict import Drift, Verdict
-from gatekeeper.report import listings
+from gatekeeper.report import advice, listings
 from gatekeeper.report.diff_rows import diff_rows
 from gatekeeper.report.text import drift_lines, finding_lines
 from gatekeeper.report.visible import visible
@@ -31,7 +31,11 @@ def templates(*packages: str, can_copy: bool = False) -> jinja2.Environment:
     )
     environment.filters.update(base64=_base64, json=json.dumps)
     environment.globals.update(
-        can_copy=can_copy, diff_rows=diff_rows, drift_heading=_drift_heading, evidence_lines=_evidence_lines
+        advice=advice,
+        can_copy=can_copy,
+        diff_rows=diff_rows,
+        drift_heading=_drift_heading,
+        evidence_lines=_evidence_lines,
     )
     return environment
 
@@ -55,8 +59,8 @@ def _drift_heading(drift: Drift) -> str:
 def _evidence_lines(verdict: Verdict) -> list[str]:
     """The terminal's findings, without those that have blocks of their own."""
     files = tuple(replace(file, gaps=()) for file in verdict.files)
-    evidence = verdict.evidence and replace(verdict.evidence, files=files)
-    return list(finding_lines(replace(verdict, drift=(), evidence=evidence, warnings=())))
+    evidence = verdict.evidence and replace(verdict.evidence, files=files, closing_inputs=())
+    return list(finding_lines(replace(verdict, drift=(), evidence=evidence, warnings=(), judged=None)))
 
 
 def _base64(text: str) -> str:

@@ -57,7 +57,9 @@ def measure(session: Session, sources: Mapping[str, bytes], known: KnownResults)
         choose = partial(sample, ran=harness.program.orders_run(coverage), most=_MOST_MUTANTS)
         ran = {(each.path, each.line) for each in harness.statements if each.probe in coverage}
         statements = sum(each.probe in coverage for each in harness.statements)
-        session.settled.add(f"the scenarios run {statements} of {count(len(harness.statements), 'statement')}")
+        session.settled.add(
+            f"the scenarios run {statements} of {count(len(harness.statements), 'statement')}"
+        )
     with open_project_harness(session, sources, known, choose, ran) as harness:
         trials = harness.run(inputs)
         coverage = harness.coverage_of(trials)

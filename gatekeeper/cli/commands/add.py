@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli.common import finish, json_option, progress
+from gatekeeper.cli.common import finish, json_option
+from gatekeeper.cli.progress import progress
 
 
 @click.command("add")

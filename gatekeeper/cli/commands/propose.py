@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -5,6 +6,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.cli.common import finish, json_option
 from gatekeeper.cli.progress import progress
+from gatekeeper.core.verdict import Status
 from gatekeeper.oracle.project import Project
 from gatekeeper.workflows.target import check_target
 
@@ -73,6 +75,9 @@ def command(
     if output and change:
         output.write_bytes(result.verdict.diff or b"")
     verdict = result.verdict.with_warnings(*warnings)
+    if verdict.status is Status.UNPROVEN and result.receipt:  # the gate's hint names a flag of `verify`
+        hint = f"To waive a gap, run `gatekeeper verify --receipt {result.receipt} --waive ID --reason TEXT`."
+        verdict = replace(verdict, hint=f"{hint} To accept on identical bytes alone, pass --allow-unproven.")
     if not verdict.ok and drafter.hint:
         verdict = verdict.with_text(f" {drafter.hint}")
     result = conclude(project, result.with_verdict(verdict), change, landing)
