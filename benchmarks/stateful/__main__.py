@@ -104,7 +104,7 @@ def pass_env(root: Path, names: list[str]) -> None:
 
 def measure(name: str, program: dict[str, Any], folder: Path, clones: Path | None) -> bool:
     env = set_up(name, program, folder, clones)
-    root, passed = folder / "first", []
+    root, passed = folder / "first", list(program.get("addresses", ()))
 
     def run(label: str, where: Path, *words: str, **more: str) -> tuple[dict[str, Any], float]:
         started = time.perf_counter()
@@ -113,9 +113,8 @@ def measure(name: str, program: dict[str, Any], folder: Path, clones: Path | Non
         return verdict, time.perf_counter() - started
 
     with serving() as url:
-        if variable := program.get("server_variable"):
-            env[variable] = url
-            passed.append(variable)
+        if passed:
+            env |= {variable: url + path for variable, path in program["addresses"].items()}
             pass_env(root, passed)
         made, seconds = run("init", root, "init")
         recorded, _ = run("record", root, "record")

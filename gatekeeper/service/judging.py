@@ -121,6 +121,7 @@ def _propose(
             baseline, drafter, worker.progress, work.allow_unproven, needs_progress=work.as_request
         )
         result, change = proposer.propose_once(proposer.task(target, work.goal, work.function), work.attempts)
+    result = result.with_verdict(replace(result.verdict, hint=""))  # the gate's names flags
     if not (change and work.as_request):  # only a step for a pull request is pushed
         return result, None
     return result, {

@@ -74,3 +74,15 @@ def test_tests_that_cannot_run_are_named_with_the_cause(sandboxed):
     assert ran.code == 8
     assert "a_missing_requirement" in ran.out
     assert not (sandboxed.root / "oracles").exists()
+
+
+def test_check_passes_over_the_failures_that_init_found_and_no_other(sandboxed):
+    sandboxed.write("sums.py", "def add(a, b):\n    return a + b\n")
+    tests = (
+        "from sums import add\ndef test_one(): assert add(1, 1) == 2\ndef test_old(): assert not add(1, 1)\n"
+    )
+    sandboxed.write("test_sums.py", tests)
+    assert sandboxed.run("init").code == 0
+    assert sandboxed.run("check").code == 0
+    sandboxed.write("sums.py", "def add(a, b):\n    return a * b\n")
+    assert sandboxed.run("check").code == 3

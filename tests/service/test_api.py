@@ -214,3 +214,22 @@ def test_migrations_keep_the_data_and_a_newer_schema_is_left_alone(tmp_path):
     with pytest.raises(GatekeeperError, match="Upgrade"):
         database.migrate(engine)
     engine.dispose()
+
+
+def test_steps_a_clock_a_seed_and_replies_hold_in_the_service(confined, tmp_path):
+    program = """
+import datetime, pathlib, random, urllib.request
+log = pathlib.Path.home() / "log"
+with log.open("a") as file:
+    print(datetime.date.today(), random.random(), urllib.request.urlopen("https://example.com/").read(), file=file)
+"""
+    confined.write("shop.py", program)
+    steps = [{"argv": ["python3", "shop.py"]}] * 2
+    keys = {"clock": "2024-02-29", "seed": 3, "http": [{"body": "a"}, {"body": "b"}], "files": ["~/log"]}
+    confined.record([{"name": "twice", "steps": steps, **keys}])
+    commit_on(confined, "wrong", program.replace('"a"', '"w"'))
+    with serving(tmp_path, settings(confined, data=tmp_path / "data")) as api:
+        [drift] = api.verdict(kind="verify", ref="wrong")["drift"]
+    [difference] = drift["differences"]
+    assert difference["lines"][0].startswith("- 2024-02-29 0.")
+    assert difference["lines"][0].endswith("b'a'")

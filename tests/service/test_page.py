@@ -13,9 +13,10 @@ from playwright.sync_api import expect
 from gatekeeper.service.run_pages import PAGE_SIZE
 from tests.conftest import GitProject
 from tests.service.serving import TOKEN, serving, settings
-from tests.support import tiny
+from tests.support import advice, tiny
 from tests.support.browser import PHONE, PLAIN_HOST, assert_usable, browsing, tab_to
 from tests.support.orders import random_key
+from tests.support.tiny import commit_on
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SELECTION = "getSelection().toString()"
@@ -317,3 +318,34 @@ def test_another_sites_form_does_nothing(idle, page, tmp_path, host):
     page.goto(f"{ours}/new?ref=main")
     page.get_by_role("button", name="Start the run").click()
     expect(page.locator("h1")).to_have_text("queued")
+
+
+def test_the_pages_advice_alone_takes_a_drifting_and_an_unproven_branch_to_green(page, sandboxed, tmp_path):
+    shop = advice.set_up(sandboxed)
+
+    def judge(branch, heading):
+        page.goto(f"{api.url}/runs/{api.queue(kind='verify', ref=branch)}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(heading, timeout=180_000)
+
+    def land(command, branch):
+        shop.git("switch", "-q", branch)
+        advice.paste(shop, advice.command_in(advice.paste(shop, command), "git switch"))
+        advice.paste(shop, "git switch main && git merge more-scenarios && git branch -d more-scenarios")
+        advice.paste(shop, f"git switch {branch} && git merge --no-edit main && git switch main")
+
+    with serving(tmp_path, settings(shop, data=tmp_path / "data")) as api:
+        sign_in(page, api.url)
+        commit_on(shop, "tidy", advice.edited(advice.HARMLESS, advice.SLIP))
+        judge("tidy", "drift")
+        expect(page.get_by_text("shop.py:8, in price")).to_be_visible()
+        expect(page.get_by_text("not at fault for this drift").first).to_be_visible()
+        assert advice.paste(shop, copied(page, api, "Copy it as commands, to run")).endswith("0.00\n")
+        land(copied(page, api, "Copy it as a command that adds it"), "tidy")
+        commit_on(shop, "tidy", advice.edited(advice.HARMLESS))
+        judge("tidy", "accepted")
+
+        commit_on(shop, "greet", advice.edited(advice.UNSEEN))
+        judge("greet", "unproven")
+        expect(page.get_by_text('13 | return f"Hello, {name}"')).to_be_visible()
+        land(copied(page, api, "Copy it as a command").replace("COMMAND", "python shop.py test 1"), "greet")
+        judge("greet", "accepted")

@@ -8,60 +8,18 @@ import pytest
 
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.shell_form import as_shell
-
-SHOP = """\
-import hashlib, sys
-
-def label(name):
-    return name.strip().title()
-
-def price(cents):
-    if cents < 0:
-        return "refund"
-    return "%.2f" % (cents / 100)
-
-def greeting(name):
-    if hashlib.sha256(name.encode()).hexdigest().startswith("9f86d081"):
-        return "Hello, " + name
-    return "Hi"
-
-print(greeting(sys.argv[1]), label(sys.argv[1]), price(int(sys.argv[2])))
-"""
-HARMLESS = ("    return name.strip().title()", "    stripped = name.strip()\n    return stripped.title()")
-SLIP = ("cents < 0", "cents <= 0")
-UNSEEN = ('"Hello, " + name', 'f"Hello, {name}"')
+from tests.support.advice import HARMLESS, SLIP, UNSEEN, command_in, edited, paste, set_up
 
 
 @pytest.fixture
 def shop(sandboxed):
-    sandboxed.write("shop.py", SHOP)
-    sandboxed.record([{"name": "tea", "argv": ["python", "shop.py", "tea", "250"]}])
-    return sandboxed
-
-
-def edit(project, *edits):
-    text = SHOP
-    for old, new in edits:
-        text = text.replace(old, new)
-    project.write("shop.py", text)
-
-
-def paste(project, command):
-    done = subprocess.run(
-        ["bash", "-c", command], cwd=project.root, env=project.env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def command_in(text, start):
-    return re.search(rf"(?m)^ +({start}.*)", text)[1]
+    return set_up(sandboxed)
 
 
 def test_drift_on_a_branch_names_its_input_and_its_function_and_can_be_kept(shop):
     base = shop.git("rev-parse", "HEAD").strip()
     shop.git("switch", "-c", "tidy")
-    edit(shop, HARMLESS, SLIP)
+    shop.write("shop.py", edited(HARMLESS, SLIP))
     shop.commit()
     head = shop.git("rev-parse", "HEAD").strip()
     said = shop.run("verify", "--base", "main", "--head", "tidy").out
@@ -75,12 +33,12 @@ def test_drift_on_a_branch_names_its_input_and_its_function_and_can_be_kept(shop
     paste(shop, "git switch main && git merge more-scenarios && git switch tidy && git merge --no-edit main")
     assert shop.run("verify", "--base", "main", "--json").json["reason"] == "drift"
 
-    edit(shop, HARMLESS)
+    shop.write("shop.py", edited(HARMLESS))
     assert shop.run("verify", "--base", "main").code == 0
 
 
 def test_a_gap_quotes_the_code_and_its_advice_closes_it(shop):
-    edit(shop, UNSEEN)
+    shop.write("shop.py", edited(UNSEEN))
     said = shop.run("verify", "--base", "HEAD").out
     assert '13 | return f"Hello, {name}"' in said
     added = paste(
@@ -93,7 +51,7 @@ def test_a_gap_quotes_the_code_and_its_advice_closes_it(shop):
 
 def test_add_takes_the_counterexample_of_the_last_verdict_once(shop):
     assert shop.judge("shop.py", *SLIP)["judged"]["files"] == ["shop.py"]
-    edit(shop, SLIP)  # the patch is applied in the meantime
+    shop.write("shop.py", edited(SLIP))  # the patch is applied in the meantime
     [name] = shop.run("add", "--json").json["added"]
     assert "0.00" in shop.read(f"oracles/cli/{name}.json")
     assert shop.run("add", "--json").json["reason"] == "nothing-added"

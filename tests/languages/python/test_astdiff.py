@@ -126,3 +126,34 @@ def test_results_handed_back_in_another_order_are_doubted_and_that_swap_is_a_fau
     doubts, plans = read(old, new % "x, y")
     assert doubts == []
     assert any("from `(y, x)`" in fault.message for fault in plans["new"].mutations.values())
+
+
+GATHERS = "s = set()\nfor x in a:\n  for y in x:\n    s.add(y)\nreturn s"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (GATHERS, "s = set()\nfor x in a:\n  s = {y for y in x}\nreturn s", "starts anew"),
+        ("for x in a:\n  n = 0\n  n += x\n  g(n)", "n = 0\nfor x in a:\n  n += x\n  g(n)", "starts anew"),
+        (GATHERS, "s = set()\nfor x in a:\n  s |= set(x)\nreturn s", None),
+        (
+            "return [i for i in range(len(a)) if b.match(a, i)]",
+            "return [m.start() for m in b.finditer(a)]",
+            "matches that overlap",
+        ),
+        (
+            "if not b:\n  print(a)\n  return\nwhile a:\n  print(a[:b])\n  a = a[b:]",
+            "for i in range(0, len(a), b or len(a) or 1):\n  print(a[i:][:b or None])",
+            "left to a loop",
+        ),
+        (
+            "for x in a:\n  os.rename(x, b)\nfor x in a:\n  os.rename(b, x)",
+            "for x in a:\n  os.rename(x, b)\n  os.rename(b, x)",
+            "fewer passes",
+        ),
+    ],
+)
+def test_a_loop_that_differs_only_on_a_rare_round_is_doubted(old, new, said):
+    doubts, _ = read(function(old), function(new))
+    assert [each for each in doubts if said in each] if said else not doubts

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import chain, combinations
 
@@ -13,6 +13,14 @@ from gatekeeper.languages.python.astdiff.matching import Delta, Mentioned
 from gatekeeper.languages.python.astdiff.shared_expressions import outline, quote
 from gatekeeper.languages.python.astdiff.statements import FunctionNode, Statement, called_name, children
 from gatekeeper.languages.python.risks.bindings import Found, lost_writes, reachable_members
+from gatekeeper.languages.python.risks.loops import (
+    SPEAK,
+    folded_into_loop,
+    forgotten_rounds,
+    passes_merged,
+    scan_for_loop,
+    speaks,
+)
 from gatekeeper.languages.python.risks.rounding import regrouped
 from gatekeeper.languages.python.risks.sorting import resorted
 from gatekeeper.languages.python.risks.stores import stores_across_calls
@@ -26,18 +34,16 @@ from gatekeeper.languages.regex_samples import looks_like_pattern
 _String = tuple[str, str, Statement]  # a literal; whether it is "whole", a "piece" or a "template"; its place
 
 _JUMPS = ast.Return | ast.Break | ast.Continue
-_SPEAK = frozenset({"print", "write", "exit", "error", "warn", "warning"})
 _USE_FILES = frozenset(
     "open write write_text write_bytes read_text read_bytes makedirs mkdir remove unlink rename move copy2".split()
 )
-_MOVE_FILES = frozenset("rename renames move copy2 copyfile unlink rmtree".split())
 _OS_ERRORS = frozenset({"OSError", "IOError", "PermissionError", "Exception", "BaseException"})
 
 
 def hazards(delta: Delta, mentioned: Mentioned, is_library: bool) -> Iterator[tuple[str, Gap]]:
     rules = [_reordered, _chained, _across_blocks, _respelt, _unplantable, _truth_of_items]
     rules += [lost_writes, regrouped, resorted, stores_across_calls, other_name_tested, hoisted_from_handlers]
-    rules += [_scan_for_loop, _folded_into_loop, _passes_merged]
+    rules += [scan_for_loop, folded_into_loop, passes_merged, forgotten_rounds]
     if is_library:
         rules.append(subclasses_let_in)
     for statement, message in chain(*(rule(delta) for rule in rules), reachable_members(delta, mentioned)):
@@ -114,18 +120,14 @@ def _may_go_on(body: Sequence[ast.stmt]) -> bool:
     return not isinstance(last, _JUMPS | ast.Raise) and not ends_the_run
 
 
-def _speaks(node: ast.AST, speaking: Collection[str]) -> bool:
-    return isinstance(node, ast.Raise | ast.Assert) or called_name(node) in speaking
-
-
 def _functions_that_speak(statements: Sequence[Statement]) -> set[str]:
     """Those that may print, raise or end the program, by name."""
-    speaking = set(_SPEAK)
+    speaking = set(SPEAK)
     size = 0
     while size < len(speaking):
         size = len(speaking)
         for statement in statements:
-            if statement.function and any(_speaks(node, speaking) for node in statement.nodes):
+            if statement.function and any(speaks(node, speaking) for node in statement.nodes):
                 speaking.add(statement.function.name)
     return speaking
 
@@ -135,8 +137,8 @@ def _is_a_check(node: ast.AST, speaking: set[str]) -> bool:
     if isinstance(node, FunctionNode | ast.ClassDef):
         return False
     if isinstance(node, ast.If | ast.Try):
-        return any(isinstance(inner, _JUMPS) or _speaks(inner, speaking) for inner in ast.walk(node))
-    return any(called_name(inner) in speaking - _SPEAK for inner in ast.walk(node))
+        return any(isinstance(inner, _JUMPS) or speaks(inner, speaking) for inner in ast.walk(node))
+    return any(called_name(inner) in speaking - SPEAK for inner in ast.walk(node))
 
 
 def _exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
@@ -227,58 +229,6 @@ def _truth_of_items(delta: Delta) -> Found:
         if len(builtins[side]) > len(builtins[side.other]) and none_tests[side] < none_tests[side.other]:
             statement, node = builtins[side][0]
             yield statement, f"{quote(node)} on {statement.place} takes 0 and empty values for None"
-
-
-def _scan_for_loop(delta: Delta) -> Found:
-    """A pattern's scan goes on after each match, where a loop over positions also finds those that overlap."""
-    names = {
-        side: {called_name(node) for s in delta.changed if s.side is side for node in s.nodes}
-        for side in Side
-    }
-    for statement in delta.changed:
-        ours, theirs = names[statement.side], names[statement.side.other]
-        scans = {"finditer", "findall"}
-        if "range" in theirs - ours and not scans & theirs and scans & set(map(called_name, statement.nodes)):
-            yield (
-                statement,
-                f"{statement.place} skips matches that overlap, and a loop over positions does not",
-            )
-
-
-def _folded_into_loop(delta: Delta) -> Found:
-    """A special case that wrote and returned is now left to a loop, which writes nothing if it never goes round."""
-    for statement in delta.changed:
-        home = statement.parent
-        if statement.side is Side.NEW or not home or not isinstance(home.node, ast.If):
-            continue
-        match home.node.body:
-            case [ast.Expr(call), ast.Return(None) as leaving] if leaving is statement.node and _speaks(
-                call, _SPEAK
-            ):
-                new = [
-                    each.node
-                    for each in delta.changed
-                    if (each.side, each.scope) == (Side.NEW, statement.scope)
-                ]
-                loops = [node for node in new if isinstance(node, ast.For | ast.While)]
-                loop_speaks = any(_speaks(inner, _SPEAK) for loop in loops for inner in ast.walk(loop))
-                if loop_speaks and not any(isinstance(node, ast.Return | ast.If) for node in new):
-                    yield (
-                        home,
-                        f"the case on {home.place} is now left to a loop, which may not go round at all",
-                    )
-
-
-def _passes_merged(delta: Delta) -> Found:
-    """Two loops that move or delete files have become one. That shows only where one item's file is another's."""
-    passes: dict[tuple[Side, tuple[str, ...]], list[Statement]] = defaultdict(list)
-    for statement in (*delta.old, *delta.new):
-        is_loop = statement.scope in delta.scopes and isinstance(statement.node, ast.For | ast.While)
-        if is_loop and any(called_name(node) in _MOVE_FILES for node in ast.walk(statement.node)):
-            passes[statement.side, statement.scope].append(statement)
-    for (side, scope), loops in passes.items():
-        if side is Side.NEW and len(loops) < len(passes.get((Side.OLD, scope), ())):
-            yield loops[0], f"the loop on {loops[0].place} moves or deletes files in fewer passes than before"
 
 
 def _unplantable(delta: Delta) -> Found:
