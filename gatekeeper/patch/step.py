@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gatekeeper.core import limits
@@ -76,6 +77,10 @@ def subject(change: FileChange) -> str:
     ):
         where = names[0] if len(names) == 1 and not helpers else change.path
         return f"Rename {listed([f'{old} to {new}' for old, new in renames], most=2)} in {where}"
+    if len(changed) == 1 and (removal := _removal(changed[0][0].node, changed[0][1].node)) and not helpers:
+        return f"Remove {removal} from {names[0]}"
+    if before and after and not changed and (removal := _removal(before, after)):
+        return f"Remove {removal} from {change.path}"
     if helpers and changed:
         return f"Extract {listed([each.node.name for each in helpers], most=2)} from {listed(names, most=2)}"
     return f"Refactor {listed(names, most=2)} in {change.path}" if names else f"Refactor {change.path}"
@@ -88,6 +93,24 @@ def longest_function(path: str, source: bytes) -> FunctionSize | None:
 
 def _no_progress(why: str) -> Refusal:
     return Refusal(Reason.NO_PROGRESS, f"the draft {why}")
+
+
+def _removal(before: ast.AST, after: ast.AST) -> str:
+    """What is gone, if the change only takes code out, and with it names that nothing used."""
+    if Counter(map(type, ast.walk(after))) - Counter(map(type, ast.walk(before))):
+        return ""
+    old, new = Counter(_names(before)), Counter(_names(after))
+    if new - old:
+        return ""
+    imports = [node.asname or node.name for node in ast.walk(before) if isinstance(node, ast.alias)]
+    defined = [node.name for node in ast.walk(before) if isinstance(node, FunctionNode | ast.ClassDef)]
+    assigned = [
+        node.id for node in ast.walk(before) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    ]
+    for kind, names in (("definition", defined), ("import", imports), ("variable", assigned)):
+        if unused := [name for name in names if old[name] == 1 and name not in new]:
+            return f"unused {kind}{'s' * (len(unused) > 1)} {listed(unused, most=3)}"
+    return ""
 
 
 def _function_names(tree: ast.Module) -> set[str]:
