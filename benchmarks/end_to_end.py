@@ -14,7 +14,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -36,6 +36,7 @@ class Script:
     head: str  # the new function, less the moved lines
     tail: str
     before: str  # the text that it goes in front of
+    to_split: tuple[str, ...]  # the arguments that point the built-in drafter at a long function
 
     def step(self, old: str) -> str:
         lines = old.splitlines(keepends=True)
@@ -57,6 +58,7 @@ SCRIPTS = {
         head="def _drop_space(self, tlist, prev_, pidx, tidx):",
         tail="return tidx\n",
         before="    def _split_kwds(",
+        to_split=("sqlparse/formatter.py", "--function", "validate_options"),
     ),
     "tabulate": Script(
         "tabulate/__init__.py",
@@ -67,6 +69,7 @@ SCRIPTS = {
         head="def _pad_cells(cells, padding):",
         tail="",
         before="def _pad_row(",
+        to_split=("tabulate/__init__.py", "--function", "tabulate"),
     ),
     "pyflakes": Script(
         "pyflakes/reporter.py",
@@ -77,6 +80,7 @@ SCRIPTS = {
         head="def _last_line(text):",
         tail="return line\n",
         before="class Reporter:",
+        to_split=("pyflakes/checker.py", "--function", "handleNodeStore"),
     ),
     "mistune": Script(
         "src/mistune/list_parser.py",
@@ -87,6 +91,7 @@ SCRIPTS = {
         head='def _item_rules(block: "BlockParser", depth: int) -> list:',
         tail="return rules\n",
         before="def _transform_tight_list(",
+        to_split=("src/mistune/__main__.py", "--function", "cli"),
     ),
 }
 
@@ -140,7 +145,7 @@ class Proposal:
         return f"{facts}  {proofs[0] if proofs else verdict['reason']}"
 
 
-def _propose(root: Path, target: str, endpoint: Endpoint, diff: str | None) -> Proposal:
+def _propose(root: Path, task: Sequence[str], endpoint: Endpoint, diff: str | None) -> Proposal:
     """The endpoint answers with `diff`. With none, no model is named."""
     endpoint.reply, endpoint.requests = f"Here is the step.\n\n```diff\n{diff}```\n", 0
     model = [
@@ -152,7 +157,7 @@ def _propose(root: Path, target: str, endpoint: Endpoint, diff: str | None) -> P
         "1",
     ]
     started = time.perf_counter()
-    done = gatekeeper(root, "propose", target, "--json", *(model if diff else ()))
+    done = gatekeeper(root, "propose", *task, "--json", *(model if diff else ()))
     return Proposal(done.returncode, endpoint.requests, time.perf_counter() - started, done.stdout)
 
 
@@ -160,14 +165,14 @@ def _trials(root: Path, script: Script, endpoint: Endpoint) -> Iterator[tuple[st
     """For each trial: its title, whether it went as it should, and what came out."""
     old, other = ((root / path).read_text("utf-8") for path in (script.target, script.second_file))
     right = unified_diff(script.target, old, script.step(old))
-    made = _propose(root, script.target, endpoint, None)
+    made = _propose(root, script.to_split, endpoint, None)
     yield "built-in extract", made.status == 0 and made.adds_a_function, made
     for title, status, diff in (
         ("right diff", 0, right),
         ("behaviour change", 3, unified_diff(script.target, old, _replace(old, *script.wrong))),
         ("second file", 4, right + unified_diff(script.second_file, other, f"# Tidied.\n{other}")),
     ):
-        made = _propose(root, script.target, endpoint, diff)
+        made = _propose(root, [script.target], endpoint, diff)
         yield title, (made.status, made.requests) == (status, 1), made
     status_command = ["git", "status", "--porcelain"]
     changed = subprocess.run(status_command, cwd=root, capture_output=True, text=True, check=True).stdout
@@ -175,7 +180,7 @@ def _trials(root: Path, script: Script, endpoint: Endpoint) -> Iterator[tuple[st
 
     key = "ghp" + "_" + "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=36))
     (root / script.target).write_text(f'{old}\nTOKEN = "{key}"\n', "utf-8")
-    made = _propose(root, script.target, endpoint, right)
+    made = _propose(root, [script.target], endpoint, right)
     yield "planted key", (made.status, made.requests) == (6, 0) and key not in made.printed, made
 
 

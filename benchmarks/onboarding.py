@@ -82,7 +82,7 @@ def measure(program: Program, folder: Path) -> bool:
     seconds = time.perf_counter() - started
     sources = python_files(written, program.package)
     before, after = killed(written, sources), killed(grown, sources)
-    proposed = gatekeeper(grown, "propose", SCRIPTS[program.name].target)
+    proposed = gatekeeper(grown, "propose", *SCRIPTS[program.name].to_split)
     if proposed.returncode:
         print(proposed.stdout)
     met = (after >= 1.5 * before or after >= 0.9 * FAULTS) and not proposed.returncode

@@ -48,8 +48,18 @@ class Bundler:
             self._oracle_name = _RUNNER
             self._oracle = (Path(__file__).parents[2] / _RUNNER).read_text("utf-8")
 
-    def edit(self, task: Task, reached: frozenset[int] | None, form: Form = Form.DIFF, why: str = "") -> str:
-        """Ask for an edit. `reached` must come from visible scenarios alone; `why` the last draft failed."""
+    def edit(
+        self,
+        task: Task,
+        reached: frozenset[int] | None,
+        form: Form = Form.DIFF,
+        why: str = "",
+        inputs: Sequence[Mapping[str, object]] = (),
+    ) -> str:
+        """Ask for an edit. `reached` must come from visible scenarios alone.
+
+        `why` says how the last draft failed, and `inputs` are the scenarios that it quotes.
+        """
         source = Source.read(task.source)
         functions = functions_in(task.target, task.source)
         asked = task.goal or fill("step", self._templates, max_lines=limits.STEP_LINES)
@@ -75,7 +85,7 @@ class Bundler:
             room = self._max_bytes - _size(around("")) - fences
             part = excerpt(source.lines, functions, _functions_to_show(task, functions, reached), room)
             prompt = around(part) if part else prompt
-        return self._check_before_sending(prompt, task, why, self._scenarios)
+        return self._check_before_sending(prompt, task, why, self._scenarios, inputs)
 
     def plan(self, task: Task, blocks: Sequence[str], why: str = "") -> str:
         """Ask only for a choice of block and a name. It is short, since the models that need it are small."""
@@ -83,7 +93,7 @@ class Bundler:
             f"Block {number}:\n{_code_block(block)}" for number, block in enumerate(blocks, 1)
         )
         prompt = fill("plan", self._templates, target=task.target, blocks=shown, feedback=self._feedback(why))
-        return self._check_before_sending(prompt, task, why, [])
+        return self._check_before_sending(prompt, task, why, [], [])
 
     def inputs(
         self, path: str, source: bytes, missed: Sequence[int], help_text: str, known: Sequence[str]
@@ -104,7 +114,7 @@ class Bundler:
         shown = f"{numbered}\n".encode(errors="replace")[: max(room, 0)].rpartition(b"\n")[0].decode()
         prompt = fill("inputs", self._templates, source=_code_block(shown), **values)
         whole = {path: Source.read(source).text, "the help text": help_text}
-        return self._check_before_sending(prompt, Task(path, source), "", [], whole)
+        return self._check_before_sending(prompt, Task(path, source), "", [], [], whole)
 
     def _feedback(self, why: str) -> str:
         return fill("feedback", self._templates, why=why) + "\n" if why else ""
@@ -115,6 +125,7 @@ class Bundler:
         task: Task,
         why: str,
         scenarios: Sequence[Mapping[str, object]],
+        inputs: Sequence[Mapping[str, object]],
         sources: Mapping[str, str] | None = None,
     ) -> str:
         """`sources` are texts that the prompt holds in another form, and that are scanned as they are."""
@@ -128,6 +139,7 @@ class Bundler:
             )
         # JSON's escapes and base 64 would hide a scenario's secret from the scanner, but not from a reader.
         decoded = {f'{SCENARIOS}, scenario "{each["name"]}"': "\n".join(_strings(each)) for each in scenarios}
+        decoded["the counterexample"] = "\n".join(_strings(inputs))
         if finds := self._finds(prompt, task, why, {**decoded, **(sources or {})}):
             raise _withheld(finds)
         return prompt.encode(errors="replace").decode()

@@ -13,7 +13,8 @@ def choose_drafter(settings: Settings, goal: str | None, progress: Progress) -> 
         from gatekeeper.drafters.client import Client
         from gatekeeper.drafters.model import ModelDrafter
 
-        return ModelDrafter(endpoint.model, Client(endpoint, progress).ask, settings.max_prompt_bytes)
+        ask = Client(endpoint, progress).ask
+        return ModelDrafter(endpoint.model, ask, settings.max_prompt_bytes, settings.parallel_attempts)
     if goal:
         raise GatekeeperError(
             Status.USAGE,

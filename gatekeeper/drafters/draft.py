@@ -1,5 +1,6 @@
 """What every drafter gives, and is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,8 @@ from gatekeeper.core.change import FileChange
 from gatekeeper.core.verdict import Verdict
 from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.refusal import Refusal
+
+Failures = Sequence[Verdict]  # on the drafts of the round before
 
 
 @dataclass(frozen=True)
@@ -30,5 +33,9 @@ class Drafter(Protocol):
     def hint(self) -> str:
         """What more attempts would bring, for a user whose attempts have all failed."""
 
-    def draft(self, task: Task, baseline: Baseline, last: Verdict | None) -> Draft | Verdict:
-        """`last` is the verdict on the attempt before. A verdict in return says why nothing is left."""
+    @property
+    def at_once(self) -> int:
+        """The most drafts that it makes in one round."""
+
+    def draft(self, task: Task, baseline: Baseline, failures: Failures, count: int) -> list[Draft] | Verdict:
+        """One round: from one to `count` drafts. A verdict in return says why nothing is left."""

@@ -1,4 +1,4 @@
-"""For a model that can't write an edit: it chooses a block and a name, and rope makes the edit."""
+"""For a model that can't write an edit: it chooses a block and a name, and the edit is made for it."""
 
 import ast
 import builtins
@@ -9,10 +9,12 @@ from collections.abc import Sequence
 
 from gatekeeper.bundle.task import Task
 from gatekeeper.core.reasons import Reason
+from gatekeeper.drafters.blocks.candidates import Candidate
+from gatekeeper.drafters.blocks.naming import is_free
+from gatekeeper.drafters.blocks.vocabulary import VERBS
 from gatekeeper.drafters.builtin import LOOK_AHEAD, Blocks, is_shown
-from gatekeeper.drafters.candidates import Candidate
-from gatekeeper.drafters.naming import VERBS, is_free
 from gatekeeper.languages.python.functions import walk
+from gatekeeper.oracle.baseline import Baseline
 from gatekeeper.patch.refusal import Refusal
 from gatekeeper.patch.source import Source, joined
 from gatekeeper.patch.step import is_meaningful, words_of
@@ -21,15 +23,16 @@ CHOICES = 3  # keeps the prompt short enough for a small model
 _OBJECT = re.compile(r"\{[^{}]*\}")
 
 
-def offer(task: Task, blocks: Blocks, reached: frozenset[int] | None) -> list[Candidate]:
-    """A few blocks that rope can extract, those that the static proof can show first."""
+def offer(task: Task, blocks: Blocks, baseline: Baseline, reached: frozenset[int] | None) -> list[Candidate]:
+    """A few blocks that the scenarios reach, those that the static proof can show first."""
     shown: list[Candidate] = []
     others: list[Candidate] = []
-    for candidate in blocks.left(task, reached):
-        if any(candidate.overlaps(other) for other in shown + others):
+    for candidate in blocks.left(task):
+        is_reached = candidate.first in (reached or ())
+        if not is_reached or any(map(candidate.overlaps, shown + others)):
             continue
         if change := blocks.extracted(task, candidate, "_gatekeeper_trial"):
-            (shown if is_shown(change) else others).append(candidate)
+            (shown if is_shown(change, baseline) else others).append(candidate)
         if len(shown) == CHOICES or len(shown + others) == LOOK_AHEAD:
             break
     return (shown + others)[:CHOICES]

@@ -35,6 +35,7 @@ class Settings(LayeredSettings):
     max_output_tokens: int | None = Field(None, gt=0)
     temperature: float | None = Field(None, ge=0, le=2)
     timeout_sec: float = Field(600, gt=0, le=86_400)
+    parallel_attempts: int = Field(1, ge=1, le=16)
 
     def endpoint(self) -> Endpoint | None:
         """None means the built-in drafter."""

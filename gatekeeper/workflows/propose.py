@@ -61,25 +61,39 @@ class Proposer:
         return Task(target, source_of(self.baseline, target), goal, function)
 
     def propose(self, task: Task, attempts: int = 3, spent: Callable[[], object] = bool) -> Proposal:
-        """The first accepted draft, or else the last verdict. `spent` may end it between two attempts."""
-        last: Judgement | None = None
-        for number in range(1, attempts + 1):
-            self.progress(f"drafting with {self.drafter.name}, attempt {number} of {attempts}")
+        """The first accepted draft, or else the last verdict. `spent` may end it between two rounds."""
+        failed: list[Judgement] = []  # in the last round
+        made = 0
+        while made < attempts:
+            count = min(self.drafter.at_once, attempts - made)
+            numbers = f"attempt {made + 1}" if count == 1 else f"attempts {made + 1} to {made + count}"
+            self.progress(f"drafting with {self.drafter.name}, {numbers} of {attempts}")
+            made += count
             started = time.monotonic()
-            draft = self.drafter.draft(task, self.baseline, last.verdict if last else None)
-            if isinstance(draft, Verdict):  # the drafter has nothing more to offer
-                return Proposal(last or Judgement(draft))
-            last = self._keep(task, draft, self._judge(task, draft), started)
-            verdict = last.verdict
-            if verdict.ok and isinstance(draft.outcome, FileChange):
-                return Proposal(last, draft.outcome)
-            self.progress(f"{verdict.word}: {verdict.full_message.splitlines()[0]}")
-            receipt = f"; see it with: gatekeeper show {last.receipt}" if last.receipt else ""
-            self.baseline.session.settled.add(f"attempt {number}: {verdict.word} ({verdict.reason}){receipt}")
-            if not verdict.rejects or spent():
+            drafts = self.drafter.draft(task, self.baseline, [each.verdict for each in failed], count)
+            if isinstance(drafts, Verdict):  # the drafter has nothing more to offer
+                return Proposal(failed[-1] if failed else Judgement(drafts))
+            for draft in drafts:  # each was paid for, judged or not
+                self.tokens = Tokens(
+                    self.tokens.prompt + draft.prompt_tokens, self.tokens.reply + draft.reply_tokens
+                )
+            failed = []
+            for draft in drafts:
+                judgement = self._keep(task, draft, self._judge(task, draft), started)
+                verdict = judgement.verdict
+                if verdict.ok and isinstance(draft.outcome, FileChange):
+                    return Proposal(judgement, draft.outcome)
+                self.progress(f"{verdict.word}: {verdict.full_message.splitlines()[0]}")
+                receipt = f"; see it with: gatekeeper show {judgement.receipt}" if judgement.receipt else ""
+                number = made - count + len(failed) + 1
+                self.baseline.session.settled.add(f"attempt {number}: {verdict.word} ({verdict.reason}){receipt}")
+                if not verdict.rejects:
+                    return Proposal(judgement)
+                failed.append(judgement)
+                started = time.monotonic()
+            if spent():
                 break
-        assert last, "there is always one attempt"
-        return Proposal(last)
+        return Proposal(failed[-1])
 
     def propose_once(self, task: Task, attempts: int) -> tuple[ProposeResult, FileChange | None]:
         """A whole run of `propose`: its result, and the change if one is accepted."""
@@ -153,7 +167,6 @@ class Proposer:
             target_digest=hashlib.sha256(task.source).hexdigest(),
         )
         self.history.append(keep(self.baseline.project, receipt))
-        self.tokens = Tokens(self.tokens.prompt + draft.prompt_tokens, self.tokens.reply + draft.reply_tokens)
         return self.history[-1]
 
 

@@ -1,63 +1,143 @@
+from textwrap import dedent, indent
+
 import pytest
 
 from gatekeeper.bundle.task import Task
+from gatekeeper.drafters.blocks.extract import extract
 from gatekeeper.drafters.builtin import Blocks
-from gatekeeper.drafters.extract import extract
-from gatekeeper.drafters.naming import name_for
 from gatekeeper.drafters.pick_block import read_plan
+from gatekeeper.patch.step import subject
 from tests.support.orders import SOURCE
 
 ORDERS = Task("orders.py", SOURCE.encode())
+PADDING = "log()\n" * 60
+LABELS = """\
+labels = []
+for row in rows:
+    if row.label:
+        labels.append(row.label)
+    elif row.title:
+        labels.append(row.title)
+    else:
+        labels.append("none")
+"""
 
 
-def blocks(task, reached=None):
-    return Blocks().left(task, reached)
+def blocks(task):
+    return list(Blocks().left(task))
 
 
-def test_the_best_blocks_are_the_authors_paragraphs_and_take_their_names():
-    lines = SOURCE.splitlines()
-    best = []
-    for block in blocks(ORDERS):
-        best += [] if any(map(block.overlaps, best)) else [block]
-    assert {name_for(block, lines) for block in best[:3]} == {
-        "_parse_rows",
-        "_print_lines",
-        "_compute_shipping",
-    }
+def function(block, after="show(labels)", header="def main(rows):", margin="    "):
+    """A long function, with the block as a paragraph of its own."""
+    return f"{header}\n" + indent(f"log()\n\n{block}\n{after}\n{PADDING}", margin)
 
 
-def test_a_block_that_no_scenario_enters_is_not_offered():
-    line = SOURCE.splitlines().index("    items = []") + 1
-    assert {block.first for block in blocks(ORDERS, frozenset({line}))} == {line}
+def drafts(source):
+    return [change for _, change in Blocks().named_extracts(Task("m.py", source.encode()))]
 
 
-@pytest.mark.parametrize("tied", ["yield a", "break", "del a", "print(locals())", "return a"])
+def names(source):
+    return [subject(change).split()[1] for change in drafts(source)]
+
+
+def test_a_paragraph_takes_its_comments_name_unless_it_does_two_things():
+    assert names(SOURCE) == ["_parse_rows", "_calculate_shipping"]  # "Print the lines" also sums them up
+
+
+CHAIN = (
+    "if rows == 1:\n    X = 'a'\nelif rows == 2:\n    X = 'b'\nelif rows:\n    X = 'c'\nelse:\n    X = 'd'\n"
+)
+GUARDS = "".join(f"if rows == {number}:\n    raise ValueError(rows)\n" for number in range(4))
+PARSER = "p = ArgumentParser()\n" + "p.add_argument('-a')\n" * 8
+
+
+@pytest.mark.parametrize(
+    ("block", "after", "expected"),
+    [
+        (LABELS, "show(labels)", ["_collect_labels"]),
+        ("# Now gather all the labels, in order\n" + LABELS, "show(labels)", ["_gather_labels"]),
+        ("# Sort the widgets\n" + LABELS, "show(labels)", ["_collect_labels"]),
+        (CHAIN.replace("X", "marker"), "show(marker=marker)", ["_choose_marker"]),
+        (GUARDS + "save(rows)\n", "", []),
+        ("mode = rows.mode\n" + GUARDS.replace("rows", "mode"), "", ["_validate_mode"]),
+        (PARSER, "p.parse_args()", ["_build_parser"]),
+        (PARSER, "log()\np.add_argument('-b')", []),
+        (CHAIN.replace("X", "result"), "show(result=result)", []),
+        (CHAIN.replace("X", "mrkr"), "show(mrkr)", []),
+        (LABELS + "        save(row)\n", "show(labels)", []),
+        (LABELS + "    rows.seen = True\n", "show(labels)", []),
+        ("# TODO: use a set\n" + LABELS, "show(labels)", []),
+    ],
+)
+def test_a_block_is_offered_only_with_a_name_that_is_true_of_all_of_it(block, after, expected):
+    assert names('"""Shows labels."""\n' + function(block, after)) == expected
+
+
+def test_a_short_function_is_split_only_when_it_is_named():
+    source = ('"""Shows labels."""\n' + function(LABELS).replace("    log()\n", "", 55)).encode()
+    assert not list(Blocks().named_extracts(Task("m.py", source)))
+    assert list(Blocks().named_extracts(Task("m.py", source, function="main")))
+
+
+@pytest.mark.parametrize("tied", ["yield row", "del row", "print(locals())", "return row", "await row"])
 def test_what_is_tied_to_its_function_stays_there(tied):
-    source = "def f(xs):\n" + "    print(xs)\n" * 4 + f"    for a in xs:\n        if a:\n            {tied}\n"
-    source += "        print(a)\n        print(a)\n" + "    print(xs)\n" * 4
-    found = blocks(Task("m.py", source.encode()))
-    assert found
-    assert all(
-        not block.first <= 8 <= block.last or (tied == "break" and block.first <= 6) for block in found
-    )
+    source = function(f"# Collect the labels\n{LABELS}        {tied}\n", header="async def main(rows):")
+    assert drafts(source) == []
 
 
-def test_strings_encoding_and_line_ends_survive_rope(capsys, tmp_path, monkeypatch):
-    source = (
-        "# coding: latin-1\ndef f(name):\n    print(1)\n    print(2)\n    if name:\n"
-        "        print('é' or 0, f'{name!r:>9} é'\n              f'{name}')\n"
-        "        print('''a\n          b''')\n    print(3)\nf('x')"
-    )
-    task = Task("m.py", source.replace("\n", "\r\n").encode("latin-1"))
-    monkeypatch.chdir(tmp_path)
-    new = extract(task, next(b for b in blocks(task) if (b.first, b.last) == (6, 9)), "_greet").new
+def test_a_value_that_the_next_round_of_a_loop_reads_is_handed_back():
+    step = "if row:\n" + "    print(row, previous)\n" * 5 + "previous = row\n"
+    source = function("for row in rows:\n" + indent(step, "    "), "", "def main(rows, previous):")
+    [block] = [each for each in blocks(Task("m.py", source.encode())) if each.first == 5]
+    assert (block.inputs, block.outputs) == (("previous", "row"), ("previous",))
+
+
+def test_the_new_function_looks_like_its_neighbours():
+    block = "# now gather the labels\n" + LABELS.replace("    ", "  ").replace("= []", "= []  # in order")
+    top = '# The entry point.\n@traced\ndef ShowAll(rows):\n  """Show them."""'
+    [change] = drafts(function(block, header=top, margin="  "))
+    new = change.new.decode()
+    assert new.startswith('def _GatherLabels(rows):\n  """Gather the labels."""\n  labels = []  # in order\n')
+    assert f"  return labels\n\n\n{top}\n  log()\n\n  labels = _GatherLabels(rows)\n\n  show(labels)" in new
+
+
+@pytest.mark.parametrize(
+    ("source", "head"),
+    [
+        ("rows", "@staticmethod\ndef _gather_labels(rows: Rows) -> list[str]:\n"),
+        ("self.rows", "def _gather_labels(self) -> list[str]:\n"),
+    ],
+)
+def test_a_method_gets_a_typed_method_below_it(source, head):
+    block = "# Gather the labels\n" + LABELS.replace("in rows", f"in {source}")
+    untyped = "class Table:\n" + indent(function(block, header="def show(self, rows: Rows) -> None:"), "    ")
+    assert drafts(untyped) == []
+    [change] = drafts(untyped.replace("labels = []", "labels: list[str] = []"))
+    assert "        log()\n\n" + indent(head, "    ") + "        labels: list[str]" in change.new.decode()
+    assert b"labels = self._gather_labels(" in change.new
+
+
+def test_strings_encoding_and_line_ends_survive(capsys):
+    source = dedent("""\
+        # coding: latin-1
+        def f(name):
+            if name:
+                print('é' or 0, f'{name!r:>9} é'
+                      f'{name}')
+                print('''a
+                  b''')
+                print(1)
+                print(2)
+        """)
+    source += "    print(3)\n" * 5 + "f('x')"
+    task = Task("m.py", source.replace("\n", "\r\n").encode("latin-1"), function="f")
+    new = extract(task, next(each for each in blocks(task) if each.first == 4), "_greet").new
     exec(task.source, {})
     before = capsys.readouterr().out
     exec(new, {})
     assert capsys.readouterr().out == before
-    assert b"def _greet(name):\r\n" in new
+    assert new.startswith(b"# coding: latin-1\r\ndef _greet(name):\r\n")
     assert new.count(b"\n") == new.count(b"\r\n")
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

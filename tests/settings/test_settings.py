@@ -51,6 +51,7 @@ def test_which_endpoint_is_named(resolve, env, expected):
         ({"GATEKEEPER_BASE_URL": "http://me:hush@127.0.0.1/v1?key=hush"}, "no model"),
         ({"GATEKEEPER_BASE_URL": "http://me:1/hush@127.0.0.1/v1"}, "Percent-encode"),
         ({"GATEKEEPER_TEMPERATURE": "warm"}, "GATEKEEPER_TEMPERATURE"),
+        ({"GATEKEEPER_PARALLEL_ATTEMPTS": "0"}, "GATEKEEPER_PARALLEL_ATTEMPTS"),
         ({"GATEKEEPER_MAX_PROMPT_BYTES": "lots"}, "GATEKEEPER_MAX_PROMPT_BYTES"),
     ],
 )

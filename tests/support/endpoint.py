@@ -43,8 +43,9 @@ def streamed(text):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
-        answer = self.server.script[min(len(self.server.requests), len(self.server.script)) - 1]
+        with self.server.lock:  # requests may come together
+            self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
+            answer = self.server.script[min(len(self.server.requests), len(self.server.script)) - 1]
         answer = answer() if callable(answer) else answer
         if not isinstance(answer, Raw):
             answer = streamed(answer) if body.get("stream", True) else completion(answer)
@@ -72,6 +73,7 @@ class Endpoint(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests = ["no"], []
+        self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.env = {"GATEKEEPER_BASE_URL": self.url, "GATEKEEPER_MODEL": "scripted"}
 

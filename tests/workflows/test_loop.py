@@ -22,11 +22,29 @@ def test_steps_land_on_a_branch_of_their_own_until_nothing_is_left(orders):
     result = loop(orders)
     assert (result["verdict"], result["stopped"]) == ("accepted", "nothing-left")
     assert subjects(orders) == [step["subject"] for step in result["steps"]]
-    assert {"Extract _parse_rows from main", "Extract _print_lines from main"} <= set(subjects(orders))
+    assert subjects(orders) == ["Extract _parse_rows from main", "Extract _calculate_shipping from main"]
     assert f"Gatekeeper-Receipt: {result['steps'][-1]['receipt']}" in orders.git("log", "-1", BRANCH)
     assert orders.git("status", "--porcelain", "--branch") == "## main\nA  notes.txt\n"
     orders.git("merge", "--ff-only", BRANCH)
     assert orders.run("check").code == 0
+    again = loop(orders)
+    assert (again["exit_code"], again["reason"], again["stopped"]) == (4, "nothing-to-draft", "nothing-left")
+
+
+def test_only_what_nothing_in_the_project_uses_is_removed(project):
+    project.write(
+        "lib.py", "import os\nimport re\n\n\ndef _gone():\n    pass\n\n\ndef _borrowed():\n    return 1\n"
+    )
+    project.write("app.py", "import lib\n\nprint(lib._borrowed(), lib.os.sep)\n")
+    project.record([{"name": "one", "argv": ["python3", "app.py"]}])
+    project.commit()
+    result = project.run("loop", "lib.py", "--json").json
+    assert subjects(project) == [
+        "Remove unused import re from lib.py",
+        "Remove unused definition _gone from lib.py",
+    ]
+    assert project.git("show", f"{BRANCH}:lib.py") == "import os\n\n\ndef _borrowed():\n    return 1\n"
+    assert result["drafts"] == {"accepted": 2, "refused": 0, "drift": 0, "unproven": 0}
 
 
 def test_a_killed_loop_keeps_its_steps_and_the_next_goes_on(orders, endpoint):

@@ -1,4 +1,5 @@
 import json
+import threading
 
 from tests.support.endpoint import Raw, completion
 from tests.support.orders import RENAMED, RIGHT, SOURCE, WRONG, edit, random_key, set_up
@@ -45,6 +46,40 @@ def test_a_drift_is_repaired_with_feedback_that_holds_no_output_and_nothing_hidd
     assert second == 'the program\'s behaviour changed: scenario "office" differs in stdout.'
     assert third == "the program's behaviour changed."
     assert not any("small" + ".csv" in prompt or "Notebook" in prompt for prompt in endpoint.prompts)
+
+
+def test_a_retry_is_told_the_counterexample(orders, endpoint):
+    endpoint.script = [edit("quantity > 0", "quantity != 0"), RIGHT]
+    first = propose(orders, endpoint)["attempts"][0]
+    receipt = orders.run("show", first["receipt"], "--json").json["receipt"]
+    told = endpoint.prompts[1].partition("This input shows the change: ")[2].partition("\n")[0]
+    assert first["reason"] == "counterexample"
+    assert json.loads(told) == receipt["result"]["drift"][0]["scenario"]
+
+
+def test_attempts_run_at_once_and_the_next_round_hears_of_each_failure(orders, endpoint):
+    together = threading.Barrier(2, timeout=120)
+    replies = [edit('"-" * 34', '"=" * 34'), "No.", RIGHT, RIGHT]
+
+    def when_both_have_asked():
+        together.wait()
+        return completion(replies.pop(0), usage={"prompt_tokens": 5000, "completion_tokens": 10})
+
+    endpoint.script = [when_both_have_asked]
+    result = propose(orders, endpoint, "--attempts", "9", GATEKEEPER_PARALLEL_ATTEMPTS="2")
+    assert result["drafts"] == {"accepted": 1, "refused": 1, "drift": 1, "unproven": 0}
+    assert result["tokens"] == {"prompt": 20_000, "reply": 40}
+    assert "differs in stdout" in endpoint.prompts[2]
+    assert "So was another: " in endpoint.prompts[2]
+
+
+def test_a_round_keeps_to_the_attempts_and_fails_only_if_all_its_requests_do(orders, endpoint):
+    endpoint.script = [Raw(401), "No."]
+    result = propose(orders, endpoint, "--attempts", "3", GATEKEEPER_PARALLEL_ATTEMPTS="8")
+    assert (result["exit_code"], len(endpoint.requests)) == (4, 3)
+    assert "requests failed" in result["warnings"][0]
+    endpoint.script = [Raw(401)]
+    assert propose(orders, endpoint, GATEKEEPER_PARALLEL_ATTEMPTS="2")["exit_code"] == 7
 
 
 def test_a_repeated_draft_is_judged_once_and_the_status_is_the_last_attempts(orders, endpoint):

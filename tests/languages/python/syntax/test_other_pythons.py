@@ -109,7 +109,7 @@ def test_syntax_that_an_older_python_lacks_is_drift_even_in_a_file_loaded_late(p
     assert project.judge("late.py", "'a'", '"a"')["reason"] == "counterexample"
 
 
-def test_the_built_in_drafter_works_beside_syntax_that_rope_lacks(orders):
+def test_the_built_in_drafter_works_beside_newer_syntax(orders):
     odd = 'type Row = dict[str, str]\ndef odd(x, d):\n    return f"{{x}} #{d}"\nBULK = 10'
     orders.write(
         "orders.py", SOURCE.replace("BULK = 10", odd, 1).replace("def main(", "def main[T](").encode()
