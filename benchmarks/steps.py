@@ -17,7 +17,7 @@ from benchmarks.programs import environment, gatekeeper
 from benchmarks.releases import release
 from gatekeeper.patch.step import longest_function
 
-# Each program's version, and the module that `python -m` runs.
+# Each program's version, and what follows `python -m` to run it.
 SETS = {
     "development": {
         "cpplint": ("1.6.1", "cpplint"),
@@ -29,7 +29,7 @@ SETS = {
         "vulture": ("2.13", "vulture"),
     },
     "held-out": {
-        "codespell": ("2.3.0", "codespell_lib"),
+        "codespell": ("2.3.0", "codespell_lib -"),  # with no path it would check the oracle's own files
         "cogapp": ("3.4.1", "cogapp"),
         "html2text": ("2020.1.16", "html2text"),
         "pcpp": ("1.30", "pcpp.pcmd"),
@@ -43,14 +43,14 @@ def git(root: Path, *args: str) -> bytes:
     return subprocess.run(["git", *args], cwd=root, env=environment(), check=True, capture_output=True).stdout
 
 
-def set_up(name: str, version: str, module: str, root: Path) -> None:
+def set_up(name: str, version: str, launch: str, root: Path) -> None:
     """The wheel as a git project, with the oracle that `init` finds."""
     shutil.copytree(release(name, version), root, ignore=shutil.ignore_patterns("*.dist-info", "*.data"))
     (root / ".gitignore").write_text("__pycache__/\n")
     git(root, "init", "-q", "-b", "main")
     for setting in ("user.name=Benchmark", "user.email=benchmark@example.com", "commit.gpgsign=false"):
         git(root, "config", *setting.split("="))
-    for command in (["init", "--", "python", "-m", module], ["record"]):
+    for command in (["init", "--", "python", "-m", *launch.split()], ["record"]):
         if (done := gatekeeper(root, *command)).returncode:
             raise SystemExit(f"`gatekeeper {command[0]}` failed on {name}:\n{done.stdout}{done.stderr}")
     git(root, "add", "-A")
