@@ -44,8 +44,9 @@ A_DAY_LATER = {
     "LD_PRELOAD": str(libfaketime()),
     "FAKETIME": "+1d",
     "NO_FAKE_STAT": "1",
-    "FAKETIME_DONT_FAKE_MONOTONIC": "1",
 }
+# The variables are set once Gatekeeper has started, so that only the programs that it runs get the other date.
+LATER = f"import os, gatekeeper.entry as it; os.environ.update({A_DAY_LATER!r}); it.main()"
 MOST_SECONDS = 120
 
 
@@ -106,9 +107,9 @@ def measure(name: str, program: dict[str, Any], folder: Path, clones: Path | Non
     env = set_up(name, program, folder, clones)
     root, passed = folder / "first", list(program.get("addresses", ()))
 
-    def run(label: str, where: Path, *words: str, **more: str) -> tuple[dict[str, Any], float]:
+    def run(label: str, *words: str) -> tuple[dict[str, Any], float]:
         started = time.perf_counter()
-        verdict: dict[str, Any] = json.loads(gatekeeper(where, *words, "--json", env=env | more).stdout)
+        verdict: dict[str, Any] = json.loads(gatekeeper(root, *words, "--json", env=env).stdout)
         (folder / f"{label}.json").write_text(json.dumps(verdict, indent=1))
         return verdict, time.perf_counter() - started
 
@@ -116,12 +117,16 @@ def measure(name: str, program: dict[str, Any], folder: Path, clones: Path | Non
         if passed:
             env |= {variable: url + path for variable, path in program["addresses"].items()}
             pass_env(root, passed)
-        made, seconds = run("init", root, "init")
-        recorded, _ = run("record", root, "record")
+        made, seconds = run("init", "init")
+        recorded, _ = run("record", "record")
     commit(root)
     git(folder, "clone", "-q", "first", "second")
     pass_env(folder / "second", [*passed, *A_DAY_LATER])
-    later, _ = run("later", folder / "second", "check", **A_DAY_LATER)
+    command = [sys.executable, "-c", LATER, "check", "--json"]
+    checked = subprocess.run(
+        command, cwd=folder / "second", env=environment(env), capture_output=True, check=False
+    )
+    later = json.loads(checked.stdout)
     reach = made["coverage"]["statements_run"] / made["coverage"]["statements"]
     line = f"{name:13}init {seconds:3.0f} s, {len(made['added'])} scenarios, {reach:.0%} of statements"
     line += f"; record {recorded['verdict']}; a day later {later['verdict']}"
@@ -129,7 +134,7 @@ def measure(name: str, program: dict[str, Any], folder: Path, clones: Path | Non
     for label, wanted in (("right", "accepted"), ("wrong", "drift")):
         for path, data in Patch(name, label, "", program[label]).changed_files(root).items():
             (root / path).write_bytes(data)
-        verdict, seconds = run(label, root, "verify", "--base", "HEAD")
+        verdict, seconds = run(label, "verify", "--base", "HEAD")
         git(root, "checkout", "-q", ".")
         line += f"; {label} {verdict['verdict']} ({verdict['reason']}, {seconds:.0f} s)"
         is_met &= verdict["verdict"] == wanted
