@@ -86,7 +86,9 @@ class Proposer:
                 self.progress(f"{verdict.word}: {verdict.full_message.splitlines()[0]}")
                 receipt = f"; see it with: gatekeeper show {judgement.receipt}" if judgement.receipt else ""
                 number = made - count + len(failed) + 1
-                self.baseline.session.settled.add(f"attempt {number}: {verdict.word} ({verdict.reason}){receipt}")
+                self.baseline.session.settled.add(
+                    f"attempt {number}: {verdict.word} ({verdict.reason}){receipt}"
+                )
                 if not verdict.rejects:
                     return Proposal(judgement)
                 failed.append(judgement)

@@ -40,7 +40,8 @@ def test_the_clock_holds_in_children_and_a_sleep_moves_it_at_once(either):
         started = time.monotonic()
         print(datetime.datetime.now(), flush=True)
         time.sleep(3600)
-        subprocess.run(["sh", "-c", "sleep 600; date '+%F %T'"])
+        with subprocess.Popen(["sh", "-c", "sleep 600; date '+%F %T'"]):
+            time.sleep(0.01)  # a real wait
         print(time.monotonic() - started)
         """,
     )

@@ -77,7 +77,7 @@ def forgotten_rounds(delta: Delta) -> Found:
 
     That shows only if the loop goes round twice, with other items.
     """
-    for statement in delta.changed:
+    for statement in (*delta.changed, *delta.moved):
         if not isinstance(statement.node, ast.Assign | ast.AnnAssign):
             continue
         for loop, block in statement.homes():

@@ -45,8 +45,10 @@ class Clock:
             setattr(time, name, self._stopwatch(getattr(time, name), unit))
 
     def sleep(self, seconds: float) -> None:
-        if self._has_company() or not isinstance(seconds, (int, float)) or not 0 <= seconds < 1e9:
+        if not isinstance(seconds, (int, float)) or not 0 <= seconds < 1e9:
             self._real_sleep(seconds)
+        elif self._has_company():  # under libfaketime, Python's own sleep fails with EINVAL
+            __import__("select").select([], [], [], seconds)
         else:
             append("sleeps", b"%f\n" % seconds)
             self.advance(seconds)
