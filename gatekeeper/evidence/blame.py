@@ -1,6 +1,7 @@
 """Finding the part of a change that a drift comes from, by taking back one part at a time."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from gatekeeper.patch.diff import Span, changed_spans, split_lines
 
 _MOST_PARTS = 24  # each costs a run; a larger change is taken back file by file
 _LONGEST_COMMAND = 20_000
+# A function, class or constant, in Python or shell.
+_DEFINED = re.compile(rb"(?m)(?:\b(?:def|class|function) +|^(?=\w+ *(?:[:=]|\(\))))(\w+)")
 
 
 def explained(
@@ -73,8 +76,27 @@ def _at_fault(
                     for each in results
                 ]
             if any(is_mended):
-                return tuple(culprit for culprit, mended in zip(parts, is_mended, strict=True) if mended)
+                culprits = [culprit for culprit, mended in zip(parts, is_mended, strict=True) if mended]
+                return _with_new_helpers(culprits, parts, change)
     return ()
+
+
+def _with_new_helpers(
+    culprits: list[Culprit], parts: Collection[Culprit], change: Change
+) -> tuple[Culprit, ...]:
+    """A new definition can't be taken back without the lines that use it, so it shares their fault."""
+    lines = {file.path: split_lines(file.new or b"") for file in change}
+    texts = {part: b"".join(lines[part.path][number - 1] for number in part.lines) for part in parts}
+    for culprit in culprits:  # the list grows
+        used = set(re.findall(rb"\w+", texts[culprit]))
+        for part in parts:
+            if (
+                part not in culprits
+                and not part.old_lines
+                and used.intersection(_DEFINED.findall(texts[part]))
+            ):
+                culprits.append(part)
+    return tuple(culprits)
 
 
 def _without_each_function(file: FileChange) -> dict[Culprit, FileChange]:
@@ -86,8 +108,9 @@ def _without_each_function(file: FileChange) -> dict[Culprit, FileChange]:
     functions = language.functions(file.path, file.old), language.functions(file.path, file.new)
     spans: dict[str | None, list[Span]] = defaultdict(list)
     for a, b, c, d in changed_spans(old, new):
+        written = next((line + 1 for line in range(c, d) if new[line].strip()), min(c + 1, d))
         name = next((name for name, lines in functions[0].items() if a < b and a + 1 in lines), None)
-        name = name or next((name for name, lines in functions[1].items() if min(c + 1, d) in lines), None)
+        name = name or next((name for name, lines in functions[1].items() if written in lines), None)
         spans[name].append((a, b, c, d))
     found = {}
     for name, its_spans in spans.items():

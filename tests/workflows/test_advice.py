@@ -37,6 +37,14 @@ def test_drift_on_a_branch_names_its_input_and_its_function_and_can_be_kept(shop
     assert shop.run("verify", "--base", "main").code == 0
 
 
+def test_a_new_helper_and_its_constant_share_the_fault_of_their_caller(shop):
+    constant = ("import hashlib, sys\n", "import hashlib, sys\nLEAST = 1\n")
+    helper = ("def greeting(", "def is_refund(cents):\n    return cents < LEAST\n\ndef greeting(")
+    shop.write("shop.py", edited(HARMLESS, ("cents < 0", "is_refund(cents)"), helper, constant))
+    [drift] = shop.run("verify", "--json").json["drift"]
+    assert [each["function"] for each in drift["at_fault"]] == ["price", "is_refund", None]
+
+
 def test_a_gap_quotes_the_code_and_its_advice_closes_it(shop):
     shop.write("shop.py", edited(UNSEEN))
     said = shop.run("verify", "--base", "HEAD").out
