@@ -56,6 +56,7 @@ class DifferentialFuzzer:
         self._dictionary = dictionary
         self._deadline = deadline
         self._spoke = time.monotonic()
+        self._half_time = (self._spoke + deadline) / 2
         self._seeds = pair.source.seeds()
         self._mutation_runs = {
             side: MutationRun(harness, side, pair.source.same, harness.plan.mutants)
@@ -69,7 +70,8 @@ class DifferentialFuzzer:
         self._inner_difference: Input | None = None
         self._other_processes: Input | None = None
         self._tried = self._agreed = self._reaching = self._last_gain = self._looks_under_masks = 0
-        self._batch = 1
+        self._batch, self._least = 1, 0
+        self._seconds = 0.0  # that the old version has taken on derived inputs
         self._is_cut_short = False
         self.closing: list[Trial] = []  # once it has run: derived inputs that closed a gap
 
@@ -86,11 +88,10 @@ class DifferentialFuzzer:
         ):  # the first runs of a batch take several times as long as the rest
             timed = pair.run_many([Request(given) for given in seeds] * 3)[len(seeds) :]
         seconds = median(trial.runs[Side.OLD].seconds for trial in timed)
-        least, self._batch = next((least, batch) for most, least, batch in _EFFORT if seconds <= most)
-        if self._dictionary.is_for_shell and seconds < 1:
-            least = _FOR_SHELL
+        least, self._batch = self._effort(seconds)
         if is_shown:
             least = max(least // _SHARE_FOR_THE_SHOWN, LEAST_FOR_THE_SHOWN)
+        self._least = least
         masked_effect = None
         if session.may_run_generated_inputs:
             session.settled.add(lambda: [f"derived inputs on which old and new agreed: {self._agreed}"])
@@ -101,11 +102,13 @@ class DifferentialFuzzer:
             pair.source.learn_words(self._dictionary, pair.harnesses[Side.OLD])
             if not is_shown:
                 self._try_found_texts(corpus, trials, least // 2)
-            is_finished = self._explore(corpus, least, least if is_shown else _MOST_FACTOR * least)
+            is_finished = self._explore(
+                corpus, least, least if is_shown else _MOST_FACTOR * least, may_cut=True
+            )
             self._is_cut_short = not is_finished and not self._stop_reason()
             self._kill_mutants(corpus)
             if not has_lasting_gap:
-                self._close_gaps(corpus, least)
+                self._close_gaps(corpus, self._least)
             if not self._counterexample:
                 masked_effect = input_with_masked_effect(pair, corpus.novel)
         runs = self._mutation_runs
@@ -121,6 +124,10 @@ class DifferentialFuzzer:
             self._counterexample,
             tuple(("", gap) for gap in self._unseen_values(masked_effect)),
         )
+
+    def _effort(self, seconds: float) -> tuple[int, int]:
+        least, batch = next((least, batch) for most, least, batch in _EFFORT if seconds <= most)
+        return _FOR_SHELL if self._dictionary.is_for_shell and seconds < 1 else least, batch
 
     def _unseen_values(self, masked_effect: Input | None) -> Iterator[Gap]:
         shown = self._pair.source.shown
@@ -203,9 +210,16 @@ class DifferentialFuzzer:
                 settled.add(goal.site)
         return frozenset(settled)
 
-    def _explore(self, corpus: Corpus, reaching: int, tried: int) -> bool:
-        """Go on until so many inputs have reached the change, or have been tried. False if it is cut short."""
+    def _explore(self, corpus: Corpus, reaching: int, tried: int, may_cut: bool = False) -> bool:
+        """Go on until so many inputs have reached the change, or have been tried. False if it is cut short.
+
+        The count comes from the scenarios' time, and derived inputs may be far slower. With `may_cut`, their own
+        time sets it once half of the budget is spent, so that the rest is left for the mutants.
+        """
         while True:
+            if may_cut and self._tried and time.monotonic() > self._half_time:
+                self._least = reaching = min(reaching, self._effort(self._seconds / self._tried)[0])
+                tried = min(tried, _MOST_FACTOR * reaching)
             if self._may_go_on():
                 self._observe(corpus, corpus.take_unobserved())  # which may show that more is required
             if not self._required and (self._reaching >= reaching or self._tried >= tried):
@@ -244,6 +258,7 @@ class DifferentialFuzzer:
             self._tried += len(batch)
             known = len(corpus.novel)
             for trial in self._pair.run_many([Request(given) for given in batch]):
+                self._seconds += trial.runs[Side.OLD].seconds
                 if not self._stop_reason() and self._agrees(corpus, trial):
                     self._agreed += 1
                     self._reaching += bool(corpus.nearness(trial)) or not has_focus
@@ -253,7 +268,9 @@ class DifferentialFuzzer:
                 self._last_gain = self._tried
             if time.monotonic() - self._spoke > _QUIET_SECONDS:
                 self._spoke = time.monotonic()
-                self._pair.session.progress(f"{self._agreed} derived inputs agree so far")
+                left = self._least - self._reaching
+                to_do = f"; {left} more should reach the change" if left > 0 else ""
+                self._pair.session.progress(f"{self._agreed} derived inputs agree so far{to_do}")
 
     def _observe(self, corpus: Corpus, inputs: Sequence[Input]) -> None:
         for trial in self._pair.run_many([Request(given, observe=True) for given in inputs]):

@@ -30,7 +30,7 @@ _ADVICE = {
     Reason.NOT_COMPARED: "Check by reading that the value is as before, and waive this.",
     Reason.NO_SANDBOX: NO_SANDBOX,
     Reason.NOT_PYTHON: "Only Python and shell can be weighed. Check it by reading, and waive this.",
-    Reason.OUT_OF_TIME: "Raise --budget or GATEKEEPER_BUDGET_SEC, or make the {example}s quicker or the step smaller.",
+    Reason.OUT_OF_TIME: "Raise --budget, or GATEKEEPER_BUDGET_SEC in CI and the service. Or make the step smaller.",
     Reason.TOO_LARGE: "Split it into smaller steps.",
     Reason.UNSTEADY: 'Give the scenarios a "seed" or a "clock", or mask what varies. If neither helps, waive this.',
 }

@@ -10,8 +10,8 @@ from gatekeeper.onboarding.volatile import suggest_masks
 from gatekeeper.oracle.conditions import GET_FAKETIME, GET_VCR, libfaketime, vcr_packages
 from gatekeeper.oracle.config import CONFIG
 from gatekeeper.oracle.exchanges import Exchange, Replay
-from gatekeeper.oracle.pinning import CLOCK, SEED
-from gatekeeper.oracle.result import REQUESTS, Result
+from gatekeeper.oracle.pinning import fully_pinned, with_fewest_pins
+from gatekeeper.oracle.result import REQUESTS
 from gatekeeper.oracle.scenario import Scenario
 from gatekeeper.oracle.session import Session
 from gatekeeper.oracle.unfit import why_unfit
@@ -26,9 +26,7 @@ _STAND_IN = Replay((Exchange(headers=("Content-Type: application/json",), body="
 
 def pinned(scenario: Scenario, sources: Mapping[str, bytes]) -> Scenario:
     uses_http = vcr_packages() and any(map(_USES_HTTP.search, sources.values()))
-    return replace(
-        scenario, clock=CLOCK if libfaketime() else None, seed=SEED, http=_STAND_IN if uses_http else None
-    )
+    return replace(fully_pinned(scenario), http=_STAND_IN if uses_http else None)
 
 
 def missing_helpers(sources: Mapping[str, bytes]) -> list[str]:
@@ -46,7 +44,7 @@ def steadied(
     """Those that are fit to record, and warnings. Without `may_send`, no request may change a server's data."""
     masked = session.project.masks.masked
     known = list(map(masked, session.run(scenarios)))
-    fewest = _with_fewest_pins(session, scenarios, known)
+    fewest = with_fewest_pins(session, [replace(each, clock=None, seed=None) for each in scenarios], known)
     kept, warnings = [], []
     needs: dict[str, list[str]] = {}
     for scenario, first, (loosest, second) in zip(scenarios, known, fewest, strict=True):
@@ -76,22 +74,3 @@ def steadied(
             f'  [[volatile]]\n  pattern = {quoted}\n  reason = ""'
         )
     return kept, warnings
-
-
-def _with_fewest_pins(
-    session: Session, scenarios: Sequence[Scenario], known: Sequence[Result]
-) -> list[tuple[Scenario, Result]]:
-    """Each with the fewest keys under which it gives its known result, or else with all. And that later result."""
-    found: dict[int, tuple[Scenario, Result]] = {}
-    for keeps_clock, keeps_seed in ((False, False), (True, False), (False, True), (True, True)):
-        tries = {
-            at: replace(
-                each, clock=each.clock if keeps_clock else None, seed=each.seed if keeps_seed else None
-            )
-            for at, each in enumerate(scenarios)
-            if at not in found or found[at][1] != known[at]
-        }
-        results = session.run_later(list(tries.values())) if tries else []
-        for (at, scenario), result in zip(tries.items(), results, strict=True):
-            found[at] = scenario, session.project.masks.masked(result)
-    return [found[at] for at in range(len(scenarios))]

@@ -1,6 +1,7 @@
 """Noticing that a result depends on the date or on chance, and finding the keys that pin it."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,32 @@ from gatekeeper.oracle.session import Session
 
 CLOCK = "2024-11-13T14:35:27"  # no two fields are equal, so none can be printed for another unseen
 SEED = 1
+
+
+def fully_pinned(scenario: Scenario) -> Scenario:
+    clock = scenario.clock or (CLOCK if libfaketime() else None)
+    return replace(scenario, clock=clock, seed=SEED if scenario.seed is None else scenario.seed)
+
+
+def with_fewest_pins(
+    session: Session, scenarios: Sequence[Scenario], known: Sequence[Result]
+) -> list[tuple[Scenario, Result]]:
+    """Each with the fewest further keys under which it gives its known result, or else with all. And that result.
+
+    `known` are their masked results when they are fully pinned.
+    """
+    found: dict[int, tuple[Scenario, Result]] = {}
+    for adds_clock, adds_seed in ((False, False), (True, False), (False, True), (True, True)):
+        tries = {}
+        for at, each in enumerate(scenarios):
+            if at not in found or found[at][1] != known[at]:
+                full = fully_pinned(each)
+                clock, seed = (full if adds_clock else each).clock, (full if adds_seed else each).seed
+                tries[at] = replace(each, clock=clock, seed=seed)
+        results = session.run_later(list(tries.values())) if tries else []
+        for (at, scenario), result in zip(tries.items(), results, strict=True):
+            found[at] = scenario, session.project.masks.masked(result)
+    return [found[at] for at in range(len(scenarios))]
 
 
 def keys_that_steady(session: Session, scenario: Scenario) -> str | None:
@@ -53,7 +80,8 @@ def depend_on_the_date(session: Session, known: Sequence[tuple[Scenario, Result]
             advice = _advice(scenario, replace(scenario, clock=CLOCK))
             warnings.append(
                 f'"{scenario.name}" gives another result on another day, so its gold will go stale. {advice}, and '
-                f"record it again with --update.{'' if libfaketime() else f' {GET_FAKETIME}.'}"
+                f"run `gatekeeper record {shlex.quote(scenario.name)} --update --reason 'pin the clock'`."
+                f"{'' if libfaketime() else f' {GET_FAKETIME}.'}"
             )
     return warnings
 

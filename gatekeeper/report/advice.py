@@ -37,7 +37,8 @@ def next_steps(verdict: Verdict) -> Iterator[tuple[str, str]]:
     gaps = [gap for file in evidence.files for gap in file.open_gaps] if not verdict.ok else []
     if any(gap.advice.startswith("Add a scenario") for gap in gaps):
         yield (
-            f"This adds a scenario, and records it on the unpatched code.{landing(judged)}",
+            "This adds a scenario, and records it on the unpatched code. For several commands that share their "
+            f"files, put --then between them.{landing(judged)}",
             f"{_add(judged)} -- COMMAND",
         )
     elif any(gap.advice.startswith("Add a test") for gap in gaps):

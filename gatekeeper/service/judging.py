@@ -21,7 +21,9 @@ from gatekeeper.workflows.verify import verify_range
 from gatekeeper.workspace.child import serve
 from gatekeeper.workspace.confinement import Confinement
 
-_HOW_TO_WAIVE = "To accept a gap, give a reason for it on the run's page, or in `waivers` of a new request."
+_HOW_TO_WAIVE = (
+    'To accept a gap, choose "Waive it" on the run\'s page, or name it in the waivers of a new request.'
+)
 
 
 @dataclass(frozen=True)

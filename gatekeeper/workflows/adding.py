@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from gatekeeper.core.command_result import CommandResult, not_in_json
@@ -18,6 +19,7 @@ from gatekeeper.oracle.adding import free_name, with_scenarios
 from gatekeeper.oracle.conditions import require_helpers
 from gatekeeper.oracle.gold import GOLD, gold_path
 from gatekeeper.oracle.lock import scenario_digest
+from gatekeeper.oracle.pinning import fully_pinned, with_fewest_pins
 from gatekeeper.oracle.project import Project
 from gatekeeper.oracle.recording import store, try_recording
 from gatekeeper.oracle.scenario import SCENARIOS, Scenario
@@ -25,6 +27,7 @@ from gatekeeper.oracle.scenario_file import parse_scenarios
 from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.workspace import commits
 
+THEN = "--then"
 _COMMIT_IT = 'git add oracles && git commit -m "Add scenarios" -- oracles'
 
 
@@ -55,16 +58,20 @@ def base_of(receipt: Receipt, project: Project) -> str | None:
     return None if is_unpatched else receipt.baseline
 
 
-def typed_scenario(project: Project, start: Path, argv: Sequence[str]) -> Mapping[str, object]:
-    """It takes the variables, clock and seed of a scenario that starts the same program, if there is one."""
-    words = [Path(word).stem for word in argv if not re.fullmatch(r"python[\d.]*|(ba)?sh|-m", word)]
+def typed_scenario(project: Project, start: Path, typed: Sequence[str]) -> Mapping[str, object]:
+    """It takes the variables, files, clock and seed of the scenarios that start the same program."""
+    commands = [tuple(words) for is_mark, words in groupby(typed, THEN.__eq__) if not is_mark]
+    if not commands:
+        raise GatekeeperError(Status.USAGE, Reason.BAD_ARGUMENT, f"{THEN} must stand between two commands.")
+    words = [Path(word).stem for word in commands[-1] if not re.fullmatch(r"python[\d.]*|(ba)?sh|-m", word)]
     name = re.sub(r"\W+", "_", "_".join(words[:4])).strip("_")[:60] or "added"
-    scenario = Scenario(name, tuple(argv), cwd=os.path.relpath(start.resolve(), project.root))
-    for other in project.scenarios:
-        if other.argv[:2] == scenario.argv[:2] and not other.hidden:
-            scenario = replace(scenario, env=other.env, clock=other.clock, seed=other.seed, files=other.files)
-            break
-    return scenario.as_json()
+    scenario = Scenario(name, commands[-1], cwd=os.path.relpath(start.resolve(), project.root))
+    alike = [each for each in project.scenarios if each.argv[:2] == scenario.argv[:2] and not each.hidden]
+    if alike:
+        files = tuple(dict.fromkeys(path for each in alike for path in each.files))
+        scenario = replace(scenario, env=alike[0].env, clock=alike[0].clock, seed=alike[0].seed, files=files)
+    [last] = scenario.steps
+    return scenario.with_steps([last._replace(argv=argv) for argv in commands]).as_json()
 
 
 def add(start: Path, written: Sequence[object], base: str | None, progress: Progress) -> AddResult:
@@ -87,13 +94,14 @@ def add(start: Path, written: Sequence[object], base: str | None, progress: Prog
         progress(
             f"recording {count(len(wanted), 'scenario')} on {commit[:10] if commit else 'the working tree'}"
         )
-        recorded = try_recording(session, _without_frames(session, wanted))
+        recorded = try_recording(session, _without_frames(session, _pinned(session, wanted)))
         added = [scenario for scenario, _ in recorded.steady]
         if added:
             store(
                 session, recorded.steady, "added by `add`", {SCENARIOS: with_scenarios(project.root, added)}
             )
-    message = f"added {count(len(added), 'scenario')}, recorded on the unpatched code. {_next_steps(project, commit)}"
+    message = f"added {count(len(added), 'scenario')}, recorded on the unpatched code. "
+    message += _next_steps(project, commit, added)
     verdict = recorded.failure or Verdict(Status.OK, Reason.ADDED, message)
     return AddResult(
         replace(verdict, sandbox=session.sandbox, warnings=recorded.warnings),
@@ -102,15 +110,32 @@ def add(start: Path, written: Sequence[object], base: str | None, progress: Prog
     )
 
 
+def _identity(scenario: Scenario) -> str:
+    """The same before and after `add` has given it further keys."""
+    return scenario_digest(replace(fully_pinned(scenario), ignore=()))
+
+
 def _with_free_names(project: Project, scenarios: Sequence[Scenario]) -> list[Scenario]:
-    known = {scenario_digest(replace(each, ignore=())) for each in project.scenarios}
+    known = set(map(_identity, project.scenarios))
     taken = [each.name for each in project.scenarios] + [Path(path).stem for path in project.below(GOLD)]
     new = []
     for scenario in scenarios:
-        if scenario_digest(replace(scenario, ignore=())) not in known:
+        if _identity(scenario) not in known:
             taken.append(free_name(scenario.name, taken))
             new.append(replace(scenario, name=taken[-1]))
     return new
+
+
+def _pinned(session: Session, scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """With a clock or a seed where the result depends on one. A real server needs the real date."""
+    if session.project.config.network:
+        return list(scenarios)
+    known = list(map(session.project.masks.masked, session.run(list(map(fully_pinned, scenarios)))))
+    fewest = with_fewest_pins(session, scenarios, known)
+    return [
+        pinned if result.ending == "exited" else scenario
+        for scenario, (pinned, result) in zip(scenarios, fewest, strict=True)
+    ]
 
 
 def _without_frames(session: Session, scenarios: Sequence[Scenario]) -> list[Scenario]:
@@ -121,11 +146,14 @@ def _without_frames(session: Session, scenarios: Sequence[Scenario]) -> list[Sce
     ]
 
 
-def _next_steps(project: Project, commit: str | None) -> str:
+def _next_steps(project: Project, commit: str | None, added: Sequence[Scenario]) -> str:
     if not commit or commit == project.repo.commit("HEAD"):
         return f"Commit the oracle alone, and judge the patch again:\n  {_COMMIT_IT}"
+    branch = "scenarios-" + hashlib.sha256(ascii(added).encode()).hexdigest()[:6]
     return (
         "A branch is judged by the oracle of its base, so they must land there first, as a change of their own:\n"
-        f"  git switch -c more-scenarios {commit[:10]} && {_COMMIT_IT}\n"
-        "Merge that branch into the base. Then merge the base into your branch, and judge it again."
+        f"  git switch -c {branch} {commit[:10]} && {_COMMIT_IT}\n"
+        "Merge that branch into the base. Then merge the base into your branch, and judge it again.\n"
+        "If the base has gained scenarios since, that merge may conflict. Then abort it, start a new branch from the "
+        "base, and run this `gatekeeper add` there without --base."
     )

@@ -330,7 +330,7 @@ def test_the_pages_advice_alone_takes_a_drifting_and_an_unproven_branch_to_green
     def land(command, branch):
         shop.git("switch", "-q", branch)
         advice.paste(shop, advice.command_in(advice.paste(shop, command), "git switch"))
-        advice.paste(shop, "git switch main && git merge more-scenarios && git branch -d more-scenarios")
+        advice.paste(shop, "git switch main && git merge -")
         advice.paste(shop, f"git switch {branch} && git merge --no-edit main && git switch main")
 
     with serving(tmp_path, settings(shop, data=tmp_path / "data")) as api:

@@ -1,5 +1,6 @@
 """Following a verdict's own words, with no knowledge of the code, leads to green."""
 
+import json
 import re
 import subprocess
 from random import Random
@@ -30,7 +31,7 @@ def test_drift_on_a_branch_names_its_input_and_its_function_and_can_be_kept(shop
 
     added = paste(shop, command_in(said, "gatekeeper add"))
     paste(shop, command_in(added, "git switch"))
-    paste(shop, "git switch main && git merge more-scenarios && git switch tidy && git merge --no-edit main")
+    paste(shop, "git switch main && git merge - && git switch tidy && git merge --no-edit main")
     assert shop.run("verify", "--base", "main", "--json").json["reason"] == "drift"
 
     shop.write("shop.py", edited(HARMLESS))
@@ -72,6 +73,18 @@ def test_add_keeps_the_inputs_that_closed_a_gap(shop):
     names = shop.run("add", "--json").json["added"]
     assert any("refund" in shop.read(f"oracles/cli/{name}.json") for name in names)
     assert shop.run("check").code == 0
+
+
+def test_add_takes_steps_and_pins_the_clock_where_it_matters(shop):
+    note = ["sh", "-c", "date +%F >> ~/notes"]
+    typed = ["--", *note, "--then", *note, "--then", "sh", "-c", "cat ~/notes"]
+    said = shop.run("add", "--json", *typed).json
+    assert not said["warnings"]
+    assert json.loads(shop.read(f"oracles/cli/{said['added'][0]}.json"))["stdout"] == "2024-11-13\n" * 2
+    assert shop.run("add", "--json", *typed).json["reason"] == "nothing-added"
+    assert shop.run("add", "--", "python", "shop.py", "milk", "1").code == 0
+    assert "clock" not in json.loads(shop.read("oracles/scenarios.json"))[-1]
+    assert shop.run("add", "--", "--then").code == 2
 
 
 def test_a_message_spells_the_code_as_the_file_does(shop):

@@ -19,6 +19,8 @@ def command(
 ) -> None:
     """Add inputs to the oracle, and record them on the unpatched code.
 
+    Commands with --then between them are steps, which share their files.
+
     With no COMMAND and no --scenario, it adds the last verdict's counterexample, or the inputs that closed its gaps.
     """
     from gatekeeper.history import receipts

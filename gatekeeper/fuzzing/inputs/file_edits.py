@@ -12,9 +12,8 @@ _ODD_NAMES = (
     *("a", "B", "10", "9", ".hidden", "noext", "dot.", "two.parts.txt", "a.tar.gz", "UPPER.TXT", "a b.txt"),
     *(" lead", "[x].txt", "é.txt", "-dash", "back~", "_under.txt"),
 )
-_OLD_CONTENT = (
-    b"left from an earlier run\n" * 20
-)  # longer than most output, so that a missing truncation shows
+# Longer than most output, so that a missing truncation shows.
+_OLD_CONTENT = b"left from an earlier run\n" * 20
 
 
 def file_states(given: Input, path: str, exists: bool, contents: Sequence[bytes]) -> Iterator[Input]:

@@ -1,6 +1,7 @@
 """Making an input as small as it can be while it still shows what it showed."""
 
 import re
+import stat
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
@@ -49,6 +50,10 @@ def without_needless_setup(given: Input, original: Input, holds: Callable[[Input
         simpler = given.without_file(path)
         if simpler != given and holds(simpler):
             given = simpler
+    for path, state in given.special_files:
+        if state and stat.S_ISREG(state.mode) and state.data:
+            emptied = given.with_special(path, state._replace(data=b""))
+            given = emptied if holds(emptied) else given
     for name, value in given.scenario.env.items():
         env = {other: its_value for other, its_value in given.scenario.env.items() if other != name}
         if value != original.scenario.env.get(name) and holds(given.with_env(env)):
