@@ -94,13 +94,11 @@ def test_a_mask_hides_only_what_really_varies(project, old, new, verdict):
 
 
 def test_another_language_gets_a_search_and_ends_unproven(project):
-    project.write("size.sh", '#!/bin/sh\nif [ "$1" -gt 40 ]; then echo big; else echo small; fi\n').chmod(
-        0o755
-    )
-    project.record([{"name": "run", "argv": ["./size.sh", "3"]}])
-    wrong = project.judge("size.sh", "-gt", "-ge")
-    assert wrong["drift"][0]["scenario"]["argv"] == ["./size.sh", "40"]
-    right = project.judge("size.sh", "echo big", "echo 'big'")
+    project.write("size.pl", '#!/usr/bin/perl\nprint $ARGV[0] > 40 ? "big" : "small";\n').chmod(0o755)
+    project.record([{"name": "run", "argv": ["./size.pl", "3"]}])
+    wrong = project.judge("size.pl", "> 40", ">= 40")
+    assert wrong["drift"][0]["scenario"]["argv"] == ["./size.pl", "40"]
+    right = project.judge("size.pl", '"big"', "'big'")
     assert (right["reason"], right["evidence"]["files"][0]["ran"]) == ("not-python", True)
 
 

@@ -17,7 +17,8 @@ from gatekeeper.oracle.session import Session
 from gatekeeper.oracle.unfit import why_unfit
 
 _USES_HTTP = re.compile(
-    rb"(?m)^\s*(import|from) (urllib\.request|urllib import.*\brequest|http\.client|requests|httpx|urllib3|aiohttp)\b"
+    rb"(?m)^\s*(import( [\w., ]*,)?|from) +"
+    rb"(urllib\.request|urllib import.*\brequest|http\.client|http import.*\bclient|requests|httpx|urllib3|aiohttp)\b"
 )
 _USES_CLOCK = re.compile(rb"\.(now|today|utcnow|localtime|strftime)\(|\$\(date\b|`date\b")
 # While commands are tried, no request leaves the machine. Each gets this reply.

@@ -16,7 +16,8 @@ from gatekeeper.oracle.scenario import Scenario
 
 _NUMBER = re.compile(rb": (line )?\d+: ")
 _PLACE = re.compile(rb"(?<![^\s])([^\s:]{1,500})(: (?:eval: )?(?:line )?)\d+(?=: (.*))")
-_PRINTS_A_LINE_NUMBER = re.compile(rb": (line )?(\$\{?\w+\}?|%[ds]): ")
+_PRINTS_A_LINE_NUMBER = re.compile(rb": (line )?(\$\{?\w+\}?|%[ds]|\d+): ")
+_LONGEST_MESSAGE = 4000
 _SHELLS_OWN = re.compile(
     rb"No such file|not found|unbound variable|parameter (null or )?not set|Permission denied|[Ii]s a directory"
     rb"|Not a directory|Directory nonexistent|(expression|operator|operand|argument) (expected|required)"
@@ -37,7 +38,11 @@ def without_line_numbers(project: Project, scenario: Scenario, result: Result) -
         variable = re.match(rb"(\w+): ", message)
         is_demanded = variable and re.search(rb"\$\{%s:?\?" % variable[1], source)  # as in ${name:?message}
         wording = _SHELLS_OWN.search(message)
-        if wording and wording[0] in source and _PRINTS_A_LINE_NUMBER.search(source):
+        if not _PRINTS_A_LINE_NUMBER.search(source):
+            # The message quotes a value, which may hold line ends.
+            following = found.string[found.start(3) : found.start(3) + _LONGEST_MESSAGE]
+            wording = wording or _SHELLS_OWN.search(_NUMBER.split(following, 1)[0])
+        elif wording and wording[0] in source:
             return found[0]
         return name + separator + b"N" if is_demanded or wording else found[0]
 

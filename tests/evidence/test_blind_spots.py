@@ -61,7 +61,8 @@ def test_a_change_that_lands_only_inside_a_mask_is_not_tested(project):
 
 
 def test_init_proposes_no_mask_that_hides_the_whole_output(project):
-    project.write("tool.py", WORDS.replace('title("words"), ', ""))
+    unpinned = WORDS.replace("WORDS = ", "random.seed(open('/dev/urandom', 'rb').read(8))\nWORDS = ")
+    project.write("tool.py", unpinned.replace('title("words"), ', ""))
     project.commit()
     ran = project.run("init", "--", "python", "tool.py")
     assert "was left out" in ran.out + ran.err

@@ -35,7 +35,7 @@ def counter(sandboxed):
 
 def test_a_comment_is_shown_though_it_moves_the_line_in_the_shells_error(confined):
     confined.write("count.sh", COUNT)
-    confined.record([{"name": "missing", "argv": ["bash", "count.sh", "no-such-file"]}])
+    confined.record([{"name": "missing", "argv": ["bash", "count.sh", "no such\nfile"]}])
     assert "line 4" in confined.read("oracles/cli/missing.json")
     assert confined.judge("count.sh", "set -e\n", "set -e\n\n# Count the lines.\n")["reason"] == "shown"
 

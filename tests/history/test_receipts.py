@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -90,6 +91,7 @@ def test_the_page_marks_each_line_and_runs_nothing():
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
     parser.feed(page)
     assert not tags & {"script", "img", "a", "iframe", "link"}
+    page = receipt_page(Receipt(Judgement(replace(VERDICT, drift=())), "verify", "m.py", 1.0))
     rows = [row for row in page.split("\n") if row.startswith(('<tr class="added', '<tr class="removed'))]
     assert [row.removesuffix("</tr>").rpartition(">")[2] for row in rows] == [
         "no gap on this line",

@@ -19,6 +19,7 @@ def main():
     for word in text.split():
         print(word)
 """
+UNPINNED = "int.from_bytes(open('/dev/urandom', 'rb').read(5), 'big')"  # by neither a clock nor a seed
 DECLARED = {
     "pyproject.toml": '[project]\nname = "tally"\n[project.scripts]\ntally = "tally.cli:main"\n',
     "setup.cfg": "[options.entry_points]\nconsole_scripts =\n    tally = tally.cli:main\n",
@@ -40,12 +41,12 @@ def test_a_console_script_gets_help_an_error_a_happy_path_and_stdin(project, fil
     ran = project.run("init")
     assert (ran.code, "gatekeeper record" in ran.out, "warning" in ran.out) == (0, True, False)
     found = scenarios(project)
-    assert {"tally_help", "tally_example", "tally_stdin", "tally_bad_option"} <= found.keys()
+    assert {"tally_help", "tally_upper", "tally_stdin", "tally_bad_option"} <= found.keys()
     assert len(found) <= 7
-    assert found["tally_example"]["argv"][-2:] == ["--upper", "samples/a.txt"]
+    assert found["tally_upper"]["argv"][-2:] == ["--upper", "samples/a.txt"]
     assert "| tally | console script | `src/tally/cli.py` |" in project.read("oracles/entrypoints.md")
     assert project.run("record").code == 0
-    assert json.loads(project.read("oracles/cli/tally_example.json"))["stdout"] == "ONE\nTWO\n"
+    assert json.loads(project.read("oracles/cli/tally_upper.json"))["stdout"] == "ONE\nTWO\n"
 
 
 def test_every_kind_of_entry_point_is_listed_and_nothing_is_overwritten(project):
@@ -74,7 +75,7 @@ def test_every_kind_of_entry_point_is_listed_and_nothing_is_overwritten(project)
 
 
 def test_a_typed_command_is_added_once_with_the_narrowest_mask_suggested(project):
-    project.write("job.py", "import time\nprint(f'job 7 took {time.time_ns() / 1000:.3f} ms')\n")
+    project.write("job.py", f"print('job 7 took %.3f ms' % ({UNPINNED} / 7))\n")
     verdict = project.run("init", "--json", "--", "python", "job.py", "--json").json
     assert scenarios(project)[verdict["added"][0]]["argv"] == ["python", "job.py", "--json"]
     table = verdict["warnings"][0].partition("reason:\n")[2]
@@ -107,7 +108,7 @@ def test_a_library_is_told_how_a_driver_helps(project):
 
 
 def test_a_command_that_no_narrow_mask_would_steady_is_left_out(project):
-    ran = project.run("init", "--", "python", "-c", "import time; print('\\n' * (int(time.time()) % 100))")
+    ran = project.run("init", "--", "python", "-c", f"print(' '.join(bin({UNPINNED})).replace('0', '\\n'))")
     assert (ran.code, "was left out" in ran.out) == (8, True)
     assert not (project.root / "oracles").exists()
 
