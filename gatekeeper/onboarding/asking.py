@@ -45,7 +45,7 @@ class Asker:
     def __call__(self, make: Candidates, help_text: str, taken: Sequence[Tried]) -> list[Candidate]:
         """The model sees one file: the one that is loaded and has the most statements that did not run."""
         harness, session = self.harness, self.harness.session
-        reached = coverage_of(taken) | harness.first.at_import
+        reached = coverage_of(taken) | harness.at_import
         missed = [each for each in harness.statements if each.probe not in reached]
         loaded = Counter(each.path for each in missed if harness.plan.files[each.path].loaded in reached)
         if not loaded:

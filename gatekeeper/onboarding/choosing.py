@@ -76,7 +76,7 @@ class Chooser:
 
     def _is_known_program(self, asked: Tried) -> bool:
         """Whether it is one more way to start a program that has scenarios. Its imports say nothing about that."""
-        ran = asked.run.coverage - self._harness.first.at_import
+        ran = asked.run.coverage - self._harness.at_import
         statements = [each for each in self._harness.statements if each.function and each.probe in ran]
         known = [each for each in statements if each.probe in self._reached]
         return len(known) > _KNOWN_SHARE * len(statements) and len(known) > _LEAST_KNOWN
@@ -105,7 +105,7 @@ class Chooser:
         for each in tried:
             word = each.candidate.role
             is_same_text = each.text.replace(word, "") == unknown.text.replace(words[0], "").replace(word, "")
-            if not is_same_text or not each.run.coverage <= unknown.run.coverage:
+            if not is_same_text or not each.run.coverage <= unknown.run.coverage | self._harness.at_import:
                 self._helps[word] = each.text
                 usages[word] = listed[word] or usage_in(each.text, word)
         unclear = [make.of(word, "help", word) for word, usage in usages.items() if usage is None]
@@ -200,7 +200,9 @@ class Chooser:
             renamed = replace(given.with_arguments(*given.arguments_with(text)), fixtures=((text, data),))
             [other] = self._picker.run([replace(tried.candidate, given=renamed)], 0)
             printed = other.run.result.stdout.data.replace(os.fsencode(text), os.fsencode(path))
-            if other.run.coverage == tried.run.coverage and printed == tried.run.result.stdout.data:
+            loaded = self._harness.at_import
+            is_same_way = other.run.coverage | loaded == tried.run.coverage | loaded
+            if is_same_way and printed == tried.run.result.stdout.data:
                 return other
         return tried
 

@@ -61,8 +61,13 @@ class ProjectHarness:
     def families(self) -> list[tuple[str, ...]]:
         return [*self.program.families(), *self.scripts.words.families]
 
+    @property
+    def at_import(self) -> Coverage:
+        """A run may or may not reach these, since each copy decides by its own speed whether to keep modules loaded."""
+        return self.first.at_import | self.second.at_import
+
     def coverage_of(self, trials: Sequence[Trial]) -> Coverage:
-        coverage = self.first.at_import
+        coverage = self.at_import
         for trial in trials:
             coverage |= trial.coverage
         return coverage

@@ -32,7 +32,8 @@ def _takes_as_paths(harness: ProjectHarness, given: Input, paths: Collection[str
     """It runs the same code with `./` before them. This spots a linter that has nothing to say of its source."""
     respelt = (re.sub("^(.*=)?", r"\1./", word) if word in paths else word for word in given.arguments)
     one, other = harness.run([given, given.with_arguments(*respelt)])
-    return (one.coverage, one.result.exit_code) == (other.coverage, other.result.exit_code)
+    is_same_way = harness.coverage_of([one]) == harness.coverage_of([other])
+    return is_same_way and one.result.exit_code == other.result.exit_code
 
 
 def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:

@@ -83,7 +83,7 @@ def _by_function(harness: ProjectHarness) -> Iterator[tuple[list[int], Coverage]
     program = harness.program
     mutants: dict[object, list[int]] = defaultdict(list)
     for probe, statement in program.mutated.items():
-        if probe not in harness.first.at_import:  # each try would need a cold start
+        if probe not in harness.at_import:  # each try would need a cold start
             mutants[statement.function].append(probe)
     within: dict[object, Coverage] = defaultdict(Coverage)
     for statement, probe in program.probes.items():
