@@ -502,6 +502,7 @@ def test_a_script_saved_on_windows_reads_the_same(project, found, language, sour
         "let a=(b*3)/4",
         "for ((i=0; i<=m[top]; i++)); do :; done",
         "(( 10#$h > 23 )) && :",
+        "(( 10#$n < 1 || 10#$n > $(count) )) && :",
         "(( (0$m & 077) != 0 )) && :",
         'last="${@:$#}"',
         "if (true) then :; fi",

@@ -51,6 +51,7 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
     # A Jinja template is read with all of its branches, and with a variable for each value.
     (rb"(?s)(?<!\$)\{%[-+\s].*?%\}|(?<!\$)\{#[-\s].*?#\}", _blank),
     (rb"(?<!\$)\{\{[-\s][^\n]*?\}\}", _variable),
+    (rb"(?<=[\s(+*/%<>=-]\d\d)#(?=\$[\w{(])", b"+"),  # (( 10#$n > $(count) ))
     (rb"""(?<= )= \*(?=["'])""", b"== "),  # [[ $text = *"some words"* ]]
     (rb"(?<=\$\()\(([^()\n]*)\)(?= [^)\n]*[|>])", rb" \1 "),  # $((list) 2>&1)
     (rb"\b(for \w+) (do)\b", rb"\1;\2"),  # for name do

@@ -43,6 +43,7 @@ def test_layout_is_no_change(old, new):
         ("echo 2>x\n", "echo 2 >x\n"),
         ("a \\\n b\n", "a \\\n# why\n b\n"),
         ("a b\n", "a\nb\n"),
+        ("(( 10#$n > $(a) ))\n", "(( 10+$n > $(a) ))\n"),
         ("a\nb\n", "a &\nb\n"),
         ("a\n", "a\r\n"),
         ("cat <<E\n a\nE\n", "cat <<E\n  a\nE\n"),
