@@ -63,10 +63,9 @@ def learn_flags(dictionary: Dictionary, seeds: Sequence[Input], harness: Harness
         by_argv = {
             given.scenario.argv: Request(given.with_fields(before=(), after=())) for given in questions
         }
-        for run in harness.run_many(list(by_argv.values())):
-            dictionary.add_help(
-                (run.result.stdout.data + run.result.stderr.data)[:50_000].decode(errors="replace")
-            )
+        for request, run in zip(by_argv.values(), harness.run_many(list(by_argv.values())), strict=True):
+            text = (run.result.stdout.data + run.result.stderr.data)[:50_000].decode(errors="replace")
+            dictionary.add_help(text, "".join(request.given.arguments[:-1]))
 
     ask(given.with_arguments("--help") for given in seeds)
     with_command = [given for given in seeds if given.arguments and given.arguments[0] in dictionary.commands]

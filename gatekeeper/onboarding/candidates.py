@@ -1,5 +1,6 @@
 """Commands worth trying on an entry point."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -86,8 +87,9 @@ class Candidates:
     def _path(self, sample: Sample) -> tuple[str, dict[str, bytes]]:
         if sample.path:
             return sample.path, {}
-        number = self.samples.index(sample) if sample in self.samples else "x"
-        path = f"{SAMPLES}/{number}-{sample.name}"
+        # It keeps the name under which it was tried, since a program may make something of that.
+        digest = hashlib.sha256(sample.data).hexdigest()[:6]
+        path = f"{SAMPLES}/sample_{digest}{os.path.splitext(sample.name)[1]}"
         return path, {path: sample.data}
 
     def with_sample(self, role: str, words: Sequence[str], sample: Sample) -> Candidate:

@@ -16,7 +16,6 @@ from gatekeeper.core.wording import count
 from gatekeeper.discovery.entrypoints import EntryPoint, breaks_discovery, find_entry_points
 from gatekeeper.discovery.inventory import all_files, is_set_aside
 from gatekeeper.fuzzing.inputs.input import Input
-from gatekeeper.fuzzing.inputs.scenario_edits import with_word_renamed
 from gatekeeper.languages.plan import ProbedStatement
 from gatekeeper.onboarding.asking import MakeAsker, asker_of
 from gatekeeper.onboarding.candidates import Candidate, Candidates
@@ -77,11 +76,7 @@ class _Proposal:
         given = candidate.given
         taken = [each.name for each in (*project.scenarios, *self.scenarios)]
         name = free_name(re.sub(r"\W+", "_", f"{prefix}_{candidate.role}").strip("_")[:80] or "run", taken)
-        for number, (path, data) in enumerate(given.fixtures):
-            copy = f"{os.path.dirname(path)}/{name}{f'.{number}' * bool(number)}{os.path.splitext(path)[1]}"
-            copy = next((same for same, held in self.samples.items() if held == data), copy)
-            self.samples[copy] = project.read(copy) or data
-            given = with_word_renamed(given, path, copy)
+        self.samples |= {path: project.read(path) or data for path, data in given.fixtures}
         self.scenarios.append(replace(given.scenario, name=name, timeout_sec=DEFAULT_TIMEOUT))
         if reached:
             self.reached[name] = reached

@@ -42,10 +42,13 @@ def possible_commands(help_text: str) -> dict[str, str]:
 def usage_in(help_text: str, command: str) -> str | None:
     """What follows the subcommand in its own usage line. With no subcommand, what follows the program."""
     found = re.search(r"(?is)\b(?:usage|synopsis):\s*(.*?)(?:\n\s*\n|\n\S|\Z)", help_text)
-    words = found[1].split() if found else []
-    if command:
-        return " ".join(words[words.index(command) + 1 :]) if command in words else None
-    return " ".join(words[1:]) if words else None
+    usage = found[1] if found else ""
+    if not command:
+        return " ".join(usage.split()[1:]) if usage.split() else None
+    word = rf"(?<!\S){re.escape(command)}(?!\S)"
+    # A later line that names the subcommand again is another way to call it.
+    rest = re.search(rf"(?s){word}(.*?)(?:\n[^\n]*{word}|\Z)", usage)
+    return " ".join(rest[1].split()) if rest else None
 
 
 def operands_for(usage: str) -> Iterator[tuple[str, ...]]:

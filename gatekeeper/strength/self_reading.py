@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 from gatekeeper.discovery.globs import matches
 from gatekeeper.fuzzing.inputs.input import Input
+from gatekeeper.oracle.result import Result
 from gatekeeper.strength.project_harness import ProjectHarness
 from gatekeeper.workspace.files import Content
 
@@ -37,7 +38,7 @@ def _takes_as_paths(harness: ProjectHarness, given: Input, paths: Collection[str
 
 
 def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:
-    """Its result is steady, and becomes another when each source file gets a last line that never runs."""
+    """A steady part of its result becomes another when each source file gets a last line that never runs."""
     first, project = harness.first, harness.session.project
     longer = {
         project.from_top(path): Content(
@@ -45,5 +46,12 @@ def _minds_an_addition(harness: ProjectHarness, given: Input) -> bool:
         )
         for path in harness.plan.files
     }
-    results = (project.masks.masked(first.run_plain(given, laid)) for laid in ({}, longer, {}))
-    return (plain := next(results)) != next(results) and plain == next(results)
+    results = (_parts(project.masks.masked(first.run_plain(given, laid))) for laid in ({}, longer, {}))
+    plain = next(results)
+    lost = plain - next(results)
+    return bool(lost and lost & next(results))
+
+
+def _parts(result: Result) -> set[object]:
+    """Each counts by itself, since another may vary anyway, as git's index does."""
+    return {result.exit_code, tuple(result.files), *result.streams().items()}

@@ -150,3 +150,13 @@ def test_an_equivalent_mutant_is_no_gap(project):
     recorded(project, f"{old}print(best)\n", stdin="a abc ab")
     new = "best = max(map(len, sys.stdin.read().split()), default=0)\n"
     assert project.judge("tool.py", old, new)["reason"] == "tested"
+
+
+def test_text_for_a_changed_pattern_is_put_into_arguments_that_the_program_joins(project):
+    recorded(
+        project,
+        "import re\nprint(re.sub(r'^(.+) <([A-Z]{3})>$', r'\\2 \\1', ' '.join(sys.argv[1:])))",
+        "a",
+        "b",
+    )
+    assert project.judge("tool.py", "[A-Z]", r"\w")["reason"] == "counterexample"

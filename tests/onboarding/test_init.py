@@ -152,7 +152,7 @@ def test_a_python_sample_keeps_its_suffix_only_if_the_program_needs_it(project, 
         """,
     )
     assert project.run("init").code == 0
-    assert scenarios(project)["tool_file"]["argv"][-1] == f"oracles/samples/tool_file{suffix}"
+    assert re.fullmatch(rf"oracles/samples/\w+{suffix}", scenarios(project)["tool_file"]["argv"][-1])
     assert project.run("record").code == 0
     assert "imports os" in project.read("oracles/cli/tool_file.json")
 

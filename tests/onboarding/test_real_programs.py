@@ -3,6 +3,8 @@
 import json
 import secrets
 
+from gatekeeper.onboarding.usage import usage_in
+
 TASKS = """
     import argparse, datetime, pathlib, random
 
@@ -85,3 +87,28 @@ def test_a_request_is_replayed_but_made_up_data_is_never_sent(sandboxed):
         ["python", "client.py"]
     ]
     assert "would send its made-up data" in verdict["warnings"][0]
+
+
+def test_a_usage_ends_where_the_next_way_to_call_the_subcommand_starts():
+    text = "Synopsis:\n  t add [-v]\n    <TEXT>\n  t add -f <FILE>\n\nAdds one."
+    assert (usage_in(text, "add"), usage_in(text, "ls")) == ("[-v] <TEXT>", None)
+
+
+def test_a_script_that_tells_whether_the_tree_is_dirty_gets_no_scenario(sandboxed):
+    sandboxed.write(
+        "version.sh", "#!/bin/sh\ngit update-index -q --refresh\ngit diff-index --name-only HEAD\n"
+    )
+    sandboxed.commit()
+    assert "depends on the project's own source" in sandboxed.run("init").out
+
+
+def test_a_sample_is_recorded_under_the_name_with_which_it_was_tried(sandboxed):
+    program = """
+        import os, sys
+        if __name__ == "__main__" and sys.argv[1:] and os.path.isfile(sys.argv[1]):
+            assert "load" not in sys.argv[1]
+            print(open(sys.argv[1]).read())
+    """
+    sandboxed.write("load.py", program)
+    assert sandboxed.run("init").code == sandboxed.run("record").code == 0
+    assert json.loads(sandboxed.read("oracles/cli/load_file.json"))["exit_code"] == 0

@@ -32,6 +32,7 @@ class Dictionary:
     tiers: list[list[str]] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    own_flags: dict[str, set[str]] = field(default_factory=dict)  # those in each subcommand's help
     operands: dict[str, list[tuple[str, ...]]] = field(
         default_factory=dict
     )  # each one's choices, by subcommand
@@ -131,7 +132,7 @@ class Dictionary:
         """The first place for a flag: a subcommand's flags count only after its name."""
         return int(bool(arguments) and arguments[0] in self.commands)
 
-    def add_help(self, text: str) -> None:
+    def add_help(self, text: str, command: str = "") -> None:
         """Learn flags and subcommands from what `--help` prints. Call it before `add_observed`."""
         flags = {flag.name: flag for flag in self.flags}
         for entry in re.split(r"\n(?=\s*-)", text):
@@ -141,6 +142,8 @@ class Dictionary:
                     choices = dict.fromkeys(self._choices(value, described))
                     flags[name] = Flag(name, int(bool(value)), tuple(choices))
         self.flags = list(flags.values())
+        if command:
+            self.own_flags[command] = {name for name, _ in _OPTION.findall(text)}
         lists = re.findall(r"^\s+\{([\w,-]+)\}", text, re.MULTILINE)
         lists += re.findall(r"^ {2,4}([a-z][\w-]*)(?: {2}|$)", text, re.MULTILINE)
         for words in lists:

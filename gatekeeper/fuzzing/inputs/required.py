@@ -5,21 +5,26 @@ The planner's queues are far longer than a slow program's budget. These few are 
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from random import Random
 from typing import NamedTuple
 
 from gatekeeper.core.coverage import Coverage
 from gatekeeper.fuzzing.corpus import Trial
 from gatekeeper.fuzzing.inputs import shell_traps
 from gatekeeper.fuzzing.inputs.argument_edits import flags_for, is_value, with_flag
+from gatekeeper.fuzzing.inputs.comparisons import with_matches
 from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.fuzzing.inputs.input import Input
 from gatekeeper.fuzzing.inputs.places import Span, find_value, places_of
 from gatekeeper.fuzzing.inputs.scenario_edits import after_other_runs, scenario_edits
 from gatekeeper.fuzzing.inputs.sweeps import field_of
+from gatekeeper.fuzzing.observations import Observations
 
 # How many of each kind get their series of inputs.
 _MOST = {
     "keys": 4,
+    "subcommand": 8,
+    "pattern": 4,
     "field": 10,
     "argument": 6,
     "text": 4,
@@ -31,6 +36,9 @@ _MOST = {
     "option": 8,
     "path": 24,
 }
+
+
+_MOST_FLAGS = 24  # of one subcommand
 
 
 class _Option(NamedTuple):
@@ -63,8 +71,10 @@ class Required:
         if (scenario.has_steps or scenario.has_conditions) and self._is_due("keys", scenario.name):
             for series in scenario_edits(given, self._seeds):
                 yield from series
+        seen = [run.observations for run in trial.runs.values() if run.observations]
+        yield from self._with_own_flags(trial, given, dictionary)
+        yield from self._with_matches(seen, given, dictionary)
         if dictionary.is_for_shell:
-            seen = [run.observations for run in trial.runs.values() if run.observations]
             handled = list(
                 dict.fromkeys(value for each in seen for values in each.values.values() for value in values)
             )
@@ -84,6 +94,27 @@ class Required:
         self._done.add((kind, what))
         self._counts[kind] += 1
         return True
+
+    def _with_own_flags(self, trial: Trial, given: Input, dictionary: Dictionary) -> Iterator[Input]:
+        """A program with many subcommands has hundreds of flags, and few of them fit any one."""
+        command = "".join(given.arguments[:1])
+        names = dictionary.own_flags.get(command)
+        if names and not trial.result.exit_code and self._is_due("subcommand", command):
+            own = {flag.name: flag for flag in flags_for(given, dictionary) if flag.name in names}
+            for flag in sorted(own.values(), key=lambda flag: flag.arity)[:_MOST_FLAGS]:
+                yield with_flag(given, flag, [(*flag.values, "2")[0]] * flag.arity, dictionary)
+
+    def _with_matches(
+        self, seen: Sequence[Observations], given: Input, dictionary: Dictionary
+    ) -> Iterator[Input]:
+        """For each regular expression that the changed statements spell out."""
+        places = places_of(given)
+        for use in (use for each in seen for use in each.patterns if use.pattern in dictionary.tiers[0]):
+            # The program may have joined its arguments, and then the last of them stands for the text.
+            parts = [word for word in given.arguments if word in use.text and is_value(given, word)]
+            spans = find_value(places, use.text) or find_value(places, "".join(parts[-1:]))
+            if spans and self._is_due("pattern", use.pattern):
+                yield from with_matches(given, places[spans[0].place], spans[0], use, Random(0))
 
     def _in_places(self, given: Input, command: tuple[str, ...], handled: Sequence[str]) -> Iterator[Input]:
         places = places_of(given)
