@@ -3,6 +3,7 @@
 import json
 import secrets
 
+from gatekeeper.fuzzing.inputs.dictionary import Dictionary
 from gatekeeper.onboarding.usage import usage_in
 
 TASKS = """
@@ -112,3 +113,9 @@ def test_a_sample_is_recorded_under_the_name_with_which_it_was_tried(sandboxed):
     sandboxed.write("load.py", program)
     assert sandboxed.run("init").code == sandboxed.run("record").code == 0
     assert json.loads(sandboxed.read("oracles/cli/load_file.json"))["exit_code"] == 0
+
+
+def test_a_cluster_of_letters_in_a_usage_line_is_not_one_flag():
+    dictionary = Dictionary()
+    dictionary.add_help("Usage: t [-fhv] [-debug]\n  -debug  say more\n")
+    assert [flag.name for flag in dictionary.flags] == ["-f", "-v", "-debug"]

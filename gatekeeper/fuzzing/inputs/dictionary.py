@@ -134,6 +134,7 @@ class Dictionary:
 
     def add_help(self, text: str, command: str = "") -> None:
         """Learn flags and subcommands from what `--help` prints. Call it before `add_observed`."""
+        text = _with_clusters_split(text)
         flags = {flag.name: flag for flag in self.flags}
         for entry in re.split(r"\n(?=\s*-)", text):
             described = re.findall(r"[\w.%-]+", entry.strip().partition("  ")[2])
@@ -158,3 +159,13 @@ class Dictionary:
         if len({*likeliest} & {*described}) > 2:
             return likeliest
         return described[:12]
+
+
+def _with_clusters_split(text: str) -> str:
+    """In a usage line, `[-abc]` is three flags, unless a line of its own describes it."""
+    described = set(re.findall(r"(?m)^\s*-(\w+)", text))
+
+    def split(found: re.Match[str]) -> str:
+        return found[0] if found[1] in described else " ".join(f"[-{letter}]" for letter in found[1])
+
+    return re.sub(r"\[-([A-Za-z]{2,})\]", split, text)
