@@ -32,9 +32,9 @@ SETS = {
         "codespell": ("2.3.0", "codespell_lib -"),  # with no path it would check the oracle's own files
         "cogapp": ("3.4.1", "cogapp"),
         "html2text": ("2020.1.16", "html2text"),
-        "isort": ("5.13.2", "isort -"),
         "markdown": ("3.7", "markdown"),
         "pcpp": ("1.30", "pcpp.pcmd"),
+        "pygments": ("2.18.0", "pygments"),
         "pyfiglet": ("1.0.2", "pyfiglet"),
         "xlsx2csv": ("0.8.3", "xlsx2csv"),
     },
