@@ -4,8 +4,10 @@ A program's own message can have the same form, as in `data.csv: line 3: syntax 
 of one of the project's scripts, and the text must be one that a shell prints.
 """
 
+import errno
 import os
 import re
+import signal
 from dataclasses import replace
 
 from gatekeeper.languages.shell.detect import is_shell
@@ -18,14 +20,24 @@ _NUMBER = re.compile(rb": (line )?\d+: ")
 _PLACE = re.compile(rb"(?<![^\s])([^\s:]{1,500})(: (?:eval: )?(?:line )?)\d+(?=: (.*))")
 _PRINTS_A_LINE_NUMBER = re.compile(rb": (line )?(\$\{?\w+\}?|%[ds]|\d+): ")
 _LONGEST_MESSAGE = 4000
+# The shell passes these on, for a file that it can't open and for a child that was killed.
+_SYSTEM_TEXTS = sorted(
+    {*map(os.strerror, errno.errorcode), *filter(None, map(signal.strsignal, signal.Signals))}
+)
+_BUILTINS = (
+    b"cd declare eval exec exit export getopts kill let local mapfile popd printf pushd read readonly return set "
+    b"shift shopt source test trap type typeset ulimit umask unset wait"
+)
 _SHELLS_OWN = re.compile(
-    rb"No such file|not found|unbound variable|parameter (null or )?not set|Permission denied|[Ii]s a directory"
-    rb"|Not a directory|Directory nonexistent|(expression|operator|operand|argument) (expected|required)"
+    "|".join(map(re.escape, _SYSTEM_TEXTS)).encode()
+    + rb"|^(%s): |^warning: " % _BUILTINS.replace(b" ", b"|")
+    + rb"|No such file|not found|unbound variable|parameter (null or )?not set|is a directory"
+    rb"|Directory nonexistent|(expression|operator|operand|argument) (expected|required)"
     rb"|Illegal (number|option)|[Ss]yntax error|[Bb]ad (substitution|array subscript|variable name)|too many arguments"
     rb"|ambiguous redirect|value too great for base|division by (0|zero)|invalid (number|option|octal|arithmetic)"
     rb"|cannot (open|create|execute|overwrite)|can't (cd|shift)|shift count|not a valid identifier|readonly variable"
     rb"|unexpected operator|arithmetic expression|expected numeric value|not completely converted|ignored null byte"
-    rb"|substring expression|File name too long|write error|recursion level exceeded|null directory|missing .?\]"
+    rb"|substring expression|write error|recursion level exceeded|null directory|missing .?\]"
 )
 
 

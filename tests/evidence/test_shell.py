@@ -40,6 +40,15 @@ def test_a_comment_is_shown_though_it_moves_the_line_in_the_shells_error(confine
     assert confined.judge("count.sh", "set -e\n", "set -e\n\n# Count the lines.\n")["reason"] == "shown"
 
 
+@pytest.mark.parametrize("fails", ["echo a > /dev/full", ": > loop", "cd a b c", "return 1"])
+def test_any_error_of_the_system_or_of_a_builtin_may_move(project, fails):
+    project.write("t.sh", f"ln -s loop loop\n{fails}\n:\n")
+    project.record([{"name": "a", "argv": ["bash", "t.sh"]}])
+    assert "line 2" in project.read("oracles/cli/a.json")
+    project.write("t.sh", "\n" + project.read("t.sh"))
+    assert project.run("check").code == 0
+
+
 def test_a_line_number_that_the_script_prints_itself_is_compared(project):
     project.write(
         "t.sh", 'n=3\necho "$0: line $n: syntax error" >&2\necho "in.csv: line $n: not found" >&2\n'
