@@ -72,7 +72,7 @@ class Blocks:
                 return
             if any(map(block.overlaps, given)) or not (words := describe(block, source.lines, vocabulary)):
                 continue
-            name = habits.private_name(words)
+            name = habits.private_name(words, is_method="." in block.function.name)
             if not (is_free(name, text) and f"def {name[1:]}(" not in text and types_for(block) is not None):
                 continue
             if change := self.extracted(task, block, name):

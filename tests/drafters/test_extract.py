@@ -92,6 +92,15 @@ def test_a_value_that_the_next_round_of_a_loop_reads_is_handed_back():
     assert (block.inputs, block.outputs) == (("previous", "row"), ("previous",))
 
 
+def test_functions_and_methods_each_keep_their_own_spelling():
+    others = "def read_rows(): pass\nclass A:\n    def oneRow(self): pass\n    def twoRows(self): pass\n"
+    assert names(others + function(LABELS)) == ["_collect_labels"]
+    method = indent(function(LABELS, header="def main(self, rows):") + "def last(self): pass\n", "    ")
+    [change] = drafts(others + method)
+    assert b"def _collectLabels(" in change.new
+    assert b"return labels\n\n    def last" in change.new
+
+
 def test_the_new_function_looks_like_its_neighbours():
     block = "# now gather the labels\n" + LABELS.replace("    ", "  ").replace("= []", "= []  # in order")
     top = '# The entry point.\n@traced\ndef ShowAll(rows):\n  """Show them."""'

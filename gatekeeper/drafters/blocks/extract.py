@@ -40,7 +40,8 @@ def extract(task: Task, block: Candidate, name: str) -> FileChange | Refusal:
     namesakes = [each for each in functions if each.name == function.name and each.node.decorator_list]
     if receiver:
         end = max(each.last for each in (function, *namesakes))
-        lines[end:end] = ["", *definition]
+        is_crowded = any(line.strip() for line in lines[end : end + 1])
+        lines[end:end] = ["", *definition, *[""] * is_crowded]
         lines[start : block.last] = call
     else:
         lines[start : block.last] = call
