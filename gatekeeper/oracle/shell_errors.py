@@ -9,6 +9,7 @@ import os
 import re
 import signal
 from dataclasses import replace
+from functools import cache
 
 from gatekeeper.languages.shell.detect import is_shell
 from gatekeeper.oracle.masks import map_streams
@@ -20,18 +21,12 @@ _NUMBER = re.compile(rb": (line )?\d+: ")
 _PLACE = re.compile(rb"(?<![^\s])([^\s:]{1,500})(: (?:eval: )?(?:line )?)\d+(?=: (.*))")
 _PRINTS_A_LINE_NUMBER = re.compile(rb": (line )?(\$\{?\w+\}?|%[ds]|\d+): ")
 _LONGEST_MESSAGE = 4000
-# The shell passes these on, for a file that it can't open and for a child that was killed.
-_SYSTEM_TEXTS = sorted(
-    {*map(os.strerror, errno.errorcode), *filter(None, map(signal.strsignal, signal.Signals))}
-)
 _BUILTINS = (
     b"cd declare eval exec exit export getopts kill let local mapfile popd printf pushd read readonly return set "
     b"shift shopt source test trap type typeset ulimit umask unset wait"
 )
-_SHELLS_OWN = re.compile(
-    "|".join(map(re.escape, _SYSTEM_TEXTS)).encode()
-    + rb"|^(%s): |^warning: " % _BUILTINS.replace(b" ", b"|")
-    + rb"|No such file|not found|unbound variable|parameter (null or )?not set|is a directory"
+_WORDINGS = (
+    rb"No such file|not found|unbound variable|parameter (null or )?not set|is a directory"
     rb"|Directory nonexistent|(expression|operator|operand|argument) (expected|required)"
     rb"|Illegal (number|option)|[Ss]yntax error|[Bb]ad (substitution|array subscript|variable name)|too many arguments"
     rb"|ambiguous redirect|value too great for base|division by (0|zero)|invalid (number|option|octal|arithmetic)"
@@ -39,6 +34,17 @@ _SHELLS_OWN = re.compile(
     rb"|unexpected operator|arithmetic expression|expected numeric value|not completely converted|ignored null byte"
     rb"|substring expression|write error|recursion level exceeded|null directory|missing .?\]"
 )
+
+
+@cache
+def _shells_own() -> re.Pattern[bytes]:
+    """Compiled on first use, since most projects have no shell.
+
+    The shell passes the system's texts on, for a file that it can't open and for a child that was killed.
+    """
+    system = {*map(os.strerror, errno.errorcode), *filter(None, map(signal.strsignal, signal.Signals))}
+    texts = "|".join(map(re.escape, sorted(system))).encode()
+    return re.compile(rb"%s|^(%s): |^warning: |%s" % (texts, _BUILTINS.replace(b" ", b"|"), _WORDINGS))
 
 
 def without_line_numbers(project: Project, scenario: Scenario, result: Result) -> Result:
@@ -49,11 +55,11 @@ def without_line_numbers(project: Project, scenario: Scenario, result: Result) -
             return found[0]
         variable = re.match(rb"(\w+): ", message)
         is_demanded = variable and re.search(rb"\$\{%s:?\?" % variable[1], source)  # as in ${name:?message}
-        wording = _SHELLS_OWN.search(message)
+        wording = _shells_own().search(message)
         if not _PRINTS_A_LINE_NUMBER.search(source):
             # The message quotes a value, which may hold line ends.
             following = found.string[found.start(3) : found.start(3) + _LONGEST_MESSAGE]
-            wording = wording or _SHELLS_OWN.search(_NUMBER.split(following, 1)[0])
+            wording = wording or _shells_own().search(_NUMBER.split(following, 1)[0])
         elif wording and wording[0] in source:
             return found[0]
         return name + separator + b"N" if is_demanded or wording else found[0]

@@ -27,7 +27,7 @@ from gatekeeper.oracle.scenario_file import parse_scenarios
 from gatekeeper.oracle.session import Session, open_session
 from gatekeeper.workspace import commits
 
-THEN = "--then"
+_THEN = "--then"
 _COMMIT_IT = 'git add oracles && git commit -m "Add scenarios" -- oracles'
 
 
@@ -60,9 +60,9 @@ def base_of(receipt: Receipt, project: Project) -> str | None:
 
 def typed_scenario(project: Project, start: Path, typed: Sequence[str]) -> Mapping[str, object]:
     """It takes the variables, files, clock and seed of the scenarios that start the same program."""
-    commands = [tuple(words) for is_mark, words in groupby(typed, THEN.__eq__) if not is_mark]
+    commands = [tuple(words) for is_mark, words in groupby(typed, _THEN.__eq__) if not is_mark]
     if not commands:
-        raise GatekeeperError(Status.USAGE, Reason.BAD_ARGUMENT, f"{THEN} must stand between two commands.")
+        raise GatekeeperError(Status.USAGE, Reason.BAD_ARGUMENT, f"{_THEN} must stand between two commands.")
     words = [Path(word).stem for word in commands[-1] if not re.fullmatch(r"python[\d.]*|(ba)?sh|-m", word)]
     name = re.sub(r"\W+", "_", "_".join(words[:4])).strip("_")[:60] or "added"
     scenario = Scenario(name, commands[-1], cwd=os.path.relpath(start.resolve(), project.root))

@@ -152,7 +152,9 @@ def test_a_python_sample_keeps_its_suffix_only_if_the_program_needs_it(project, 
         """,
     )
     assert project.run("init").code == 0
-    assert re.fullmatch(rf"oracles/samples/\w+{suffix}", scenarios(project)["tool_file"]["argv"][-1])
+    assert re.fullmatch(
+        r"oracles/samples/sample_[0-9a-f]{6}" + re.escape(suffix), scenarios(project)["tool_file"]["argv"][-1]
+    )
     assert project.run("record").code == 0
     assert "imports os" in project.read("oracles/cli/tool_file.json")
 

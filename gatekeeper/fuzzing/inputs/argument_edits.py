@@ -39,7 +39,7 @@ def each_flag(given: Input, dictionary: Dictionary, others: Sequence[str]) -> It
     """Each flag once; then those that take a value with each of their choices, and with each of `others`."""
     flags = flags_for(given, dictionary)
     for flag in flags:
-        values = [(*flag.values, "2")[0]] * flag.arity
+        values = flag.likely_values
         yield with_flag(given, flag, values, dictionary)
         if flag.arity:  # twice, with two values
             for other in ("x", "3"):

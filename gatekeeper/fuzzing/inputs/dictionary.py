@@ -24,6 +24,10 @@ class Flag:
     command: str = ""  # the subcommand that it belongs to
     is_certain: bool = False  # it comes from the program's parser itself, and not from a text
 
+    @property
+    def likely_values(self) -> list[str]:
+        return [(*self.values, "2")[0]] * self.arity
+
 
 @dataclass
 class Dictionary:

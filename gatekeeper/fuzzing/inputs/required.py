@@ -102,7 +102,7 @@ class Required:
         if names and not trial.result.exit_code and self._is_due("subcommand", command):
             own = {flag.name: flag for flag in flags_for(given, dictionary) if flag.name in names}
             for flag in sorted(own.values(), key=lambda flag: flag.arity)[:_MOST_FLAGS]:
-                yield with_flag(given, flag, [(*flag.values, "2")[0]] * flag.arity, dictionary)
+                yield with_flag(given, flag, flag.likely_values, dictionary)
 
     def _with_matches(
         self, seen: Sequence[Observations], given: Input, dictionary: Dictionary
